@@ -1,0 +1,1 @@
+"""Everything that is computed. It knows no Dash, Flask or Plotly."""

@@ -1,0 +1,54 @@
+"""A table as it was read: typed cells, and what each column seems to be."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+MAX_BYTES = 500_000_000
+MAX_ROWS = 1_000_000
+MAX_COLUMNS = 50_000
+MAX_CELLS = 200_000_000
+
+Kind = Literal["number", "category", "text", "date", "empty"]
+Role = Literal["feature", "name", "truth", "describe", "text"]
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """How to read a file. None leaves the choice to the reader."""
+
+    sheet: str | None = None
+    separator: str | None = None  # comma, semicolon, tab, pipe or space
+    decimal: str | None = None  # point or comma
+    encoding: str | None = None
+    header: bool | None = None
+    skip: int | None = None  # rows above the table
+    transpose: bool = False
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    kind: Kind
+    role: Role  # the default; settings can overrule it
+    reason: str  # why it is no feature, as in "it looks like an id"; empty for a feature
+    gaps: int
+    distinct: int
+    histogram: tuple[int, ...]  # up to 12 bins of a number, or the counts of the commonest values
+    skewed: bool = False
+    missing_code: float | None = None  # a value such as -999 that seems to stand for "unknown"
+
+
+@dataclass(frozen=True)
+class Table:
+    """Number columns are floats with NaN for gaps; all others are strings as written, with NaN for gaps."""
+
+    frame: pd.DataFrame
+    columns: dict[str, Column]
+    how: ReadOptions = ReadOptions()  # with the reader's choices filled in
+    sheets: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
