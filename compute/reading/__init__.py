@@ -1,0 +1,63 @@
+"""From a user's file to a typed table. Every failure is a Problem that names its cause."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+
+from compute.problem import Problem
+from compute.reading.arrays import read_npy, read_parquet
+from compute.reading.columns import type_table
+from compute.reading.delimited import read_delimited
+from compute.reading.limits import check_bytes, check_shape
+from compute.reading.source import Source, named, transposed
+from compute.reading.workbook import read_workbook
+from compute.table import ReadOptions, Table
+
+__all__ = ["read_cells", "read_table", "table_from_frame"]
+
+# A file's first bytes are more reliable than its name: many an ".xls" is tab-separated text.
+SIGNATURES = {
+    b"PAR1\x15": read_parquet,
+    b"\x93NUMPY": read_npy,
+    b"PK\x03\x04": read_workbook,
+    b"\xd0\xcf\x11\xe0": read_workbook,
+}
+EXTENSIONS = {".parquet": read_parquet, ".npy": read_npy}
+
+
+def read_table(path: Path, filename: str, options: ReadOptions) -> Table:
+    """Read, type and give default roles. `filename` is the user's name for the file at `path`."""
+    return type_table(_read(path, filename, options))
+
+
+def read_cells(path: Path, filename: str, options: ReadOptions) -> pd.DataFrame:
+    """The rows and columns of `read_table`, with their cells as the file has them."""
+    return _read(path, filename, options).cells
+
+
+def table_from_frame(frame: pd.DataFrame) -> Table:
+    """Type a frame that is already in memory. Its index is ignored."""
+    return type_table(named(Source(frame, ReadOptions(), header=list(frame.columns))))
+
+
+def _read(path: Path, filename: str, options: ReadOptions) -> Source:
+    try:
+        check_bytes(path.stat().st_size)
+        with path.open("rb") as file:
+            start = file.read(8)
+    except OSError as error:
+        raise Problem(f"{filename} could not be opened.", "Check that it is still there.") from error
+    if not start:
+        raise Problem("The file is empty.", "Choose a file that holds a table.")
+    by_name = EXTENSIONS.get(Path(filename).suffix.lower(), read_delimited)
+    reader = next((read for mark, read in SIGNATURES.items() if start.startswith(mark)), by_name)
+    source = reader(path, options)
+    if source.cells.empty:
+        raise Problem("The table has no rows of data.", "Choose a file that holds a table.")
+    if options.transpose:
+        source = transposed(source)
+    check_shape(*source.cells.shape)
+    return named(replace(source, how=replace(source.how, transpose=options.transpose)))

@@ -1,0 +1,229 @@
+"""CSV, TSV and TXT, plain or gzipped."""
+
+from __future__ import annotations
+
+import csv
+import gzip
+import io
+import re
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import islice
+from pathlib import Path
+from statistics import multimode
+
+import pyarrow as pa
+from pyarrow import csv as arrow_csv
+
+from compute import table
+from compute.problem import Problem
+from compute.reading.layout import HEAD_ROWS, filled, find_start, is_footnote, tidy
+from compute.reading.limits import check_shape, check_unpacked
+from compute.reading.numbers import is_number
+from compute.reading.source import Source
+from compute.reading.wording import counted, quoted
+from compute.table import ReadOptions
+
+SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "space": " "}
+SAMPLE_BYTES = 200_000
+
+csv.field_size_limit(table.MAX_BYTES)
+
+
+@dataclass(frozen=True)
+class Text:
+    data: bytes  # UTF-8
+    separator: str
+    quotes: bool = True
+    padded: bool = False  # spaces follow the separator
+
+    def lines(self) -> Iterator[str]:
+        lines = io.TextIOWrapper(io.BytesIO(self.data), encoding="utf-8", newline="")
+        return (line.strip().replace("\t", " ") for line in lines) if self.separator == " " else lines
+
+    def rows(self, strict: bool = False) -> Iterator[tuple[int, list[str]]]:
+        """Each row with the line on which it starts."""
+        reader = csv.reader(
+            self.lines(),
+            delimiter=self.separator,
+            quoting=csv.QUOTE_MINIMAL if self.quotes else csv.QUOTE_NONE,
+            skipinitialspace=self.padded or self.separator == " ",
+            strict=strict,
+        )
+        line = 1
+        try:
+            for row in reader:
+                yield line, row
+                line = reader.line_num + 1
+        except csv.Error as error:
+            raise Problem(
+                f"Line {line:,} has a quotation mark that is not closed at the end of its cell: "
+                f"{quoted(next(islice(self.lines(), line - 1, None), ''))}.",
+                'Close or remove it; inside a quoted cell, write it twice (""). Or is the file cut short?',
+            ) from error
+
+    def head(self) -> list[list[str]]:
+        return [row for _, row in islice(self.rows(), HEAD_ROWS)]
+
+
+def read_delimited(path: Path, options: ReadOptions) -> Source:
+    data, encoding = _decode(_unpack(path), options.encoding)
+    if not data or data.isspace():
+        raise Problem("The file is empty.", "Choose a file that holds a table.")
+    separator = options.separator or _sniff(data)
+    if separator not in SEPARATORS:
+        what = f"{quoted(separator)} is not a known separator."
+        raise Problem(what, f"Choose one of {', '.join(SEPARATORS)}.", "read.separator")
+    mark = SEPARATORS[separator]
+    text = Text(data, mark, padded=bool(re.search(rf'[{mark}] +"[^"]'.encode(), data[:SAMPLE_BYTES])))
+    if mark == "\t" and b'"' in data:
+        try:
+            all(text.rows(strict=True))
+        except Problem:  # in most tab-separated files a quotation mark is an ordinary character
+            text = replace(text, quotes=False)
+    skip, notes = find_start(text.head(), options.skip)
+    cells = _parse(text, skip, options.transpose).to_pandas()
+    how = replace(options, sheet=None, separator=separator, encoding=encoding, skip=skip)
+    return tidy(Source(cells, how, notes=notes))
+
+
+def _unpack(path: Path) -> bytes:
+    data = path.read_bytes()
+    if not data.startswith(b"\x1f\x8b"):
+        return data
+    try:
+        with gzip.open(io.BytesIO(data)) as file:
+            check_unpacked(file.seek(table.MAX_BYTES + 1))  # seeking unpacks without keeping anything
+            file.seek(0)
+            return file.read()
+    except (OSError, EOFError, zlib.error) as error:
+        raise Problem("The gzip file is damaged or cut short.", "Pack or copy it again.") from error
+
+
+def _decode(data: bytes, encoding: str | None) -> tuple[bytes, str]:
+    """The text as UTF-8, and the encoding it had."""
+    if encoding is None:
+        import chardet
+
+        # A large file's first accent may come late, and plain ASCII says nothing.
+        accent = None if data.isascii() else re.search(rb"[\x80-\xff]", data)
+        start = max(0, accent.start() - 1000) // 4 * 4 if accent else 0
+        sample = data[start : start + SAMPLE_BYTES]
+        encoding = chardet.detect(sample, prefer_superset=True)["encoding"]
+    try:
+        text = data.decode(encoding) if encoding else "\0"
+    except LookupError as error:
+        what = f"{quoted(encoding)} is not a known encoding."
+        raise Problem(what, "Try utf-8, utf-16 or windows-1252.", "read.encoding") from error
+    except UnicodeError as error:
+        line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
+        what = f"Line {line:,} is not valid {encoding} text."
+        raise Problem(what, "Choose another encoding, or save the file as UTF-8.", "read.encoding") from error
+    if not encoding or "\0" in text:
+        raise Problem(
+            "The file holds binary data, not a table.",
+            "Choose a CSV, TSV, text, Excel, Parquet or .npy file.",
+            "read.encoding",
+        )
+    return text.removeprefix("\ufeff").encode(), encoding.lower()
+
+
+def _sniff(data: bytes) -> str:
+    from clevercsv import Detector
+
+    sample = data[:SAMPLE_BYTES].decode(errors="ignore")
+    if declared := re.match(r'"?sep=([,;\t|])', sample):  # Excel's own hint
+        mark = declared[1]
+    else:
+        lines = [line[:500] for line in sample.splitlines() if line.strip()][:50]
+        marks = [mark for mark in ",;\t|" if 2 * sum(mark in line for line in lines) > len(lines)]
+        mark = marks[0] if marks else ""
+        if len(marks) > 1 and (dialect := Detector().detect("\n".join(lines), delimiters=marks)):
+            mark = dialect.delimiter or mark
+    # Spaces also part words, so they separate only where that gives an even table of numbers.
+    if mark in ("", "\t"):
+        by_space, by_tab = ([row for row in Text(data, one).head() if row][-20:] for one in " \t")
+        even = len({len(row) for row in by_space}) == 1 and len(by_space[0]) > 1
+        cells = [cell for row in by_space for cell in row[:50]]
+        numeric = 2 * sum(map(is_number, cells)) >= len(cells) - len(by_space[0][:50])
+        if even and numeric and (not mark or len({len(row) for row in by_tab}) > 1):
+            return "space"
+    # Without a separator there is one column, and tabs leave the commas in its sentences alone.
+    return next((name for name, one in SEPARATORS.items() if one == mark), "tab")
+
+
+def _parse(text: Text, skip: int, transpose: bool) -> pa.Table:
+    """Every row after the first `skip`, as strings."""
+    head = [row for _, row in islice(text.rows(), skip, skip + HEAD_ROWS) if row]
+    if not head:
+        return pa.table({})
+    width = max(multimode(map(len, head)))
+    lines = text.data.count(b"\n") + (not text.data.endswith(b"\n")) - skip
+    quotes = text.data.count(b'"') if text.quotes else 0
+    check_shape(0 if quotes else lines - text.data.count(b"\n\n") - 1, width, transpose)
+    if (
+        lines <= table.MAX_ROWS + 1
+        and lines * width <= table.MAX_CELLS
+        and quotes % 2 == 0
+        and not text.padded
+    ):
+        try:
+            cells = _arrow(text, skip, width)
+            if len(cells) == lines:  # otherwise a stray quote may have swallowed rows
+                return cells
+        except pa.ArrowInvalid:
+            pass
+    return _arrow(Text(_even_rows(text, skip, width, head, transpose), ","), 0, width)
+
+
+def _arrow(text: Text, skip: int, width: int) -> pa.Table:
+    names = [str(i) for i in range(width)]
+    return arrow_csv.read_csv(
+        pa.BufferReader(text.data),
+        arrow_csv.ReadOptions(column_names=names, skip_rows=skip, block_size=1 << 26),
+        arrow_csv.ParseOptions(
+            delimiter=text.separator,
+            quote_char='"' if text.quotes else False,
+            newlines_in_values=True,
+            ignore_empty_lines=False,
+        ),
+        arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
+    )
+
+
+def _even_rows(text: Text, skip: int, width: int, head: list[list[str]], transpose: bool) -> bytes:
+    """Go row by row, which is slower but can name a faulty line. Gives CSV with rows of one width."""
+    out = io.TextIOWrapper(io.BytesIO(), encoding="utf-8", newline="")
+    writer = csv.writer(out)
+    ends_empty = not any(filled(row[width - 1 :]) for row in head)
+    footnote, count = None, 0
+    for line, row in islice(text.rows(strict=True), skip, None):
+        has_values = any(map(str.strip, row))
+        if has_values:
+            if footnote and not is_footnote(row):  # so it was a broken row
+                raise footnote
+            check_shape(count, width, transpose)
+            count += 1
+        if len(row) != width:
+            if has_values and len(row) == width - 1 and count == 1 and not ends_empty and width > 2:
+                row = ["", *row]  # R leaves out the header of its row names
+            elif has_values and (filled(row[width:]) or len(row) < width - ends_empty):
+                if not is_footnote(row):
+                    raise _ragged(text, line, row, width)
+                footnote = footnote or _ragged(text, line, row, width)
+            row = (row + [""] * width)[:width]
+        writer.writerow(row)
+    out.seek(0)
+    return out.buffer.read()
+
+
+def _ragged(text: Text, line: int, row: list[str], width: int) -> Problem:
+    return Problem(
+        f"Line {line:,} has {counted(len(row), 'cell')} where the other rows have {width:,}: "
+        f"{quoted(text.separator.join(row))}.",
+        "Put quotes around cells that hold the separator, or choose another separator."
+        if len(row) > width
+        else "Complete or remove the line, or choose another separator. If it is the last, the file may be cut short.",
+        "read.separator",
+    )

@@ -1,0 +1,17 @@
+"""Pieces of notes and messages."""
+
+from collections.abc import Sequence
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def quoted(value: object) -> str:
+    text = " ".join(str(value).split())
+    return f"“{text if len(text) <= 60 else text[:59] + '…'}”"
+
+
+def listed(values: Sequence[object], most: int = 3) -> str:
+    more = f" and {len(values) - most:,} more" if len(values) > most else ""
+    return ", ".join(quoted(value) for value in values[:most]) + more
