@@ -27,7 +27,7 @@ def read_workbook(path: Path, options: ReadOptions) -> Source:
             _check_archive(path)
         with (
             path.open("rb") as file,
-            calamine.CalamineWorkbook.from_filelike(file, load_merged_cells=False) as book,
+            calamine.CalamineWorkbook.from_filelike(file) as book,
         ):
             about = [one for one in book.sheets_metadata if one.typ == calamine.SheetTypeEnum.WorkSheet]
             sheets = tuple(one.name for one in about)
@@ -37,8 +37,9 @@ def read_workbook(path: Path, options: ReadOptions) -> Source:
                 raise Problem(what, f"Choose one of {listed(sheets, 10)}.", "read.sheet")
             choices = visible if options.sheet is None else [options.sheet]
             # Notes run down one column, so a sheet's first column does not count towards its size.
+            loaded = (book.get_sheet_by_name(name, load_merged_cells=False) for name in choices)
             sheet = max(
-                map(book.get_sheet_by_name, choices), key=lambda s: (s.height * (s.width - 1), s.height)
+                loaded, key=lambda s: (s.height * (s.width - 1), s.height)
             )
             check_shape(sheet.height - 1, sheet.width, options.transpose)
             rows = sheet.to_python(skip_empty_area=False)
