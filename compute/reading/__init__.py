@@ -55,9 +55,9 @@ def _read(path: Path, filename: str, options: ReadOptions) -> Source:
     by_name = EXTENSIONS.get(Path(filename).suffix.lower(), read_delimited)
     reader = next((read for mark, read in SIGNATURES.items() if start.startswith(mark)), by_name)
     source = reader(path, options)
+    if options.transpose and not source.cells.empty:
+        source = transposed(source)
     if source.cells.empty:
         raise Problem("The table has no rows of data.", "Choose a file that holds a table.")
-    if options.transpose:
-        source = transposed(source)
     check_shape(*source.cells.shape)
     return named(replace(source, how=replace(source.how, transpose=options.transpose)))

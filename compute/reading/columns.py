@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import replace
 from decimal import Decimal
 
@@ -11,9 +12,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from compute.problem import Problem
-from compute.reading.numbers import GAPS, WRITTEN, find_decimal, to_numbers
+from compute.reading.numbers import GAPS, WRITTEN, find_decimal, find_doubt, to_numbers
 from compute.reading.profiles import profile
-from compute.reading.roles import assign_roles
+from compute.reading.roles import IS_ID, IS_MIXED, IS_NAME, assign_roles
 from compute.reading.source import Source, as_text
 from compute.reading.wording import counted, listed, quoted
 from compute.table import ReadOptions, Table
@@ -32,16 +33,18 @@ def type_table(source: Source) -> Table:
     sample = [column[:200] for column in texts[:: len(texts) // 50 + 1]]
     decimal = source.how.decimal or (find_decimal(pa.concat_arrays(sample)) if sample else None)
     converter = Converter(source.how, decimal)
+    if source.first_is_name:
+        converter.reasons[next(iter(cells))] = IS_NAME
     typed = {
-        name: _strings(column) if source.first_is_name and i == 0 else converter.convert(name, column)
-        for i, (name, column) in enumerate(cells.items())
+        name: _strings(column) if name in converter.reasons else converter.convert(name, column)
+        for name, column in cells.items()
     }
     frame = pd.DataFrame(typed)
     profiles = [profile(name, column) for name, column in frame.items()]
     how = source.how
     if how.header is not None:  # only formats that are written by hand have a decimal mark
         how = replace(how, decimal=decimal or "point")
-    columns = assign_roles(profiles, frame, source.first_is_name)
+    columns = assign_roles(profiles, frame, converter.reasons)
     return Table(frame, columns, how, source.sheets, (*source.notes, *converter.notes()))
 
 
@@ -74,12 +77,15 @@ def _strings(cells: pa.Array) -> pd.api.extensions.ExtensionArray:
 
 def _is_code(cells: pa.Array, values: np.ndarray) -> bool:
     """Digits that a float would spoil: 0001, or a card number."""
-    if (values[:100] % 1 > 0).any():
+    if (values[:100] > np.floor(values[:100])).any():
         return False
-    suspects = pc.or_(pc.starts_with(cells, "0"), pa.array(np.abs(values) >= EXACT))
-    return bool(
-        pc.any(pc.match_substring_regex(cells.filter(suspects).unique(), r"^0\d{2,}$|^\d{16,}$")).as_py()
-    )
+    zero = pc.starts_with(cells, "0")
+    suspects = cells.filter(pc.and_(zero, pa.array(values >= 1)))
+    padded = pc.sum(pc.match_substring_regex(suspects, r"^\d{3,}$")).as_py() if len(suspects) else 0
+    if padded:  # one 007 among ordinary amounts is a slip, not a code
+        lengths = pc.binary_length(cells.filter(~np.isnan(values)))
+        return padded > max(1, len(lengths) / 20) or len(lengths.unique()) == 1
+    return bool(pc.any(pc.utf8_is_digit(cells.filter(values >= EXACT))).as_py())
 
 
 class Converter:
@@ -87,6 +93,7 @@ class Converter:
 
     def __init__(self, how: ReadOptions, decimal: str | None):
         self.how, self.decimal = how, decimal
+        self.reasons: dict[str, str] = {}  # why a column of digits stayed text
         self.converted: list[str] = []
         self.strays: list[str] = []
         self.mixed: list[str] = []
@@ -107,22 +114,26 @@ class Converter:
 
     def _numbers(self, name: str, cells: pa.Array) -> np.ndarray | None:
         found = to_numbers(cells, self.decimal, forced=self.how.decimal is not None)
-        if found is None or _is_code(cells, found.values):
+        if found is None:
             return None
-        if found.doubt is not None and self.how.separator != "comma":
-            value = cells[found.doubt].as_py().strip()
+        if _is_code(cells, found.values):
+            self.reasons[name] = IS_ID
+            return None
+        if not self.decimal and (row := find_doubt(cells, found.values, self.how.separator)) is not None:
+            value = cells[row].as_py().strip()
+            whole, rest = re.split("[.,]", value)
             raise Problem(
-                f"In {quoted(name)}, {quoted(value)} in row {found.doubt + 1:,} could be "
-                f"{value.replace(',', '')} or {value.replace(',', '.')}.",
-                "Choose the decimal mark: point if the comma marks thousands, otherwise comma.",
+                f"In {quoted(name)}, {quoted(value)} in row {row + 1:,} could be a whole number, "
+                f"{whole}{rest}, or one with three decimals.",
+                "Choose the file's decimal mark: point or comma.",
                 "read.decimal",
-                {"read.decimal": "point"},
             )
         if found.words is not None and (count := int(found.words.sum())):
             words = listed(cells.filter(found.words).unique().to_pylist())
             where = f"{words}; first in row {found.words.argmax() + 1:,}"
             numbers = np.count_nonzero(~np.isnan(found.values))
             if numbers < MOSTLY * (numbers + count) and not (count == 1 and numbers > 1):
+                self.reasons[name] = IS_MIXED
                 self.mixed.append(
                     f"{quoted(name)} was read as text, because {count:,} of its {numbers + count:,} values "
                     f"are not numbers ({where})."

@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 import csv
-import gzip
 import io
 import re
-import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -18,15 +16,17 @@ from pyarrow import csv as arrow_csv
 
 from compute import table
 from compute.problem import Problem
+from compute.reading.decoding import SAMPLE_BYTES, decode, unpack
 from compute.reading.layout import HEAD_ROWS, filled, find_start, is_footnote, tidy
-from compute.reading.limits import check_shape, check_unpacked
+from compute.reading.limits import check_shape
 from compute.reading.numbers import is_number
 from compute.reading.source import Source
-from compute.reading.wording import counted, quoted
+from compute.reading.wording import FORMATS, counted, quoted
 from compute.table import ReadOptions
 
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "space": " "}
-SAMPLE_BYTES = 200_000
+QUOTED_CELL = re.compile(r'(?<![^,;\t|\n])"[^"]*(?:""[^"]*)*"')
+OTHER_FORMAT = re.compile(rb'\s*(%PDF|<\?xml|<!doctype|<html|\[?\s*\{\s*")', re.IGNORECASE)
 
 csv.field_size_limit(table.MAX_BYTES)
 
@@ -39,8 +39,10 @@ class Text:
     padded: bool = False  # spaces follow the separator
 
     def lines(self) -> Iterator[str]:
-        lines = io.TextIOWrapper(io.BytesIO(self.data), encoding="utf-8", newline="")
-        return (line.strip().replace("\t", " ") for line in lines) if self.separator == " " else lines
+        for line in io.TextIOWrapper(io.BytesIO(self.data), encoding="utf-8", newline=""):
+            if len(line) > table.MAX_ROWS and (cells := line.count(self.separator)) > table.MAX_ROWS:
+                check_shape(0, cells)  # too wide even to transpose, so never split it
+            yield line.strip().replace("\t", " ") if self.separator == " " else line
 
     def rows(self, strict: bool = False) -> Iterator[tuple[int, list[str]]]:
         """Each row with the line on which it starts."""
@@ -68,9 +70,11 @@ class Text:
 
 
 def read_delimited(path: Path, options: ReadOptions) -> Source:
-    data, encoding = _decode(_unpack(path), options.encoding)
+    data, encoding = decode(unpack(path), options.encoding)
     if not data or data.isspace():
         raise Problem("The file is empty.", "Choose a file that holds a table.")
+    if OTHER_FORMAT.match(data[:1000]):
+        raise Problem("The file holds JSON, HTML, XML or PDF, not a table.", FORMATS)
     separator = options.separator or _sniff(data)
     if separator not in SEPARATORS:
         what = f"{quoted(separator)} is not a known separator."
@@ -83,50 +87,11 @@ def read_delimited(path: Path, options: ReadOptions) -> Source:
         except Problem:  # in most tab-separated files a quotation mark is an ordinary character
             text = replace(text, quotes=False)
     skip, notes = find_start(text.head(), options.skip)
+    if options.encoding is None and not encoding.startswith("utf"):
+        notes.append(f"The text was read as {encoding}. If letters look wrong, choose another encoding.")
     cells = _parse(text, skip, options.transpose).to_pandas()
     how = replace(options, sheet=None, separator=separator, encoding=encoding, skip=skip)
     return tidy(Source(cells, how, notes=notes))
-
-
-def _unpack(path: Path) -> bytes:
-    data = path.read_bytes()
-    if not data.startswith(b"\x1f\x8b"):
-        return data
-    try:
-        with gzip.open(io.BytesIO(data)) as file:
-            check_unpacked(file.seek(table.MAX_BYTES + 1))  # seeking unpacks without keeping anything
-            file.seek(0)
-            return file.read()
-    except (OSError, EOFError, zlib.error) as error:
-        raise Problem("The gzip file is damaged or cut short.", "Pack or copy it again.") from error
-
-
-def _decode(data: bytes, encoding: str | None) -> tuple[bytes, str]:
-    """The text as UTF-8, and the encoding it had."""
-    if encoding is None:
-        import chardet
-
-        # A large file's first accent may come late, and plain ASCII says nothing.
-        accent = None if data.isascii() else re.search(rb"[\x80-\xff]", data)
-        start = max(0, accent.start() - 1000) // 4 * 4 if accent else 0
-        sample = data[start : start + SAMPLE_BYTES]
-        encoding = chardet.detect(sample, prefer_superset=True)["encoding"]
-    try:
-        text = data.decode(encoding) if encoding else "\0"
-    except LookupError as error:
-        what = f"{quoted(encoding)} is not a known encoding."
-        raise Problem(what, "Try utf-8, utf-16 or windows-1252.", "read.encoding") from error
-    except UnicodeError as error:
-        line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
-        what = f"Line {line:,} is not valid {encoding} text."
-        raise Problem(what, "Choose another encoding, or save the file as UTF-8.", "read.encoding") from error
-    if not encoding or "\0" in text:
-        raise Problem(
-            "The file holds binary data, not a table.",
-            "Choose a CSV, TSV, text, Excel, Parquet or .npy file.",
-            "read.encoding",
-        )
-    return text.removeprefix("\ufeff").encode(), encoding.lower()
 
 
 def _sniff(data: bytes) -> str:
@@ -136,14 +101,18 @@ def _sniff(data: bytes) -> str:
     if declared := re.match(r'"?sep=([,;\t|])', sample):  # Excel's own hint
         mark = declared[1]
     else:
-        lines = [line[:500] for line in sample.splitlines() if line.strip()][:50]
+        lines = [line[:500] for line in QUOTED_CELL.sub("text", sample).splitlines() if line.strip()][:50]
         marks = [mark for mark in ",;\t|" if 2 * sum(mark in line for line in lines) > len(lines)]
+        if marks == [","] and "," not in lines[0] and all(map(is_number, lines[1:])):
+            marks = []  # one column of numbers such as 1,5
         mark = marks[0] if marks else ""
         if len(marks) > 1 and (dialect := Detector().detect("\n".join(lines), delimiters=marks)):
             mark = dialect.delimiter or mark
     # Spaces also part words, so they separate only where that gives an even table of numbers.
     if mark in ("", "\t"):
         by_space, by_tab = ([row for row in Text(data, one).head() if row][-20:] for one in " \t")
+        if not by_space:
+            return "tab"
         even = len({len(row) for row in by_space}) == 1 and len(by_space[0]) > 1
         cells = [cell for row in by_space for cell in row[:50]]
         numeric = 2 * sum(map(is_number, cells)) >= len(cells) - len(by_space[0][:50])
@@ -181,7 +150,7 @@ def _arrow(text: Text, skip: int, width: int) -> pa.Table:
     names = [str(i) for i in range(width)]
     return arrow_csv.read_csv(
         pa.BufferReader(text.data),
-        arrow_csv.ReadOptions(column_names=names, skip_rows=skip, block_size=1 << 26),
+        arrow_csv.ReadOptions(column_names=names, skip_rows=skip, block_size=len(text.data) + 1),
         arrow_csv.ParseOptions(
             delimiter=text.separator,
             quote_char='"' if text.quotes else False,
@@ -224,6 +193,6 @@ def _ragged(text: Text, line: int, row: list[str], width: int) -> Problem:
         f"{quoted(text.separator.join(row))}.",
         "Put quotes around cells that hold the separator, or choose another separator."
         if len(row) > width
-        else "Complete or remove the line, or choose another separator. If it is the last, the file may be cut short.",
+        else "Complete or remove the line, or choose another separator. Or is the file cut short?",
         "read.separator",
     )

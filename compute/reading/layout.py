@@ -16,6 +16,7 @@ from compute.reading.wording import counted, listed
 
 HEAD_ROWS = 100
 HEAD_COLUMNS = 200
+NOTE = re.compile(r"[#*©]|(sources?|notes?)\b|\w[\w ]*:", re.IGNORECASE)
 TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt):?", re.IGNORECASE)
 
 
@@ -83,14 +84,18 @@ def tidy(source: Source) -> Source:
     if unused:
         notes.append(f"Skipped {counted(len(unused), 'empty column')} with no name.")
         grid = grid.drop(columns=grid.columns[unused])
+    head = _texts(grid.iloc[:HEAD_ROWS, :HEAD_COLUMNS])
     header = source.how.header
     if header is None:
-        header = _has_header(_texts(grid.iloc[:HEAD_ROWS, :HEAD_COLUMNS]))
+        header = _has_header(head)
         if not header:
             notes.append("The first row looks like data, so the columns were numbered.")
+    units = header and _has_units(head)
+    if units:
+        notes.append(f"Skipped a row of units or subheadings below the header: {listed(filled(head[1]))}.")
     return replace(
         source,
-        cells=grid.iloc[int(header) :],
+        cells=grid.iloc[header + units :],
         header=_texts(grid.iloc[:1])[0] if header else None,
         how=replace(source.how, header=header),
         notes=notes,
@@ -116,21 +121,30 @@ def _blank_rows(grid: pd.DataFrame) -> np.ndarray:
 
 def _find_end(grid: pd.DataFrame, blank: np.ndarray) -> int:
     """The position after the last row of data."""
-    rows = np.flatnonzero(~blank)
+    places = np.flatnonzero(~blank)[-HEAD_ROWS:]
+    rows = _texts(grid.iloc[places, :HEAD_COLUMNS])
     end = len(rows)
-    if len(filled(_texts(grid.iloc[rows[:1]])[0])) > 1:
-        while end > max(2, len(rows) - HEAD_ROWS) and is_footnote(_texts(grid.iloc[[rows[end - 1]]])[0]):
+    if any(len(filled(row)) > 1 for row in rows):
+        while end > 2 and is_footnote(rows[end - 1]):
             end -= 1
         # A last row with only a name in it is data, unless it is set apart or reads like a note.
-        while end < len(rows) and not blank[rows[end] - 1]:
-            if re.match(
-                r"[#*©]|(sources?|notes?)\b|\w[\w ]*:", filled(_texts(grid.iloc[[rows[end]]])[0])[0], re.I
-            ):
-                break
+        while end < len(rows) and not blank[places[end] - 1] and not NOTE.match(filled(rows[end])[0]):
             end += 1
-        if end > 3 and TOTAL.fullmatch(filled(_texts(grid.iloc[[rows[end - 1]]])[0])[0].strip()):
+        if end > 3 and TOTAL.fullmatch("".join(filled(rows[end - 1])[:1]).strip()):
             end -= 1
-    return int(rows[end - 1]) + 1
+    return int(places[end - 1]) + 1
+
+
+def _numeric_columns(rows: list[list[str]]) -> list[int]:
+    samples = ([cell for cell in column if not is_gap(cell)][:20] for column in zip(*rows, strict=True))
+    return [i for i, cells in enumerate(samples) if 2 * sum(map(is_number, cells)) > len(cells)]
+
+
+def _has_units(rows: list[list[str]]) -> bool:
+    """Whether the second row has different words, and no number, where the rest have numbers."""
+    if len(rows) < 5 or any(map(is_number, rows[1])):
+        return False
+    return len({rows[1][i] for i in _numeric_columns(rows[2:]) if is_word(rows[1][i])}) > 1
 
 
 def _has_header(rows: list[list[str]]) -> bool:
@@ -138,7 +152,7 @@ def _has_header(rows: list[list[str]]) -> bool:
     if not body:
         return not any(map(is_number, first))
     columns = [[cell for cell in column if not is_gap(cell)] for column in zip(*body, strict=True)]
-    numeric = [i for i, cells in enumerate(columns) if 2 * sum(map(is_number, cells[:20])) > len(cells[:20])]
+    numeric = _numeric_columns(body)
     if any(is_word(first[i]) for i in numeric):
         return True
     if not first[0].strip() and len(set(columns[0])) == len(body) and all(map(str.strip, first[1:])):
@@ -157,10 +171,10 @@ def _is_axis(values: np.ndarray) -> bool:
     """Whether the first row counts off years, times or wavelengths in a way that the others do not."""
     values = np.where(np.isfinite(values), values, np.nan)
     first, body, steps = values[0], values[1:], np.diff(values)
-    ordered = (steps > 0).all(axis=1) | (steps < 0).all(axis=1)
+    ordered = np.abs(np.sign(steps).sum(axis=1)) == steps.shape[1]
     if len(first) < 2 or not ordered[0]:
         return False
-    even = np.isclose(steps, steps[:, :1]).all(axis=1)
+    even = np.asarray(np.isclose(steps, steps[:, :1]).all(axis=1))
     if (len(first) >= 7 and ordered[1:].mean() < 0.1) or (len(first) >= 5 and even[0] and not even[1:].any()):
         return True
     years = (values >= 1800) & (values <= 2100) & (values % 1 == 0)

@@ -57,7 +57,6 @@ class Numbers:
     values: np.ndarray  # NaN for gaps and for words
     words: np.ndarray | None = None  # where a cell is neither a number nor a gap
     example: tuple[str, float] | None = None  # a cell that needed converting, and its value
-    doubt: int | None = None  # the row of a cell such as 1,234, if nothing tells which mark its comma is
 
 
 def is_gap(cell: str) -> bool:
@@ -97,15 +96,17 @@ def to_numbers(cells: pa.Array, decimal: str | None, forced: bool) -> Numbers | 
     sample = present.take(np.arange(0, len(present), len(present) // 100 + 1)).to_pylist()
     if 3 * sum(map(is_number, sample)) <= len(sample):
         return None
-    values = np.full(len(cells), np.nan)
     if (plain := _plain(present, decimal)) is not None:
+        values = np.full(len(cells), np.nan)
         values[~gaps] = plain
         return Numbers(values)
 
-    bare = _bare(cells)
+    # Written amounts repeat a lot, and patterns are slow.
+    encoded = cells.fill_null("").dictionary_encode()
+    bare, places = _bare(encoded.dictionary), encoded.indices.to_numpy()
+    values = np.full(len(bare), np.nan)
     fits = _fits(bare)
-    known = decimal if forced else _vote(fits) or decimal
-    chosen = known or "point"
+    chosen = (decimal if forced else _vote(fits) or decimal) or "point"
     for mark in [chosen] if forced else sorted(WRITTEN, key=lambda one: one == chosen):
         where = fits[mark] if mark == chosen else fits[mark] & ~fits[chosen]
         digits = pc.replace_substring_regex(
@@ -113,14 +114,22 @@ def to_numbers(cells: pa.Array, decimal: str | None, forced: bool) -> Numbers | 
         )
         values[where] = pc.replace_substring(digits, ",", ".").cast(pa.float64()).to_numpy()
     read = ~np.isnan(values)
-    changed = np.flatnonzero(read & ~_mask(pc.match_substring_regex(cells, r"^[-+\w]*\.?[-+\w]*$")))
-    if chosen == "comma":
-        changed = np.flatnonzero(read & _mask(pc.match_substring_regex(cells, r"[^-\d,]")))
-    example = (cells[changed[0]].as_py(), float(values[changed[0]])) if len(changed) else None
-    open_ended = (
-        not known and read.any() and _mask(pc.match_substring_regex(cells, r"^-?\d+,\d{3}$"))[read].all()
-    )
-    return Numbers(values, ~read & ~gaps, example, int(read.argmax()) if open_ended else None)
+    ordinary = r"^[-+\w]*\.?[-+\w]*$" if chosen == "point" else r"^[-+\w]*,?[-+\w]*$"
+    changed = np.flatnonzero(read & ~_matches(encoded.dictionary, ordinary))
+    example = (encoded.dictionary[changed[0]].as_py(), float(values[changed[0]])) if len(changed) else None
+    return Numbers(values[places], ~read[places] & ~gaps, example)
+
+
+def find_doubt(cells: pa.Array, values: np.ndarray, separator: str | None) -> int | None:
+    """The row of a cell such as 1,234, if nothing in its column tells thousands from decimals."""
+    if separator == "comma":
+        return None
+    # Semicolons are a sign of a country where a point may well mark thousands.
+    either = separator == "semicolon"
+    doubtful = _matches(cells, rf"^ *-?[1-9]\d{{0,2}}[,{'.' * either}]\d{{3}} *$")
+    if doubtful.any() and (either or doubtful[~np.isnan(values)].all()) and not find_decimal(cells):
+        return int(doubtful.argmax())
+    return None
 
 
 def _plain(cells: pa.Array, decimal: str | None) -> np.ndarray | None:
@@ -146,12 +155,16 @@ def _bare(cells: pa.Array) -> pa.Array:
 
 
 def _fits(bare: pa.Array) -> dict[str, np.ndarray]:
-    return {decimal: _mask(pc.match_substring_regex(bare, pattern)) for decimal, pattern in WRITTEN.items()}
+    return {decimal: _matches(bare, pattern) for decimal, pattern in WRITTEN.items()}
 
 
 def _vote(fits: dict[str, np.ndarray]) -> str | None:
     point, comma = (int(fits[decimal].sum()) for decimal in ("point", "comma"))
     return None if point == comma else "point" if point > comma else "comma"
+
+
+def _matches(cells: pa.Array, pattern: str) -> np.ndarray:
+    return _mask(pc.match_substring_regex(cells, pattern))
 
 
 def _mask(flags: pa.Array) -> np.ndarray:

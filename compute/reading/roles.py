@@ -18,7 +18,8 @@ GROUPING = re.compile(
     r"category|group|segment|type|variety|cultivar|diagnosis|outcome|intent|cell ?type|digit"
 )
 ID = re.compile(
-    r"(.* )?(id|uuid|guid|identifier|zip|zipcode|postcode|phone|ssn|isbn|sku|code)|id .*|index|idx|unnamed \d+"
+    r"(.* )?(id|uuid|guid|identifier|zip|zipcode|postcode|phone|ssn|isbn|sku|code)"
+    r"|id .*|index|idx|unnamed \d+"
     r"|(customer|client|user|order|product|item|patient|sample|row|record|account|employee|student)id"
 )
 NUMBERING = re.compile(r"(.* )?(number|num|no|nr|key|row|serial)|")
@@ -33,16 +34,17 @@ FREE_TEXT = 3.5  # words in an average cell
 IS_ID = "it looks like an id"
 IS_NAME = "it names the rows"
 IS_LABEL = "it looks like known labels"
+IS_MIXED = "it mixes numbers and words"
 IS_TEXT = "it is free text"
 IS_CATEGORY = "it holds categories, which describe the clusters unless you choose them"
 
 
-def assign_roles(profiles: list[Profile], frame: pd.DataFrame, first_is_name: bool) -> dict[str, Column]:
+def assign_roles(profiles: list[Profile], frame: pd.DataFrame, known: dict[str, str]) -> dict[str, Column]:
+    """`known` holds the reasons that reading has already found."""
     by_name = {one.column.name: one for one in profiles}
     words = {name: _words(name) for name in by_name}
     reasons = {name: _reason(one, words[name]) for name, one in by_name.items()}
-    if first_is_name:
-        reasons[profiles[0].column.name] = IS_NAME
+    reasons |= {name: reason for name, reason in known.items() if reasons[name] != IS_LABEL}
 
     # The remaining guesses rest on the values alone, so they never take the last feature.
     numbers = [name for name, reason in reasons.items() if not reason]

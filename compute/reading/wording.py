@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+FORMATS = "Choose a CSV, TSV, text, Excel, Parquet or .npy file."
+
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"

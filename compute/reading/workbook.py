@@ -38,9 +38,7 @@ def read_workbook(path: Path, options: ReadOptions) -> Source:
             choices = visible if options.sheet is None else [options.sheet]
             # Notes run down one column, so a sheet's first column does not count towards its size.
             loaded = (book.get_sheet_by_name(name, load_merged_cells=False) for name in choices)
-            sheet = max(
-                loaded, key=lambda s: (s.height * (s.width - 1), s.height)
-            )
+            sheet = max(loaded, key=lambda s: (s.height * (s.width - 1), s.height))
             check_shape(sheet.height - 1, sheet.width, options.transpose)
             rows = sheet.to_python(skip_empty_area=False)
     except calamine.PasswordError as error:
@@ -59,7 +57,15 @@ def read_workbook(path: Path, options: ReadOptions) -> Source:
         notes.insert(0, f"Of {len(sheets)} sheets, the largest was read: {quoted(sheet.name)}.")
     how = ReadOptions(sheet=sheet.name, decimal=options.decimal, header=options.header, skip=skip)
     source = tidy(Source(pd.DataFrame(rows[skip:], dtype=object), how, sheets=sheets, notes=notes))
-    return replace(source, cells=source.cells.mask(source.cells == "").infer_objects())
+    cells = source.cells.mask(source.cells == "").infer_objects()
+    return replace(source, cells=cells.apply(_whole))
+
+
+def _whole(column: pd.Series) -> pd.Series:
+    """Excel stores 7 as 7.0, but shows it, and should export it, as 7."""
+    if column.dtype.kind == "f" and (column.dropna() % 1 == 0).all() and column.abs().max() < 2**63:
+        return column.astype("Int64")
+    return column
 
 
 def _check_archive(path: Path) -> None:
