@@ -32,10 +32,11 @@ def decode(data: bytes, encoding: str | None) -> tuple[bytes, str]:
     if encoding is None:
         import chardet
 
-        # A large file's first accent may come late, and plain ASCII says nothing.
+        # A large file's first accent may come late, and many plain lines would drown a few telling ones.
         accent = None if data.isascii() else re.search(rb"[\x80-\xff]", data)
         start = max(0, accent.start() - 1000) // 4 * 4 if accent else 0
-        sample = data[start : start + SAMPLE_BYTES]
+        lines = data[start : start + SAMPLE_BYTES].split(b"\n")
+        sample = b"\n".join(line for i, line in enumerate(lines) if i < 4 or not line.isascii())
         encoding = chardet.detect(sample, prefer_superset=bool(accent))["encoding"]
         encoding = "utf-8" if encoding == "ascii" else encoding
     try:

@@ -110,7 +110,9 @@ def _sniff(data: bytes) -> str:
             mark = dialect.delimiter or mark
     # Spaces also part words, so they separate only where that gives an even table of numbers.
     if mark in ("", "\t"):
-        by_space, by_tab = ([row for row in Text(data, one).head() if row][-20:] for one in " \t")
+        by_space, by_tab = (
+            [row for row in Text(data, one).head() if row and row[0] != "#"][-20:] for one in " \t"
+        )
         if not by_space:
             return "tab"
         even = len({len(row) for row in by_space}) == 1 and len(by_space[0]) > 1

@@ -53,7 +53,7 @@ def _count_titles(head: list[list[str]]) -> int:
     start = None
     for place, (i, row, cells) in enumerate(rows):
         words = all(map(is_word, cells[:HEAD_COLUMNS]))
-        if cells[0].startswith(("# ", "sep=")) and len(cells) != full:
+        if " ".join(cells[:2]).startswith(("# ", "sep=")) and len(cells) != full:
             continue
         if len(cells) >= full or (len(cells) == full - 1 and not row[0].strip() and (words or full > 2)):
             below = rows[place + 1][2][:HEAD_COLUMNS] if place + 1 < len(rows) else []
@@ -141,10 +141,13 @@ def _numeric_columns(rows: list[list[str]]) -> list[int]:
 
 
 def _has_units(rows: list[list[str]]) -> bool:
-    """Whether the second row has different words, and no number, where the rest have numbers."""
+    """Whether the second row has words, and no number, where the rest have numbers."""
     if len(rows) < 5 or any(map(is_number, rows[1])):
         return False
-    return len({rows[1][i] for i in _numeric_columns(rows[2:]) if is_word(rows[1][i])}) > 1
+    numeric = _numeric_columns(rows[2:])
+    words = [rows[1][i] for i in numeric if is_word(rows[1][i])]
+    # The same word throughout, such as "pending", may be data if the row has other cells.
+    return len(set(words)) > 1 or len(words) == len(filled(rows[1])) > 1
 
 
 def _has_header(rows: list[list[str]]) -> bool:

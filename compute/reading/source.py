@@ -62,7 +62,7 @@ def transposed(source: Source) -> Source:
     numbers = pd.to_numeric(first.str.replace(",", "."), errors="coerce")
     ids = source.header is not None and numbers.is_unique and (numbers % 1 == 0).all()
     start = int(ids or (numbers.isna() & (first != "")).mean() > 0.5)
-    check_shape(*source.cells.shape, transpose=True)
+    check_shape(len(first), source.cells.shape[1], transpose=True)
     cells = _flip(source.cells.iloc[:, start:])
     header = list(first) if start else [""] * len(first)
     if source.header is not None:
