@@ -1,0 +1,1 @@
+"""Exact distances, neighbours and trees over plain arrays. Nothing here is cached."""

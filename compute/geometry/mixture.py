@@ -1,0 +1,101 @@
+"""Expectation-maximisation for Gaussian mixtures: scikit-learn's steps and stopping rule, with less work.
+
+The E-step is one matrix product for all components, in blocks that stay in cache. The M-step skips rows that a
+component has no share in, which is most of them.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from compute.geometry.cloud import blocks
+
+TOLERANCE, MAX_STEPS = 1e-3, 100
+
+
+@dataclass(frozen=True)
+class Mixture:
+    weights: np.ndarray
+    means: np.ndarray
+    covariances: np.ndarray  # k x d x d, or k x d variances for diag and spherical
+    converged: bool = False
+
+    def full(self, component: int) -> np.ndarray:
+        covariance = self.covariances[component]
+        return covariance if covariance.ndim == 2 else np.diag(covariance)
+
+
+def maximise(x: np.ndarray, shares: np.ndarray, kind: str, ridge: float) -> Mixture:
+    """The best components for the given k x n shares."""
+    totals = shares.sum(axis=1) + 10 * np.finfo(float).eps
+    means = shares @ x / totals[:, None]
+    k, d = means.shape
+    if kind == "tied":
+        pooled = (x.T @ x - (totals * means.T) @ means) / totals.sum() + ridge * np.eye(d)
+        return Mixture(totals / totals.sum(), means, np.broadcast_to(pooled, (k, d, d)))
+    if kind == "full":
+        covariances = np.empty((k, d, d))
+        for c in range(k):
+            rows = np.flatnonzero(shares[c] > 1e-14 * shares[c].max())
+            gaps = x[rows]
+            gaps -= means[c]
+            gaps *= np.sqrt(shares[c, rows])[:, None]
+            covariances[c] = gaps.T @ gaps / totals[c] + ridge * np.eye(d)
+    else:
+        covariances = np.maximum(shares @ np.square(x) / totals[:, None] - means**2, 0) + ridge
+        if kind == "spherical":
+            covariances[:] = covariances.mean(axis=1, keepdims=True)
+    return Mixture(totals / totals.sum(), means, covariances)
+
+
+def expect(x: np.ndarray, mixture: Mixture, kind: str) -> tuple[np.ndarray, float]:
+    """Each component's share in each row (k x n), and the mean log-likelihood."""
+    (k, d), means = mixture.means.shape, mixture.means
+    if kind in ("diag", "spherical"):
+        precision = 1 / mixture.covariances
+        log_scale = 0.5 * np.log(precision).sum(axis=1)
+        far = precision @ np.square(x).T - 2 * (means * precision) @ x.T
+        far += (means**2 * precision).sum(axis=1)[:, None]
+    else:
+        whiten = np.linalg.inv(np.linalg.cholesky(mixture.covariances[: 1 if kind == "tied" else k]))
+        log_scale = np.log(np.diagonal(whiten, axis1=1, axis2=2)).sum(axis=1)
+        centres = (whiten @ means[:, :, None])[:, :, 0]
+        if kind == "tied":
+            white = x @ whiten[0].T
+            far = np.einsum("ij,ij->i", white, white) - 2 * centres @ white.T
+            far += np.square(centres).sum(axis=1)[:, None]
+        else:
+            far, stacked = (
+                np.empty((k, len(x))),
+                np.column_stack([whiten.reshape(k * d, d), -centres.ravel()]),
+            )
+            for part in blocks(len(x), max(64, 100_000 // (k * d))):
+                rows = x[part]
+                white = (stacked @ np.column_stack([rows, np.ones(len(rows))]).T).reshape(k, d, -1)
+                np.einsum("kdn,kdn->kn", white, white, out=far[:, part])
+    far *= -0.5
+    far += (log_scale + np.log(mixture.weights) - 0.5 * d * np.log(2 * np.pi))[:, None]
+    top = far.max(axis=0)
+    far -= top
+    shares = np.exp(np.maximum(far, -300, out=far), out=far)  # denormal numbers are slow
+    total = shares.sum(axis=0)
+    shares /= total
+    return shares, float((top + np.log(total)).mean())
+
+
+def climb(x: np.ndarray, labels: np.ndarray, k: int, kind: str, ridge: float) -> tuple[float, Mixture]:
+    """Run EM from a hard assignment. Returns the last log-likelihood seen and the mixture."""
+    mixture = maximise(x, (labels == np.arange(k)[:, None]).astype(float), kind, ridge)
+    likelihood = -np.inf
+    for _ in range(MAX_STEPS):
+        before = likelihood
+        shares, likelihood = expect(x, mixture, kind)
+        mixture = maximise(x, shares, kind, ridge)
+        if abs(likelihood - before) < TOLERANCE:
+            return likelihood, Mixture(mixture.weights, mixture.means, mixture.covariances, converged=True)
+    return likelihood, mixture
+
+
+def parameter_count(k: int, d: int, kind: str) -> int:
+    shape = {"full": k * d * (d + 1) // 2, "tied": d * (d + 1) // 2, "diag": k * d, "spherical": k}[kind]
+    return shape + k * d + k - 1

@@ -1,0 +1,204 @@
+"""Neighbour graphs, mutual-reachability spanning trees, and linkages made from edges."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+from compute.geometry.cloud import Cloud
+from compute.geometry.search import nearest
+from compute.steps import progress
+
+
+class Graph(NamedTuple):
+    """Each row's nearest rows in order, itself first."""
+
+    rows: np.ndarray
+    distances: np.ndarray
+
+
+class Edges(NamedTuple):
+    a: np.ndarray
+    b: np.ndarray
+    length: np.ndarray
+
+
+def neighbour_graph(cloud: Cloud, k: int) -> Graph:
+    n = len(cloud)
+    rows, distances = np.empty((n, min(k, n)), np.int32), np.zeros((n, min(k, n)))
+    rows[:, 0] = np.arange(n)
+    if rows.shape[1] > 1:
+        rows[:, 1:], costs = nearest(cloud, np.arange(n), rows.shape[1] - 1, report=True)
+        distances[:, 1:] = cloud.distance(costs)
+    return Graph(rows, distances)
+
+
+def bridges(cloud: Cloud, graph: Graph) -> Edges:
+    """The few edges that, added to the graph, make it hold a spanning tree for every min_samples it covers.
+
+    They come from the tree at the graph's full width (Neto et al. 2022, CORE-SG). That is Boruvka's method on
+    the graph's edges, with a search only from points whose unlisted edges could beat their component's best.
+    """
+    n = len(cloud)
+    core = graph.distances[:, -1].copy()
+    reduced_core = cloud.reduced(core)
+    forest = _Forest(graph, core)
+    floor = core.copy()  # no unlisted edge that leaves a point's component is lighter than this
+    while forest.count > 1:
+        best = forest.lightest()
+        unsure = floor < best[forest.group]
+        waiting = np.zeros(n, bool)
+        waiting[forest.group[unsure]] = True
+        if forest.merge(~waiting):
+            continue
+        progress(1 - np.log(forest.count) / np.log(n))
+        # The largest component need not look: the others will find it.
+        largest = np.bincount(forest.group).argmax()
+        rows = np.flatnonzero(unsure & (forest.group != largest))
+        bound = best[forest.group[rows]]
+        found, costs = nearest(cloud, rows, 1, forest.group, reduced_core, bound=cloud.reduced(bound))
+        hit = found[:, 0] >= 0
+        floor[rows] = np.where(hit, cloud.distance(costs[:, 0]), bound)
+        forest.add(Edges(rows[hit], found[hit, 0], floor[rows[hit]]))
+        floor[rows[hit]] = np.maximum(floor[rows[hit]], np.maximum(core[rows[hit]], core[found[hit, 0]]))
+    a, b, _ = forest.edges()
+    new = ~(graph.rows[a] == b[:, None]).any(axis=1)
+    gaps = cloud.x[a[new]] - cloud.x[b[new]]
+    return Edges(a[new], b[new], cloud.distance((np.abs(gaps) if cloud.manhattan else gaps**2).sum(axis=1)))
+
+
+def spanning_tree(graph: Graph, extra: Edges, min_samples: int) -> Edges:
+    """The minimum spanning tree under max(distance, both core distances), lightest edge first."""
+    core = graph.distances[:, min_samples - 1].copy()
+    forest = _Forest(graph, core)
+    forest.add(extra)
+    everyone = np.ones(len(core), bool)
+    while forest.count > 1:
+        forest.lightest()
+        forest.merge(everyone)
+    a, b, length = forest.edges()
+    weight = np.maximum(length, np.maximum(core[a], core[b]))
+    order = np.lexsort((length, weight))  # ties go by plain distance, so that row order hardly matters
+    return Edges(a[order], b[order], weight[order])
+
+
+class _Forest:
+    """Boruvka's method in progress, over the edges of a graph and some more."""
+
+    def __init__(self, graph: Graph, core: np.ndarray):
+        n = len(core)
+        self.graph, self.core, self.count = graph, core, n
+        self.group = np.arange(n, dtype=np.int32)
+        self.next = np.ones(n, np.int32)  # each row's first neighbour that may be in another component
+        self.extra = Edges(np.empty(0, np.int32), np.empty(0, np.int32), np.empty(0))
+        self.ends, self.lengths = np.empty((n, 2), np.int32), np.empty(n)
+        self.taken, self.taken_lengths = np.empty((n - 1, 2), np.int32), np.empty(n - 1)
+
+    def add(self, edges: Edges) -> None:
+        self.extra = Edges(
+            *(np.append(old, new.astype(old.dtype)) for old, new in zip(self.extra, edges, strict=True))
+        )
+
+    def lightest(self) -> np.ndarray:
+        self.weights = np.full(len(self.core), np.inf)
+        _lightest(
+            *self.graph, *self.extra, self.core, self.group, self.next, self.weights, self.ends, self.lengths
+        )
+        return self.weights
+
+    def merge(self, ready: np.ndarray) -> bool:
+        before, n = self.count, len(self.core)
+        chosen = np.flatnonzero(ready & np.isfinite(self.weights))
+        done = _merge(chosen, self.ends, self.lengths, self.group, self.taken, self.taken_lengths, n - before)
+        self.count = n - done
+        return self.count < before
+
+    def edges(self) -> Edges:
+        return Edges(self.taken[:, 0], self.taken[:, 1], self.taken_lengths)
+
+
+@njit(nogil=True, cache=True, inline="always")
+def _offer(
+    i: int, j: int, length: float, core: np.ndarray, group: np.ndarray,
+    weights: np.ndarray, ends: np.ndarray, lengths: np.ndarray,
+) -> None:  # fmt: skip
+    weight = max(length, core[i], core[j])
+    for g in (group[i], group[j]):
+        if weight < weights[g] or (weight == weights[g] and length < lengths[g]):
+            weights[g], lengths[g], ends[g, 0], ends[g, 1] = weight, length, i, j
+
+
+@njit(nogil=True, cache=True)
+def _lightest(
+    rows: np.ndarray, distances: np.ndarray, a: np.ndarray, b: np.ndarray, length: np.ndarray, core: np.ndarray,
+    group: np.ndarray, following: np.ndarray, weights: np.ndarray, ends: np.ndarray, lengths: np.ndarray,
+) -> None:  # fmt: skip
+    """Find each component's lightest edge to another."""
+    for i in range(rows.shape[0]):
+        while following[i] < rows.shape[1] and group[rows[i, following[i]]] == group[i]:
+            following[i] += 1
+        for at in range(following[i], rows.shape[1]):
+            if group[rows[i, at]] != group[i]:
+                _offer(i, rows[i, at], distances[i, at], core, group, weights, ends, lengths)
+    for e in range(a.size):
+        if group[a[e]] != group[b[e]]:
+            _offer(a[e], b[e], length[e], core, group, weights, ends, lengths)
+
+
+@njit(nogil=True, cache=True, inline="always")
+def _root(parent: np.ndarray, i: int) -> int:
+    while parent[i] != i:
+        parent[i] = parent[parent[i]]
+        i = parent[i]
+    return i
+
+
+@njit(nogil=True, cache=True)
+def _merge(
+    chosen: np.ndarray, ends: np.ndarray, lengths: np.ndarray, group: np.ndarray,
+    taken: np.ndarray, taken_lengths: np.ndarray, done: int,
+) -> int:  # fmt: skip
+    for g in chosen:
+        a, b = _root(group, ends[g, 0]), _root(group, ends[g, 1])
+        if a != b:
+            group[max(a, b)] = min(a, b)
+            taken[done, 0], taken[done, 1], taken_lengths[done] = ends[g, 0], ends[g, 1], lengths[g]
+            done += 1
+    for i in range(group.size):
+        group[i] = _root(group, i)
+    return done
+
+
+def to_linkage(edges: Edges) -> np.ndarray:
+    """SciPy's linkage matrix from a spanning tree's edges, lightest first."""
+    n = len(edges.a) + 1
+    linkage = np.empty((n - 1, 4))
+    linkage[:, 2] = edges.length
+    _number(edges.a.astype(np.int64), edges.b.astype(np.int64), np.arange(2 * n - 1), linkage)
+    return linkage
+
+
+@njit(nogil=True, cache=True)
+def _number(a: np.ndarray, b: np.ndarray, parent: np.ndarray, linkage: np.ndarray) -> None:
+    n = a.size + 1
+    for e in range(n - 1):
+        left, right = _root(parent, a[e]), _root(parent, b[e])
+        parent[left] = parent[right] = n + e
+        linkage[e, 0], linkage[e, 1] = min(left, right), max(left, right)
+        linkage[e, 3] = (1.0 if left < n else linkage[left - n, 3]) + (
+            1.0 if right < n else linkage[right - n, 3]
+        )
+
+
+def distinct_rows(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The first of each set of identical rows, in order, and every row's place among those."""
+    seen: dict[bytes, int] = {}
+    places = np.fromiter((seen.setdefault(row.tobytes(), len(seen)) for row in x + 0.0), np.int64, len(x))
+    return np.unique(places, return_index=True)[1], places
+
+
+def components(edges: Edges, count: int) -> np.ndarray:
+    """Join a spanning tree's first `count` edges. Each row gets the number of its component's first row."""
+    group, ends = np.arange(len(edges.a) + 1, dtype=np.int32), np.column_stack(edges[:2]).astype(np.int32)
+    _merge(np.arange(count), ends, edges.length, group, np.empty_like(ends), np.empty(len(ends)), 0)
+    return group

@@ -1,0 +1,172 @@
+"""Steps: pure functions whose results are cached by what produced them.
+
+A step takes recipes and plain values, and calls the earlier steps that it needs. Inside `quick()`, as in a
+web request, a step that is neither cached nor cheap raises `Pending` for a worker to take over.
+"""
+
+from __future__ import annotations
+
+import functools
+import hashlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+from contextvars import ContextVar
+from dataclasses import dataclass, fields
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, Generic, ParamSpec, TypeVar
+
+import psutil
+from filelock import FileLock
+
+from compute import home, store
+from compute.problem import Problem
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+CHEAP_SECONDS = 0.15
+LIBRARIES = ("numpy", "scipy", "pandas", "pyarrow", "scikit-learn", "hdbscan", "umap-learn", "fastcluster")
+
+Reporter = Callable[[str, float | None], None]
+_budget: ContextVar[float | None] = ContextVar("budget", default=None)
+_stage: ContextVar[str] = ContextVar("stage", default="")
+_reporter: ContextVar[Reporter | None] = ContextVar("reporter", default=None)
+
+
+@functools.cache
+def code_version() -> str:
+    """Changes with this package's source and its libraries, so no stale result is ever served."""
+    digest = hashlib.sha256(" ".join(map(version, LIBRARIES)).encode())
+    for path in sorted(Path(__file__).parent.rglob("*.py")):
+        digest.update(path.read_bytes())
+    return digest.hexdigest()
+
+
+def _fingerprint(value: Any) -> str:
+    if isinstance(value, Recipe):
+        return value.key
+    if isinstance(value, tuple):
+        return f"({','.join(map(_fingerprint, value))})"
+    return repr(value)
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """A small description of something large. Its first field leads back to the source of the data."""
+
+    @functools.cached_property
+    def key(self) -> str:
+        parts = tuple(getattr(self, field.name) for field in fields(self) if field.compare)
+        text = code_version() + type(self).__name__ + _fingerprint(parts)
+        return hashlib.sha256(text.encode()).hexdigest()[:32]
+
+    @property
+    def owner(self) -> str:
+        value = getattr(self, fields(self)[0].name)
+        while isinstance(value, tuple):
+            value = value[0]
+        return value.owner if isinstance(value, Recipe) else value
+
+
+@dataclass(frozen=True)
+class Call(Recipe, Generic[T]):
+    """A step with its arguments: a job for a worker, or an argument for a later step."""
+
+    args: tuple[Any, ...]
+    step: Step[..., T]
+
+    def get(self) -> T:
+        value = store.get(self.key)
+        return self._compute() if value is store.MISSING else value
+
+    def put(self, value: T) -> None:
+        store.put(self.key, value, self.owner)
+
+    def _compute(self) -> Any:
+        seconds, budget = self.step.cost(*self.args), _budget.get()
+        if budget is not None and seconds > budget:
+            raise Pending(self)
+        if seconds > home.time_limit():
+            raise too_big(
+                f"{self.step.stage} would take about {seconds / 60:,.0f} minutes, over the time limit."
+            )
+        slow = budget is None and seconds > CHEAP_SECONDS
+        stage = _stage.set(self.step.stage if slow else _stage.get())
+        try:
+            if slow:
+                progress(None)
+            # Two jobs may need one slow step. The system frees this lock if its holder is killed.
+            with FileLock(home.folder("locks") / self.key) if slow else nullcontext():
+                value = store.get(self.key) if slow else store.MISSING
+                if value is store.MISSING:
+                    value = self.step.function(*self.args)
+                    self.put(value)
+            return value
+        finally:
+            _stage.reset(stage)
+
+
+class Pending(Exception):
+    """The answer needs a step that is too slow to run here."""
+
+    def __init__(self, call: Call):
+        self.call = call
+
+
+class Step(Generic[P, T]):
+    def __init__(self, function: Callable[P, T], stage: str, cost: Callable[..., float], lane: str):
+        self.function, self.stage, self.cost, self.lane = function, stage, cost, lane
+        self.__module__, self.__doc__ = function.__module__, function.__doc__
+
+    def __call__(self, *args: P.args, **kwargs: P.kwargs) -> T:
+        return self.call(*args, **kwargs).get()
+
+    def call(self, *args: P.args, **kwargs: P.kwargs) -> Call[T]:
+        assert not kwargs, "steps take positional arguments, so that one call has one key"
+        return Call(args, self)
+
+    def __repr__(self) -> str:
+        return f"{self.__module__}.{self.function.__name__}"
+
+    def __reduce__(self) -> str:
+        return self.function.__name__
+
+
+def step(stage: str, cost: Callable[..., float], lane: str = "fit") -> Callable[[Callable[P, T]], Step[P, T]]:
+    """`cost` takes the step's arguments and estimates its own seconds, earlier steps not counted."""
+    return lambda function: Step(function, stage, cost, lane)
+
+
+@contextmanager
+def _setting(variable: ContextVar, value: Any) -> Iterator[None]:
+    token = variable.set(value)
+    try:
+        yield
+    finally:
+        variable.reset(token)
+
+
+def quick(seconds: float = CHEAP_SECONDS) -> Any:
+    return _setting(_budget, seconds)
+
+
+def reporting(reporter: Reporter) -> Any:
+    return _setting(_reporter, reporter)
+
+
+def progress(fraction: float | None) -> None:
+    if (reporter := _reporter.get()) and _stage.get():
+        reporter(_stage.get(), fraction)
+
+
+def too_big(what: str) -> Problem:
+    return Problem(what, "Cluster a sample instead, such as sample=10000.", "sample", {"sample": "10000"})
+
+
+def need_memory(size: float, what: str) -> None:
+    """Refuse, before it starts, work that would not fit."""
+    if size > 0.6 * psutil.virtual_memory().total:
+        raise too_big(
+            f"{what} would need about {size / 1e9:,.0f} GB, more memory than this machine can spare."
+        )
