@@ -1,0 +1,325 @@
+"""One set of settings and everything that follows from it. Pages, exports and the command all read this."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from compute import parts, roles, scores, sources, spaces
+from compute.builtin import BUILTINS
+from compute.fit import Fit
+from compute.methods import METHODS
+from compute.methods.method import Method, Values
+from compute.prepare import Preparation, Prepared, prepared
+from compute.problem import Changes, Note, Problem, counted, listed
+from compute.query import SETTINGS, Query
+from compute.settings import READING
+from compute.spaces import WIDE, WIDE_COMPONENTS, Space
+from compute.steps import Call
+from compute.sweeps import Grid
+from compute.table import ReadOptions, Table
+
+MAX_DEPTH = 5  # parts within parts
+UMAP_WARNING = (
+    "Clustered on the UMAP embedding. UMAP tears continuous data and packs neighbours tightly, "
+    "so it can invent groups, and scores measured there flatter them."
+)
+
+
+@dataclass(frozen=True)
+class Analysis:
+    query: Query
+    file: Path | None = None  # only the command names files
+    depth: int = 0
+
+    def __getitem__(self, key: str) -> Any:
+        """A setting as given, or its default. None is `auto`."""
+        builtin = None if self.file else BUILTINS.get(self.query.values.get("data", SETTINGS["data"].default))
+        default = builtin.defaults.get(key) if builtin else None
+        return self.query.values.get(key, SETTINGS[key].default if default is None else default)
+
+    def changed(self, changes: Changes | dict[str, Any]) -> "Analysis":
+        return Analysis(self.query.changed(changes), self.file, self.depth)
+
+    # The data
+
+    @cached_property
+    def source(self) -> sources.Source:
+        given: dict[str, Any] = {setting.short: self[setting.key] for setting in READING}
+        flags = {
+            "header": given["header"] and given["header"] == "yes",
+            "transpose": given["transpose"] == "yes",
+        }
+        given = {key: None if value == "" else value for key, value in (given | flags).items()}
+        options = ReadOptions(**given)
+        return sources.local(self.file, options) if self.file else sources.named(self["data"], options)
+
+    @cached_property
+    def table(self) -> Table:
+        return sources.table(self.source)
+
+    @cached_property
+    def roles(self) -> roles.Roles:
+        return roles.assign(self.table, self.__getitem__)
+
+    @property
+    def metric(self) -> str:
+        return self["metric"] or ("cosine" if self.only_text else "euclidean")
+
+    @property
+    def only_text(self) -> bool:
+        return bool(self.roles.text) and not self.roles.features
+
+    @cached_property
+    def parent(self) -> "Analysis | None":
+        """The view in which the explored part was picked."""
+        if not self["part"]:
+            return None
+        if self.depth >= MAX_DEPTH:
+            raise Problem(
+                f"Parts can be nested {MAX_DEPTH} deep.", "Go back a level.", "part", {"part": None}
+            )
+        same_rows = {key: self.query.values.get(key) for key in ("data", *(s.key for s in READING))}
+        return Analysis(Query.parse(self["within"] or "").changed(same_rows), self.file, self.depth + 1)
+
+    @cached_property
+    def preparation(self) -> Preparation:
+        chosen, part = self.roles, None
+        if self.parent and re.fullmatch(r"-1|[0-9]{1,7}", self["part"]):
+            part = parts.members.call(self.parent.preparation, self.parent.call, int(self["part"]))
+        elif self.parent:
+            part = parts.selected.call(self.source, self["part"])
+        sample = self["sample"] if (self["sample"] or np.inf) < len(self.table.frame) else None
+        seed = self["seed"] if sample or chosen.text else 0
+        scale, cosine = self["scale"] or "standard", self.metric == "cosine"
+        return Preparation(
+            self.source,
+            chosen.features,
+            chosen.text,
+            chosen.log,
+            chosen.missing,
+            scale,
+            cosine,
+            sample,
+            seed,
+            part,
+        )
+
+    @cached_property
+    def prepared(self) -> Prepared:
+        return prepared(self.preparation)
+
+    def column(self, name: str) -> pd.Series:
+        """A source column, for the rows that were clustered."""
+        return self.table.frame[name].iloc[self.prepared.rows]
+
+    def row_names(self, rows: np.ndarray) -> list[str]:
+        """Names for source rows: from the naming column, or else their numbers from 0."""
+        if not self.roles.name:
+            return [str(row) for row in rows]
+        names = self.table.frame[self.roles.name].iloc[rows]
+        return [str(row) if pd.isna(name) else as_text(name) for row, name in zip(rows, names, strict=True)]
+
+    def place_of(self, row: int | None) -> int | None:
+        """Where a source row is among the clustered rows, if it is."""
+        rows = self.prepared.rows
+        at = int(np.searchsorted(rows, row or 0))
+        return at if at < len(rows) and rows[at] == row else None
+
+    # Spaces
+
+    @property
+    def wide(self) -> bool:
+        return self.prepared.x.shape[1] > WIDE
+
+    @property
+    def space_kind(self) -> str:
+        return self["space"] or ("pca" if self.wide else "features")
+
+    @cached_property
+    def components(self) -> int:
+        count = self["pca.components"]
+        if not count:
+            enough = np.searchsorted(spaces.pca(self.preparation).variance.cumsum(), 0.9) + 1
+            count = WIDE_COMPONENTS if self.wide else max(2, int(enough))
+        return min(count, *self.prepared.x.shape)
+
+    @property
+    def map_space(self) -> Space:
+        """What UMAP draws. It does not follow the clustering space, so no clustering refits a map."""
+        if self.wide:
+            return Space(
+                spaces.pca_scores.call(self.preparation, min(WIDE_COMPONENTS, len(self.prepared.x))),
+                self.metric,
+            )
+        return Space(self.preparation, self.metric)
+
+    @property
+    def map_kind(self) -> str:
+        return self["map"] or (
+            "columns" if self.prepared.x.shape[1] <= 3 and self.space_kind != "umap" else "umap"
+        )
+
+    @property
+    def map_dims(self) -> int:
+        return int(self["map.dims"] or 2)
+
+    @property
+    def umap(self) -> Call[np.ndarray]:
+        return spaces.umap.call(
+            self.map_space, self.map_dims, self["umap.n_neighbors"], self["umap.min_dist"], self["seed"]
+        )
+
+    @cached_property
+    def space(self) -> Space:
+        if self.space_kind == "umap":
+            return Space(self.umap, "euclidean")
+        if self.space_kind == "pca":
+            return Space(spaces.pca_scores.call(self.preparation, self.components), self.metric)
+        return Space(self.preparation, self.metric)
+
+    # The clustering
+
+    @property
+    def method(self) -> Method:
+        return METHODS[self["method"] or "hdbscan"]
+
+    @cached_property
+    def values(self) -> Values:
+        """The method's settings as given."""
+        values = {setting.short: self[setting.key] for setting in self.method.settings} | {
+            "seed": self["seed"]
+        }
+        # Text rows have unit length, so Euclidean distance ranks them just as cosine does.
+        same = self.space.metric == "euclidean" or (self.only_text and self.metric == "cosine")
+        if not same and (reason := self.method.euclidean_only(values)):
+            raise Problem(
+                reason, "Use Euclidean distance, or another method.", "metric", {"metric": "euclidean"}
+            )
+        return values
+
+    @cached_property
+    def resolved(self) -> Values:
+        return self.method.resolve(self.space, self.values)
+
+    @cached_property
+    def call(self) -> Call[Fit]:
+        return self.method.fit(self.space, self.resolved | {"seed": self["seed"]})
+
+    @cached_property
+    def fit(self) -> Fit:
+        return self.call.get()
+
+    @cached_property
+    def grid(self) -> Grid:
+        return self.method.grid(self.space, self.values)
+
+    @property
+    def silhouettes(self) -> np.ndarray:
+        return scores.row_silhouettes(self.call)
+
+    @cached_property
+    def truth_scores(self) -> dict[str, float | None]:
+        return (
+            scores.against_truth(self.fit.labels, self.column(self.roles.truth)) if self.roles.truth else {}
+        )
+
+    @property
+    def scores(self) -> dict[str, float | None]:
+        return {"silhouette": scores.mean(self.silhouettes)} | self.truth_scores | self.fit.scores
+
+    @cached_property
+    def names(self) -> dict[int, str]:
+        """Each name is anchored to a row, so it follows that row's cluster through a refit."""
+        given: dict[int, list[str]] = {}
+        for entry in self["name"] or ():
+            row, _, name = entry.partition(":")
+            at = self.place_of(int(row)) if re.fullmatch("[0-9]{1,7}", row) else None
+            if at is not None and name.strip() and self.fit.labels[at] >= 0:
+                given.setdefault(int(self.fit.labels[at]), []).append(name.strip()[:80])
+        return {cluster: " + ".join(dict.fromkeys(names)) for cluster, names in given.items()}
+
+    def name_of(self, cluster: int) -> str:
+        return "Noise" if cluster < 0 else self.names.get(cluster, f"Cluster {cluster}")
+
+    # The account of it
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """Every setting that affected the clustering, with `auto` resolved."""
+        chosen = self.roles
+        found = {"data": None if self.file else self["data"]}
+        found |= {s.key: self.query.values.get(s.key) for s in READING}
+        found |= {
+            "features": list(chosen.features),
+            "text": chosen.text or None,
+            "truth": chosen.truth or None,
+        }
+        found |= {"log": list(chosen.log) if self["log"] is not None else None, "missing": self["missing"]}
+        found |= {
+            "within": self["part"] and self["within"],
+            "part": self["part"],
+            "sample": self.preparation.sample,
+        }
+        found |= {"scale": self.preparation.scale, "metric": self.metric, "space": self.space_kind}
+        if self.space_kind == "pca":
+            found["pca.components"] = self.components
+        if self.space_kind == "umap":
+            found |= {"map.dims": self.map_dims} | {
+                key: self[key] for key in ("umap.n_neighbors", "umap.min_dist")
+            }
+        found |= {"seed": self["seed"], "method": self.method.name}
+        found |= {f"{self.method.name}.{key}": value for key, value in self.resolved.items()}
+        return {key: value for key, value in found.items() if value is not None}
+
+    @property
+    def pinned(self) -> Query:
+        """A query that keeps its meaning when a default changes."""
+        settings = self.settings | {"map": self.map_kind, "map.dims": self.map_dims}
+        if self.map_kind == "umap":
+            settings |= {key: self[key] for key in ("umap.n_neighbors", "umap.min_dist")}
+        if len(",".join(self.roles.features)) > 1000:  # too long for a link; they stay as they were given
+            del settings["features"]
+        elif not any("," in name or name != name.strip() for name in self.roles.features):
+            settings["features"] = ",".join(self.roles.features)
+        return self.query.changed(dict.fromkeys(self.query.errors) | settings)
+
+    @property
+    def data_notes(self) -> list[Note]:
+        notes = [Note(text) for text in self.table.notes] + roles.explain(self.table, self.roles)
+        for reason, rows in self.prepared.left_out.items():
+            which = listed(self.row_names(rows[:6])) + ", …" * (len(rows) > 6)
+            which = f" ({which})" if self.roles.name else f" (row numbers from 0: {which})"
+            notes.append(Note(f"{counted(len(rows), 'row')} left out: {reason}{which}."))
+        return notes + self.prepared.notes
+
+    @property
+    def notes(self) -> list[Note]:
+        notes = self.fit.notes + self.method.advice(self.space, self.values)
+        if self.space_kind == "umap":
+            notes.append(Note(UMAP_WARNING, "Cluster on the data", {"space": None}, warning=True))
+        if len(self.prepared.x) > scores.EXACT_ROWS:
+            notes.append(
+                Note(f"The silhouette is the mean over a seeded sample of {scores.SCORED_ROWS:,} rows.")
+            )
+        return notes + self.data_notes
+
+
+def as_text(value: Any) -> str:
+    """A cell for people to read."""
+    if isinstance(value, str):
+        return value
+    if pd.isna(value):
+        return ""
+    if isinstance(value, float | np.floating):
+        value = float(value)
+        return (
+            f"{value:.0f}"
+            if abs(value) < 1e15 and (value == round(value) or abs(value) >= 1e5)
+            else f"{value:.5g}"
+        )
+    return str(value)

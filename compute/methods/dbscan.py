@@ -1,0 +1,136 @@
+"""DBSCAN at any eps, read off the spanning tree in linear memory."""
+
+import numpy as np
+import pandas as pd
+
+from compute.fit import Fit, by_size
+from compute.geometry.trees import components
+from compute.methods.method import Method, Values, at_most_rows
+from compute.problem import Note, Problem
+from compute.settings import choice, count, number
+from compute.spaces import Space, neighbours, tree
+from compute.steps import step
+from compute.sweeps import Grid, knee, rounded
+
+ROLES = ("core", "border", "noise")
+MAX_MIN_SAMPLES = 500
+
+
+def core_distances(space: Space, min_samples: int) -> np.ndarray:
+    """The eps at which each row becomes a core point."""
+    return neighbours(space, min_samples).distances[:, min_samples - 1]
+
+
+@step("Reading off DBSCAN", lambda space, eps, min_samples: len(space) * 2e-7)
+def fit(space: Space, eps: float, min_samples: int) -> Fit:
+    edges, graph, n = tree(space, min_samples), neighbours(space, min_samples), len(space)
+    core = core_distances(space, min_samples) <= eps
+    groups = np.where(core, components(edges, int(np.searchsorted(edges.length, eps, "right"))), n)
+    # A component is named by its first row, so the least name in reach is scikit-learn's choice for a border point.
+    rest = np.flatnonzero(~core)
+    reach = graph.distances[rest, :min_samples] <= eps
+    groups[rest] = np.where(reach, groups[graph.rows[rest, :min_samples]], n).min(axis=1, initial=n)
+    labels, _ = by_size(np.where(groups < n, groups, -1))
+    roles = np.where(core, 0, np.where(labels >= 0, 1, 2)).astype(np.int8)
+    return Fit(
+        labels,
+        columns={"role": pd.Categorical.from_codes(roles, ROLES)},
+        notes=_advice(space, labels, eps, min_samples),
+    )
+
+
+def _advice(space: Space, labels: np.ndarray, eps: float, min_samples: int) -> list[Note]:
+    if labels.max() > 0:
+        return []
+    reach = core_distances(space, min_samples)
+    if labels.max() < 0:
+        text = "Every row is noise: none has enough neighbours within eps. Raise eps, or lower min_samples."
+        better = rounded(np.quantile(reach, 0.6) * 1.01)
+    else:
+        text = "Everything that is dense forms one cluster. Lower eps to split it, or raise min_samples."
+        better = rounded(min(0.8 * eps, np.quantile(reach, 0.6)) or 0.8 * eps)
+    return [Note(text, f"Try eps {better:g}", {"dbscan.eps": repr(better)}, warning=True)]
+
+
+def knee_eps(space: Space, min_samples: int) -> float:
+    reach = np.sort(core_distances(space, max(min_samples, 2)))
+    reach = reach[: max(2, int(len(reach) * 0.995))]  # one far outlier would drag the knee to the very end
+    value = reach[knee(reach)] or reach[-1] or 1.0
+    return rounded(value * 1.005)  # rounding must not fall below the knee's own distance
+
+
+def eps_range(space: Space, values: Values, fewest: int, most: int) -> tuple[float, float]:
+    """From where few rows are core to where nearly all are."""
+    near = core_distances(space, max(fewest, 2))
+    near = near[near > 0]
+    low = values["eps_from"] or (np.quantile(near, 0.15) if near.size else 0.1)
+    high = values["eps_to"] or max(np.quantile(core_distances(space, most), 0.97), 1.5 * low)
+    if not values["eps_from"]:
+        low = min(low, high / 1.5)
+    if high <= low:
+        raise Problem(
+            "The sweep ends before it starts.",
+            "Raise its last eps.",
+            "dbscan.eps_to",
+            {"dbscan.eps_to": None},
+        )
+    return float(low), float(high)
+
+
+def sample_counts(low: int, high: int, steps: int) -> tuple[int, ...]:
+    """Up to `steps` whole numbers, spread evenly on a log scale."""
+    low, high = min(low, high), max(low, high)
+    counts: list[int] = []
+    for value in np.geomspace(low, high, min(steps, high - low + 1)):
+        counts.append(max(round(value), counts[-1] + 1 if counts else low))
+    return tuple(counts)
+
+
+def grid(space: Space, values: Values) -> Grid:
+    most = min(values["samples_to"] or int(np.clip(len(space) // 10, 7, 30)), len(space))
+    counts = sample_counts(min(values["samples_from"] or (3 if most > 7 else 2), most), most, 6)
+    low, high = eps_range(space, values, counts[0], counts[-1])
+    digits = 3 + max(0, int(np.log10(low / (high - low)) + 0.7))
+    radii = tuple(dict.fromkeys(rounded(eps, digits) for eps in np.geomspace(low, high, values["steps"])))
+    return Grid(
+        "eps", radii, tuple(fit.call(space, eps, m) for m in counts for eps in radii), "min_samples", counts
+    )
+
+
+def resolve(space: Space, values: Values) -> Values:
+    min_samples = at_most_rows(space, values["min_samples"] or min(5, len(space)), "dbscan.min_samples")
+    return {"eps": values["eps"] or knee_eps(space, min_samples), "min_samples": min_samples}
+
+
+SHADES = (
+    "clusters:Cluster count",
+    "noise:Noise share",
+    "silhouette",
+    "largest_share:Largest cluster",
+    "agreement",
+)
+METHOD = Method(
+    "dbscan",
+    "DBSCAN",
+    "/dbscan",
+    "Groups of any shape at one density; the rest is noise.",
+    (
+        number("dbscan.eps", "Radius (eps)", "Rows this close are neighbours."),
+        count(
+            "dbscan.min_samples",
+            "Min samples",
+            "Neighbours a core point needs, itself counted.",
+            1,
+            MAX_MIN_SAMPLES,
+        ),
+        choice("dbscan.shade", "Colour the sweep by", "What each cell shows.", *SHADES),
+        number("dbscan.eps_from", "Sweep eps from", "The first column."),
+        number("dbscan.eps_to", "Sweep eps to", "The last column."),
+        count("dbscan.steps", "Sweep columns", "How many values of eps.", 2, 40, 20),
+        count("dbscan.samples_from", "Sweep min samples from", "The first row.", 1, MAX_MIN_SAMPLES),
+        count("dbscan.samples_to", "Sweep min samples to", "The last row.", 1, MAX_MIN_SAMPLES),
+    ),
+    resolve,
+    lambda space, values: fit.call(space, values["eps"], values["min_samples"]),
+    grid,
+)

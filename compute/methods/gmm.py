@@ -1,0 +1,202 @@
+"""Gaussian mixtures: each row has a probability of belonging to each of k components."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from compute.fit import Fit, by_size
+from compute.geometry import mixture as em
+from compute.methods.kmeans import lloyd
+from compute.methods.method import Method, Values, at_most_rows
+from compute.problem import Note, counted, listed
+from compute.settings import choice, count, number
+from compute.spaces import Space
+from compute.steps import need_memory, progress, step
+from compute.sweeps import Grid, knee
+from compute.threads import in_parallel
+
+STARTS = 5
+SHAPES = ("full", "tied", "diag", "spherical")
+USUAL_K, FARTHER_K = 12, 20
+
+
+def ridge(x: np.ndarray) -> float:
+    """Added to every variance: scikit-learn's 1e-6 on standardised data, and in proportion on any other."""
+    variances = x.var(axis=0)
+    return (
+        float(max(1e-6 * variances[variances > 0].min(), 1e-12 * variances.max()))
+        if variances.any()
+        else 1e-6
+    )
+
+
+@step("Starting the mixture", lambda space, k, seed: 0)
+def _starts(space: Space, k: int, seed: int) -> list[np.ndarray]:
+    """The k-means starts that scikit-learn would draw, less those that repeat a partition."""
+    random = np.random.RandomState(seed)
+    found = [lloyd(space.x, k, 1, random)[0] for _ in range(STARTS)]
+    return list({by_size(labels)[0].tobytes(): labels for labels in found}.values())
+
+
+def _cost(space: Space, k: int, shape: str, seed: int) -> float:
+    n, d = space.x.shape
+    need_memory(k * 8 * (8 * n + 20 * d * d * (shape == "full")), "The mixture")
+    return 0.01 + k * (0.002 + n * (5e-7 + d * (d * 1e-9 if shape == "full" else 1e-8)))
+
+
+@step("Fitting the mixture", _cost)
+def fit(space: Space, k: int, shape: str, seed: int) -> Fit:
+    middle = space.x.mean(axis=0, dtype=np.float64)
+    x, (n, d) = space.x - middle, space.x.shape
+    added = ridge(x)
+    runs = in_parallel(
+        lambda labels: em.climb(x, labels, k, shape, added), _starts(space, k, seed), report=False
+    )
+    best = max(runs, key=lambda run: run[0])[1]
+    shares, likelihood = em.expect(x, best, shape)
+    labels, order = by_size(shares.argmax(axis=0))
+    used = len(order)
+    order = np.append(order, np.setdiff1d(np.arange(k), order))
+    shares = shares[order]
+    best = replace(
+        best,
+        weights=best.weights[order],
+        means=best.means[order] + middle,
+        covariances=best.covariances[order],
+    )
+
+    free = em.parameter_count(k, d, shape)
+    entropy = -(shares * np.log(shares)).sum(axis=0)
+    scores = {"bic": free * np.log(n) - 2 * n * likelihood, "aic": 2 * free - 2 * n * likelihood}
+    collapsed = _collapsed(x, best, shape, added)
+    top = shares.max(axis=0)
+    columns = {"entropy": entropy / np.log(2)} | {
+        f"probability_{c}": shares[c].astype(np.float32) for c in range(k)
+    }
+    notes = []
+    if not best.converged:
+        text = (
+            f"The fit did not converge in {em.MAX_STEPS} steps. Try fewer components or a simpler covariance."
+        )
+        notes.append(Note(text, warning=True))
+    if collapsed:
+        text = (
+            f"{counted(collapsed, 'component')} collapsed onto rows that share a value, which flatters BIC."
+        )
+        simpler = (
+            ("Try tied covariance", {"gmm.covariance": "tied"})
+            if shape != "tied"
+            else ("Lower k", {"gmm.k": None})
+        )
+        notes.append(Note(text, simpler[0], dict(simpler[1]), warning=True))
+    if used < k:
+        notes.append(Note(f"{counted(k - used, 'component is', 'components are')} no row's first choice."))
+    if k == 1:
+        text = "One component holds every row. For more, raise k, or try a simpler covariance or PCA."
+        notes.append(Note(text, "Try k = 2", {"gmm.k": "2"}, warning=True))
+    elif d >= 10 and (top > 0.99).mean() > 0.95:
+        text = (
+            f"In {d} dimensions probabilities saturate near 0 and 1, so they overstate how certain rows are."
+        )
+        notes.append(Note(text, "Fit on 3 principal components", {"space": "pca", "pca.components": "3"}))
+    flags = {"converged": best.converged, "collapsed": bool(collapsed)}
+    return Fit(
+        labels, top, {name: float(value) for name, value in scores.items()}, flags, columns, notes, best
+    )
+
+
+def _collapsed(x: np.ndarray, mixture: em.Mixture, shape: str, added: float) -> int:
+    """Components with no spread in some direction in which the data as a whole has some."""
+
+    def flat(covariances: np.ndarray) -> np.ndarray:
+        spreads = np.linalg.eigvalsh(covariances) if covariances.ndim == 3 else covariances
+        return (spreads < 1.01 * added).sum(axis=1)
+
+    whole = em.maximise(x, np.ones((1, len(x))), shape, added)
+    return int((flat(mixture.covariances) > flat(whole.covariances)).sum())
+
+
+def _calls(space: Space, values: Values, shape: str, most: int = USUAL_K) -> tuple:
+    most = min(values["max_k"] or most, max(2, len(space) // 2))
+    return tuple(fit.call(space, k, shape, values["seed"]) for k in range(1, most + 1))
+
+
+@step("Comparing mixtures by BIC", lambda fits: sum(_cost(*call.args) for call in fits))
+def criteria(fits: tuple) -> list[dict]:
+    rows = []
+    for call in fits:
+        rows.append({"k": call.args[1]} | call.get().scores | call.get().flags)
+        progress(len(rows) / len(fits))
+    return rows
+
+
+def best_k(rows: list[dict]) -> tuple[int, bool]:
+    """The sound k with the lowest BIC, or the bend of the curve if BIC is still falling at its edge."""
+    sound = [row for row in rows if not row["collapsed"]] or rows[:1]
+    best = min(sound, key=lambda row: row["bic"])
+    if best is not rows[-1] or len(sound) < 4:
+        return best["k"], False
+    return sound[knee(np.array([row["bic"] for row in sound]))]["k"], True
+
+
+def curve(space: Space, values: Values, shape: str) -> list[dict]:
+    rows = criteria(_calls(space, values, shape))
+    return criteria(_calls(space, values, shape, FARTHER_K)) if best_k(rows)[1] else rows
+
+
+def resolve(space: Space, values: Values) -> Values:
+    k = values["k"] or best_k(curve(space, values, values["covariance"]))[0]
+    return {
+        "k": at_most_rows(space, k, "gmm.k"),
+        "covariance": values["covariance"],
+        "threshold": values["threshold"],
+    }
+
+
+def advice(space: Space, values: Values) -> list[Note]:
+    if values["k"]:
+        return []
+    rows = curve(space, values, values["covariance"])
+    notes = []
+    if best_k(rows)[1]:
+        text = f"BIC is still falling at k = {len(rows)}, the edge of the sweep, so k was taken where its curve bends."
+        notes.append(Note(text, warning=True))
+    if skipped := [row["k"] for row in rows if row["collapsed"]]:
+        notes.append(Note(f"Auto passed over k = {listed(skipped)}, where a component collapsed."))
+    return notes
+
+
+def grid(space: Space, values: Values) -> Grid:
+    ks = tuple(range(1, len(_calls(space, values, "full")) + 1))
+    return Grid("k", ks, sum((_calls(space, values, shape) for shape in SHAPES), ()), "covariance", SHAPES)
+
+
+METHOD = Method(
+    "gmm",
+    "Gaussian mixture",
+    "/gmm",
+    "Overlapping oval groups, with a probability for each row.",
+    (
+        count("gmm.k", "Components (k)", "Auto takes the lowest BIC.", 1, 100),
+        choice(
+            "gmm.covariance",
+            "Covariance",
+            "Any oval, one shared, upright, or round.",
+            "full",
+            "tied",
+            "diag",
+            "spherical:Sphere",
+        ),
+        number(
+            "gmm.threshold", "Certain from", "Rows with a lower top probability are ambiguous.", 0, 1, 0.9
+        ),
+        count("gmm.max_k", "Sweep up to k", "The largest k that is tried.", 2, 50),
+        choice("gmm.criterion", "Criterion", "BIC charges more for each parameter.", "bic:BIC", "aic:AIC"),
+        count("gmm.draw", "New points", "Sampled from the fitted mixture.", 0, 5000, 0),
+    ),
+    resolve,
+    lambda space, values: fit.call(space, values["k"], values["covariance"], values["seed"]),
+    grid,
+    lambda values: "A Gaussian mixture models the coordinates themselves, and has no other distance.",
+    advice,
+)

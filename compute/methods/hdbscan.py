@@ -1,0 +1,165 @@
+"""HDBSCAN at any cluster size, from the shared spanning tree. The hdbscan package condenses and selects."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from compute.fit import Fit, by_size
+from compute.geometry.trees import Edges, components, to_linkage
+from compute.methods.dbscan import MAX_MIN_SAMPLES, SHADES, core_distances, sample_counts
+from compute.methods.method import Method, Values, at_most_rows
+from compute.problem import Note
+from compute.settings import choice, count
+from compute.spaces import Space, neighbours, tree
+from compute.steps import step
+from compute.sweeps import Grid
+
+
+@dataclass(frozen=True)
+class Condensed:
+    """The condensed tree. Branches are numbered from 0, the root, and a child comes after its parent."""
+
+    parent: np.ndarray
+    birth: np.ndarray  # lambda, 1 / distance
+    home: np.ndarray  # the branch that each row falls out of
+    leaves_at: np.ndarray  # and its lambda then
+    selected: np.ndarray  # each cluster's branch
+    persistence: np.ndarray
+
+    def under(self, branch: int) -> np.ndarray:
+        """Whether each branch is this one or grows from it."""
+        inside = np.arange(len(self.parent)) == branch
+        for child in range(branch + 1, len(inside)):
+            inside[child] = inside[self.parent[child]]
+        return inside
+
+
+@step("Building the hierarchy", lambda space, min_samples: len(space) * 2e-7)
+def hierarchy(space: Space, min_samples: int) -> np.ndarray:
+    edges = tree(space, min_samples)
+    if zeros := int((edges.length == 0).sum()):
+        # Identical rows join one at a time, so that no split parts them, and at a finite density.
+        first = components(edges, zeros)
+        copies = np.flatnonzero(first != np.arange(len(first)))
+        least = edges.length[zeros] / 2 if zeros < len(edges.length) else 1.0
+        a, b = np.append(first[copies], edges.a[zeros:]), np.append(copies, edges.b[zeros:])
+        edges = Edges(a, b, np.maximum(edges.length, least))
+    return to_linkage(edges)
+
+
+def _densest_without_copies(space: Space, min_samples: int) -> float:
+    """Copies of a row are endlessly dense, and would leave every other member a strength near zero."""
+    graph, width = neighbours(space, min_samples), max(min_samples, 2)
+    core = core_distances(space, width)
+    clean = ~(graph.distances[:, 1] == 0)[graph.rows[:, :width]].any(axis=1)
+    return 1 / core[clean].min() if clean.any() and not core.all() else np.inf
+
+
+@step("Selecting HDBSCAN clusters", lambda space, *_: len(space) * 3e-6)
+def fit(space: Space, size: int, min_samples: int, selection: str) -> Fit:
+    # Private, but five times faster than feeding the tree in as a sparse matrix. The version is bounded.
+    from hdbscan import _hdbscan_tree as library
+
+    n = len(space)
+    condensed = library.condense_tree(hierarchy(space, min_samples), size)
+    found, _, persistence = library.get_clusters(condensed, library.compute_stability(condensed), selection)
+    labels, order = by_size(found)
+
+    condensed["lambda_val"] = np.minimum(condensed["lambda_val"], _densest_without_copies(space, min_samples))
+    points, branches = condensed[condensed["child"] < n], condensed[condensed["child"] >= n]
+    home, leaves_at = np.empty(n, np.int32), np.empty(n)
+    home[points["child"]], leaves_at[points["child"]] = points["parent"] - n, points["lambda_val"]
+    parent, birth = np.zeros(len(branches) + 1, np.int32), np.zeros(len(branches) + 1)
+    parent[branches["child"] - n], birth[branches["child"] - n] = (
+        branches["parent"] - n,
+        branches["lambda_val"],
+    )
+    death = np.zeros(len(parent))
+    np.maximum.at(death, condensed["parent"] - n, condensed["lambda_val"])
+    selected = _selected(labels, home, parent)
+    end = np.append(death[selected], np.nan)[labels]
+    detail = Condensed(parent, birth, home, leaves_at, selected, persistence[order])
+    outliers = library.outlier_scores(condensed)
+    notes = [] if len(order) else [_advice(size, min_samples)]
+    return Fit(
+        labels,
+        np.minimum(leaves_at / end, 1),
+        columns={"outlier_score": outliers},
+        notes=notes,
+        detail=detail,
+    )
+
+
+def _selected(labels: np.ndarray, home: np.ndarray, parent: np.ndarray) -> np.ndarray:
+    """A cluster's branch is the highest whose rows are all in it."""
+    low, high = np.full(len(parent), len(labels)), np.full(len(parent), -1)
+    low[home] = high[home] = labels
+    for child in range(len(parent) - 1, 0, -1):
+        above = parent[child]
+        low[above], high[above] = min(low[above], low[child]), max(high[above], high[child])
+    pure = np.flatnonzero((low == high) & (low >= 0))
+    return pure[np.unique(low[pure], return_index=True)[1]]
+
+
+def _advice(size: int, min_samples: int) -> Note:
+    text = "No split into dense groups: every row is noise. The rows may be one group"
+    if size <= 2 and min_samples <= 1:
+        return Note(f"{text}.", warning=True)
+    size, min_samples = max(2, size // 3), max(1, min_samples // 3 + (min_samples > 3))
+    fix = {"hdbscan.min_cluster_size": str(size), "hdbscan.min_samples": str(min_samples)}
+    text += "; smaller groups show with a lower minimum cluster size and min samples."
+    return Note(text, f"Try {size} and {min_samples}", dict(fix), warning=True)
+
+
+def _usual_size(rows: int) -> int:
+    return max(round(0.7 * rows**0.5), min(5, max(2, rows // 4)))
+
+
+def resolve(space: Space, values: Values) -> Values:
+    n, dims = space.x.shape
+    # Distances bunch up as dimensions grow, and a wide density estimate then smooths the groups away.
+    min_samples = values["min_samples"] or min(_usual_size(n), 10 if dims <= 3 else 5 if dims <= 20 else 3)
+    return {
+        "min_cluster_size": values["min_cluster_size"] or _usual_size(n),
+        "min_samples": at_most_rows(space, min_samples, "hdbscan.min_samples"),
+        "selection": values["selection"],
+    }
+
+
+def grid(space: Space, values: Values) -> Grid:
+    n, usual = len(space), _usual_size(len(space))
+    sizes = sample_counts(max(2, usual // 4), max(2, min(usual * 5, n // 2)), 10)
+    counts = sample_counts(2 if n > 30 else 1, min(max(5, n // 8), 30, n), 5)
+    fits = tuple(fit.call(space, size, m, values["selection"]) for m in counts for size in sizes)
+    return Grid("min_cluster_size", sizes, fits, "min_samples", counts)
+
+
+METHOD = Method(
+    "hdbscan",
+    "HDBSCAN",
+    "/hdbscan",
+    "Groups of any shape and density; the rest is noise.",
+    (
+        count("hdbscan.min_cluster_size", "Smallest cluster", "Smaller groups count as noise.", 2, 1_000_000),
+        count(
+            "hdbscan.min_samples",
+            "Min samples",
+            "Higher is stricter, and gives more noise.",
+            1,
+            MAX_MIN_SAMPLES,
+        ),
+        choice(
+            "hdbscan.selection",
+            "Selection",
+            "The most persistent groups, or the finest.",
+            "eom:Persistent (eom)",
+            "leaf:Finest (leaf)",
+        ),
+        choice("hdbscan.shade", "Colour the sweep by", "What each cell shows.", *SHADES),
+    ),
+    resolve,
+    lambda space, values: fit.call(
+        space, values["min_cluster_size"], values["min_samples"], values["selection"]
+    ),
+    grid,
+)

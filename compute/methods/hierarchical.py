@@ -1,0 +1,154 @@
+"""Agglomerative clustering: one linkage, and any cut of it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from compute.fit import Fit, by_size
+from compute.geometry.trees import Edges, components, to_linkage
+from compute.geometry.ward import ward
+from compute.methods.method import Method, Values
+from compute.problem import Note, counted
+from compute.scores import seeded_rows
+from compute.settings import choice, count, number
+from compute.spaces import Space, tree
+from compute.steps import need_memory, step
+from compute.sweeps import Grid
+
+SMALL = 2000  # up to here all pairs are cheap, and fastcluster breaks ties as SciPy does
+LINKAGES = ("ward", "single", "complete", "average")
+
+
+@dataclass(frozen=True)
+class Dendrogram:
+    """Nodes are numbered as in SciPy: rows first, then merges from lowest to highest."""
+
+    merges: np.ndarray
+    order: np.ndarray  # rows from left to right
+    start: np.ndarray  # each node's first place in that order
+    size: np.ndarray
+
+    @property
+    def heights(self) -> np.ndarray:
+        return self.merges[:, 2]
+
+    def rows(self, node: int) -> np.ndarray:
+        return self.order[self.start[node] : self.start[node] + self.size[node]]
+
+    def height_for(self, k: int) -> float:
+        """The lowest cut that leaves at most k clusters."""
+        return float(self.heights[-k]) if k <= len(self.heights) else -1.0
+
+    def gaps(self, most: int = 30) -> list[tuple[int, float]]:
+        """Cluster counts with the room between the merges around them, widest first."""
+        top = self.heights[::-1][: min(most, max(2, len(self.order) // 2))]
+        widths = top[:-1] - top[1:]
+        return [(int(i) + 2, float(widths[i])) for i in np.argsort(-widths, kind="stable") if widths[i] > 0]
+
+
+def _distances(x: np.ndarray, metric: str) -> np.ndarray:
+    from scipy.spatial.distance import pdist
+
+    return np.nan_to_num(pdist(x, "cityblock" if metric == "manhattan" else metric), copy=False, nan=1.0)
+
+
+def _cost(space: Space, linkage: str) -> float:
+    n, d = space.x.shape
+    if linkage == "single":
+        return n * 1e-6
+    if linkage == "ward" and n > SMALL:
+        return 3 * space.search_seconds() + n * 1e-5
+    need_memory(n * n * 4.5, f"{linkage.capitalize()} linkage keeps the distance of every pair of rows, and")
+    return n * n * (1e-8 + d * 2e-10)
+
+
+@step("Merging rows", _cost)
+def dendrogram(space: Space, linkage: str) -> Dendrogram:
+    import fastcluster
+
+    n = len(space)
+    if linkage == "single":
+        merges = to_linkage(tree(space, 1))
+    elif linkage == "ward" and n > SMALL:
+        merges = ward(space.x)
+    else:
+        distances = _distances(space.x, "euclidean" if linkage == "ward" else space.metric)
+        merges = fastcluster.linkage(distances, linkage, preserve_input=False)
+    size, start = [1] * n + merges[:, 3].astype(int).tolist(), [0] * (2 * n - 1)
+    for node, (left, right) in zip(
+        range(2 * n - 2, 0, -1), merges[::-1, :2].astype(int).tolist(), strict=False
+    ):
+        start[left], start[right] = start[node], start[node] + size[left]
+    return Dendrogram(merges, np.argsort(start[:n]), np.array(start), np.array(size))
+
+
+@step("Cutting the tree", lambda space, *_: len(space) * 3e-7)
+def fit(space: Space, linkage: str, k: int | None, height: float | None) -> Fit:
+    """Like SciPy's fcluster: merges at the cut's own height are made."""
+    whole = dendrogram(space, linkage)
+    cut = whole.height_for(k) if k else height
+    ends = whole.order[whole.start[whole.merges[:, :2].astype(int)]]
+    made = int((whole.heights <= cut).sum())
+    labels, _ = by_size(components(Edges(ends[:, 0], ends[:, 1], whole.heights.copy()), made))
+    found, notes = len(labels) - made, []
+    if k and found < min(k, len(labels)):
+        text = (
+            f"{k} clusters were asked for, but merge heights tie: the cut gives {counted(found, 'cluster')}."
+        )
+        notes.append(Note(text, warning=True))
+    elif found == 1:
+        fix = {"hierarchical.k": "2", "hierarchical.height": None}
+        notes.append(Note("The cut is above every merge. Lower it.", "Cut into 2", dict(fix), warning=True))
+    return Fit(labels, notes=notes)
+
+
+@step("Comparing the tree with the distances", lambda space, linkage: min(len(space), SMALL) ** 2 * 6e-8)
+def cophenetic(space: Space, linkage: str) -> float | None:
+    """How well merge heights follow distances, over all pairs of up to SMALL seeded rows."""
+    whole, n = dendrogram(space, linkage), len(space)
+    places = seeded_rows(n, SMALL)
+    # Two leaves meet at the highest of the merges that stand between them.
+    between = np.empty(n - 1)
+    between[whole.start[whole.merges[:, 1].astype(int)] - 1] = whole.heights
+    steps = np.maximum.reduceat(between[: places[-1]], places[:-1])
+    heights = np.concatenate([np.maximum.accumulate(steps[i:]) for i in range(len(steps))])
+    distances = _distances(space.x[whole.order[places]], "euclidean" if linkage == "ward" else space.metric)
+    return float(np.corrcoef(heights, distances)[0, 1]) if np.ptp(heights) and np.ptp(distances) else None
+
+
+def resolve(space: Space, values: Values) -> Values:
+    linkage = values["linkage"]
+    if values["height"] is not None:
+        return {"linkage": linkage, "height": values["height"]}
+    if values["k"]:
+        return {"linkage": linkage, "k": values["k"]}
+    gaps = dendrogram(space, linkage).gaps()
+    return {"linkage": linkage, "k": gaps[0][0] if gaps else 2}
+
+
+def grid(space: Space, values: Values) -> Grid:
+    ks = tuple(range(2, min(12, len(space)) + 1))
+    return Grid("k", ks, tuple(fit.call(space, values["linkage"], k, None) for k in ks))
+
+
+def _euclidean_only(values: Values) -> str:
+    ward = values["linkage"] == "ward"
+    return "Ward's linkage measures variance around means, which needs Euclidean distance." if ward else ""
+
+
+METHOD = Method(
+    "hierarchical",
+    "Hierarchical",
+    "/dendrogram",
+    "A tree of merges, cut where you choose.",
+    (
+        choice("hierarchical.linkage", "Linkage", "How far apart two groups are.", *LINKAGES),
+        count("hierarchical.k", "At most k clusters", "Auto cuts at the widest gap.", 1, 1_000_000),
+        number("hierarchical.height", "Or cut at height", "Merges up to here are made.", low=0),
+        count("hierarchical.open", "Opened branch", "Shown in detail; the clusters stay.", 0, 2_000_000),
+    ),
+    resolve,
+    lambda space, values: fit.call(space, values["linkage"], values.get("k"), values.get("height")),
+    grid,
+    _euclidean_only,
+)

@@ -1,0 +1,77 @@
+"""k-means: each row joins the nearest of k centres."""
+
+import warnings
+
+import numpy as np
+
+from compute.fit import Fit, by_size
+from compute.methods.method import Method, Values, at_most_rows
+from compute.problem import Note, counted
+from compute.settings import count
+from compute.spaces import Space
+from compute.steps import step
+from compute.sweeps import Grid
+
+STARTS = 10
+
+
+def lloyd(
+    x: np.ndarray, k: int, starts: int, random: int | np.random.RandomState
+) -> tuple[np.ndarray, np.ndarray]:
+    from sklearn.cluster import KMeans
+
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # about fewer distinct rows than clusters, which gets a note
+        model = KMeans(k, n_init=starts, random_state=random).fit(x)
+    return model.labels_, model.cluster_centers_
+
+
+@step("Fitting k-means", lambda space, k, seed: 0.01 + len(space) * k * (space.x.shape[1] + 10) * 3e-8)
+def fit(space: Space, k: int, seed: int) -> Fit:
+    from scipy.spatial.distance import cdist
+
+    found, centres = lloyd(space.x, k, STARTS, seed)
+    labels, order = by_size(found)
+    centres = centres[order]
+    distances, rows = cdist(space.x, centres), np.arange(len(labels))
+    own = distances[rows, labels]
+    distances[rows, labels] = np.inf
+    margin = np.clip(1 - own / np.maximum(distances.min(axis=1), 1e-300), 0, 1)
+    notes = []
+    if len(order) < k:
+        notes.append(
+            Note(f"Only {counted(len(order), 'cluster')} could be made: too few rows differ.", warning=True)
+        )
+    elif k == 1:
+        notes.append(
+            Note("With k = 1 every row is in one cluster.", "Try k = 2", {"kmeans.k": "2"}, warning=True)
+        )
+    return Fit(labels, margin, {"inertia": float(np.square(own).sum())}, notes=notes, detail=centres)
+
+
+def grid(space: Space, values: Values) -> Grid:
+    ks = tuple(range(2, max(2, min(values["max_k"], len(space) - 1)) + 1))
+    return Grid("k", ks, tuple(fit.call(space, k, values["seed"]) for k in ks))
+
+
+def resolve(space: Space, values: Values) -> Values:
+    k = values["k"] or max(grid(space, values).table(), key=lambda cell: cell["silhouette"] or -1)["k"]
+    return {"k": at_most_rows(space, k, "kmeans.k")}
+
+
+METHOD = Method(
+    "kmeans",
+    "k-means",
+    "/kmeans",
+    "Round groups of similar spread, around k centres.",
+    (
+        count("kmeans.k", "Clusters (k)", "Auto takes the best silhouette.", 1, 500),
+        count("kmeans.max_k", "Sweep up to k", "The largest k that is tried.", 3, 50, 12),
+    ),
+    resolve,
+    lambda space, values: fit.call(space, values["k"], values["seed"]),
+    grid,
+    lambda values: (
+        "k-means puts each centre at a mean, which is only the best place under Euclidean distance."
+    ),
+)

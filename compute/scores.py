@@ -1,0 +1,67 @@
+"""Scores of a clustering, alone and against known labels."""
+
+import numpy as np
+import pandas as pd
+
+from compute.fit import Fit
+from compute.geometry.silhouette import silhouettes
+from compute.spaces import Space
+from compute.steps import Call, step
+
+EXACT_ROWS, SCORED_ROWS = 30_000, 10_000  # above the first, silhouettes are taken for the second many rows
+
+
+def seeded_rows(count: int, most: int) -> np.ndarray:
+    return np.sort(np.random.default_rng(0).permutation(count)[:most])
+
+
+def _scored(count: int) -> int:
+    return count if count <= EXACT_ROWS else SCORED_ROWS
+
+
+def silhouette_seconds(space: Space) -> float:
+    return space.scan_seconds() * _scored(len(space)) / len(space)
+
+
+def score_together(fits: tuple[Call[Fit], ...]) -> np.ndarray:
+    space: Space = fits[0].args[0]
+    labelings = np.array([fit.get().labels for fit in fits])
+    return silhouettes(space.x, space.metric, labelings, seeded_rows(len(space), _scored(len(space))))
+
+
+@step("Scoring the clusters", lambda fit: silhouette_seconds(fit.args[0]) * (fit.get().clusters > 1))
+def row_silhouettes(fit: Call[Fit]) -> np.ndarray:
+    return score_together((fit,))[0]
+
+
+def mean(values: np.ndarray) -> float | None:
+    defined = values[~np.isnan(values)]
+    return float(defined.mean(dtype=np.float64)) if defined.size else None
+
+
+def ari(a: np.ndarray, b: np.ndarray) -> float | None:
+    """The adjusted Rand index of two integer labelings; noise counts as one group.
+
+    Sweeps need hundreds of these, and scikit-learn's spends most of its time checking its input.
+    """
+    if len(a) < 2:
+        return None
+
+    def pairs(labels: np.ndarray) -> int:
+        counts = np.bincount(pd.factorize(labels)[0])
+        return int((counts * (counts - 1)).sum()) // 2
+
+    both, in_a, in_b = pairs(a.astype(np.int64) * (int(b.max()) + 2) + b), pairs(a), pairs(b)
+    expected = in_a * in_b / (len(a) * (len(a) - 1) // 2)
+    most = (in_a + in_b) / 2
+    return 1.0 if most == expected else (both - expected) / (most - expected)
+
+
+def against_truth(labels: np.ndarray, truth: pd.Series) -> dict[str, float | None]:
+    """Rows whose known label is missing take no part."""
+    codes = pd.factorize(truth)[0]
+    known, clustered = codes >= 0, (codes >= 0) & (labels >= 0)
+    return {
+        "ari": ari(labels[known], codes[known]),
+        "ari_clustered": ari(labels[clustered], codes[clustered]),
+    }

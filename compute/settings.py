@@ -1,0 +1,134 @@
+"""What a setting is, and the settings that belong to no one method.
+
+One declaration drives a setting's control, its key in links and commands, its checks and its default.
+"""
+
+import math
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from compute.problem import Problem
+
+
+@dataclass(frozen=True)
+class Setting:
+    key: str
+    label: str
+    help: str
+    kind: Literal["choice", "count", "number", "text", "list"]
+    default: Any = None  # None is `auto`: read from the data, or not in use
+    choices: dict[str, str] = field(default_factory=dict)  # value -> label
+    low: float = 0
+    high: float = math.inf
+
+    @property
+    def short(self) -> str:
+        return self.key.rpartition(".")[2]
+
+    def parse(self, texts: list[str]) -> Any:
+        """The typed value of a key's occurrences, or None for `auto`."""
+        if self.kind == "list":
+            return tuple(text for text in texts if text)
+        if self.kind == "text":
+            return texts[-1]
+        text = texts[-1].strip()
+        if text in self.choices:
+            return text
+        if text in ("", "auto") or (text == "all" and self.key == "sample"):
+            return None
+        if self.kind == "choice":
+            raise self._refuse(text, f"one of {', '.join(self.choices)}")
+        try:
+            number = float(text)
+        except ValueError:
+            number = math.nan
+        whole = self.kind == "count"
+        if not (math.isfinite(number) and self.low <= number <= self.high) or (whole and number % 1):
+            low = f"from {self.low:,.10g}" if self.low == 0 or self.low > 1e-100 else "above 0"
+            high = f" to {self.high:,.10g}" if self.high < math.inf else ""
+            raise self._refuse(text, f"a {'whole ' * whole}number {low}{high}")
+        return int(number) if whole else number
+
+    def _refuse(self, text: str, allowed: str) -> Problem:
+        return Problem(f"“{text[:40]}” is not a valid {self.key}.", f"Use {allowed}.", self.key)
+
+
+def choice(key: str, label: str, help: str, *choices: str, auto: bool = False) -> Setting:
+    """Choices are `value` or `value:Label`. The first is the default, unless that comes from the data."""
+    labels = {c.partition(":")[0]: c.partition(":")[2] or c.capitalize() for c in choices}
+    return Setting(key, label, help, "choice", None if auto else next(iter(labels)), labels)
+
+
+def count(key: str, label: str, help: str, low: int, high: int, default: int | None = None) -> Setting:
+    return Setting(key, label, help, "count", default, low=low, high=high)
+
+
+def number(
+    key: str, label: str, help: str, low: float = 1e-300, high: float = math.inf, default: float | None = None
+) -> Setting:
+    return Setting(key, label, help, "number", default, low=low, high=high)
+
+
+READING = (
+    Setting("read.sheet", "Sheet", "The sheet that holds the table.", "text"),
+    choice(
+        "read.separator",
+        "Separator",
+        "What stands between cells.",
+        "comma",
+        "semicolon",
+        "tab",
+        "pipe",
+        "space",
+        auto=True,
+    ),
+    choice("read.decimal", "Decimal mark", "1.5 or 1,5.", "point", "comma", auto=True),
+    Setting("read.encoding", "Encoding", "Change it if accents look wrong.", "text"),
+    choice("read.header", "Header", "Whether the first row names the columns.", "yes", "no", auto=True),
+    count("read.skip", "Rows to skip", "Titles above the table.", 0, 10_000),
+    choice("read.transpose", "Transpose", "Cluster the columns, not the rows.", "no", "yes"),
+)
+
+PREPARING = (
+    Setting("data", "Data", "A built-in set or one of your uploads.", "text", "digits"),
+    Setting("features", "Features", "The columns to cluster on.", "list"),
+    Setting("ignore", "Ignore", "Columns to take out of the features.", "list"),
+    Setting("truth", "Known labels", "Compared with the clusters, never clustered on.", "text"),
+    Setting("rowname", "Row names", "The column that names each row.", "text"),
+    Setting("text", "Text", "A column to cluster by its words.", "text"),
+    Setting("log", "Log-like transform", "Tames skewed columns such as money.", "list"),
+    Setting("missing", "Codes for “unknown”", "As column=value, such as age=-999.", "list"),
+    choice(
+        "scale",
+        "Scaling",
+        "Without it, columns in large units decide.",
+        "standard",
+        "robust",
+        "minmax:Min–max",
+        "none",
+        auto=True,
+    ),
+    choice(
+        "metric", "Distance", "How far apart two rows are.", "euclidean", "cosine", "manhattan", auto=True
+    ),
+    choice(
+        "space", "Cluster in", "Where distances are measured.", "features", "pca:PCA", "umap:UMAP", auto=True
+    ),
+    count("pca.components", "PCA components", "Dimensions kept for clustering.", 1, 500),
+    count("sample", "Sample", "Cluster this many random rows, not all.", 2, 1_000_000),
+    count("seed", "Seed", "The same seed gives the same result.", 0, 2**32 - 1, 42),
+    Setting("within", "Within", "The settings of the view that a part was picked in.", "text"),
+    Setting("part", "Part", "The cluster or selection picked there.", "text"),
+)
+
+DRAWING = (
+    choice("map", "Map", "How the rows are drawn.", "umap:UMAP", "pca:PCA", "columns", auto=True),
+    choice("map.dims", "Map dimensions", "Flat, or one to turn.", "2:2-D", "3:3-D", auto=True),
+    count("umap.n_neighbors", "UMAP neighbours", "Few show detail, many the whole.", 2, 200, 30),
+    number("umap.min_dist", "UMAP spacing", "How tightly points may pack.", 0, 1, 0.3),
+    Setting("color", "Colour by", "Clusters, a measure or any column.", "text", "cluster"),
+    Setting("name", "Cluster names", "As row:name; the cluster of that row takes the name.", "list"),
+    count("row", "Row", "Click a point, or give its number (from 0).", 0, 1_000_000),
+    count("branch", "Branch", "The highlighted branch of the tree.", 0, 4_000_000),
+    choice("present", "Projector", "Large type for a lecture room.", "0:Off", "1:On"),
+)

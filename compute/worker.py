@@ -1,0 +1,86 @@
+"""What runs inside a worker process."""
+
+import logging
+import multiprocessing
+import os
+import signal
+import threading
+import time
+from multiprocessing.connection import Connection
+from typing import TYPE_CHECKING
+
+from compute.problem import Problem
+
+if TYPE_CHECKING:
+    from compute.steps import Call, Reporter
+
+
+def end_with_parent() -> None:
+    """Leave no process behind, even if the parent is killed outright."""
+    if parent := multiprocessing.parent_process():
+
+        def watch() -> None:
+            parent.join()
+            os._exit(0)
+
+        threading.Thread(target=watch, daemon=True).start()
+
+
+def warm(lane: str) -> None:
+    """Import and compile what a lane's jobs need, by running it on a few made-up rows."""
+    import numpy as np
+
+    from compute import spaces
+    from compute.geometry import silhouette, trees
+    from compute.geometry.cloud import Cloud
+
+    x = np.random.default_rng(0).normal(size=(100, 3))
+    graph = trees.neighbour_graph(Cloud(x), 10)
+    if lane == "map":
+        spaces.embed(x, graph, 2, 0.3, 0)
+        return
+    import hdbscan  # noqa: F401  (and with it most of scikit-learn)
+    import sklearn.datasets  # noqa: F401
+
+    tree = trees.spanning_tree(graph, trees.bridges(Cloud(x), graph), 3)
+    trees.to_linkage(tree)
+    silhouette.silhouettes(x, "manhattan", trees.components(tree, 90)[None] % 2, np.arange(100))
+
+
+def run(call: "Call", report: "Reporter") -> Problem | None:
+    """Compute a step into the cache. Every ending is a result."""
+    from compute import steps, store
+
+    last = "", 0.0
+
+    def now_and_then(stage: str, fraction: float | None) -> None:
+        nonlocal last
+        if stage != last[0] or fraction is None or time.monotonic() > last[1] + 0.1:
+            last = stage, time.monotonic()
+            report(stage, fraction)
+
+    try:
+        with steps.reporting(now_and_then):
+            call.get()
+        return None
+    except Problem as problem:
+        return problem
+    except MemoryError:
+        return steps.too_big(f"{call.step.stage} ran out of memory.")
+    except Exception:
+        logging.exception("%s failed", call.step)
+        return Problem(f"{call.step.stage} failed unexpectedly.", "The server's log has the details.")
+    finally:
+        store.clear_memory()  # a result counts only once it is on disk, where the others can see it
+
+
+def serve(pipe: Connection, lane: str) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group; the parent decides
+    end_with_parent()
+    warm(lane)
+    try:
+        pipe.send(("ready",))
+        while True:
+            pipe.send(("ended", run(pipe.recv(), lambda *report: pipe.send(("progress", *report)))))
+    except (EOFError, OSError):
+        return
