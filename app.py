@@ -1,0 +1,120 @@
+"""Clusterdeck's command, and the app that it serves.
+
+Every worker process imports this module, and `--help` should be instant, so the heavy imports are local.
+"""
+
+from __future__ import annotations
+
+import argparse
+import json
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from compute import home
+from compute.problem import Problem
+
+if TYPE_CHECKING:
+    from dash import Dash
+
+    from compute.pool import Pool
+
+
+def create_app(pool: Pool | None = None, host: str = "127.0.0.1") -> Dash:
+    """The app, with its own workers unless it is given some. `host` is the address that it listens on."""
+    home.keep_compiled_code()
+    from compute.pool import Pool
+
+    pool = pool or Pool()  # first, so that workers warm up during the imports below
+    from dash import Dash
+
+    from components import callbacks, routes, shell, web
+    from components.jobs import PoolManager
+    from pages import PAGES
+
+    app = Dash(
+        __name__,
+        title="Clusterdeck",
+        update_title=None,
+        assets_folder=str(Path(__file__).parent / "assets"),
+        index_string=shell.INDEX,
+        suppress_callback_exceptions=True,
+        background_callback_manager=PoolManager(pool),
+        enable_mcp=False,
+    )
+    app.layout = shell.layout(PAGES)
+    callbacks.register(app, PAGES, pool)
+    app.server.register_blueprint(routes.api)
+    web.configure(app, host)
+    return app
+
+
+def _serve(arguments: list[str]) -> None:
+    parser = argparse.ArgumentParser(
+        "clusterdeck",
+        description="Find groups in unlabelled data, and learn whether to believe them.",
+        epilog="Without a server: clusterdeck run SOURCE [key=value ...]. See clusterdeck run --help.",
+    )
+    parser.add_argument("file", nargs="?", type=Path, metavar="FILE", help="a table to open")
+    parser.add_argument("--host", default="127.0.0.1", help="the address to listen on (default: %(default)s)")
+    parser.add_argument("--port", default=8050, type=int, help="default: %(default)s")
+    parser.add_argument("--no-browser", action="store_true", help="do not open a browser")
+    options = parser.parse_args(arguments)
+    home.keep_compiled_code()
+    from components.server import serve
+
+    serve(create_app, options.file, options.host, options.port, not options.no_browser)
+
+
+def _run(arguments: list[str]) -> None:
+    parser = argparse.ArgumentParser(
+        "clusterdeck run", description="Cluster a table and print the result as JSON."
+    )
+    parser.add_argument(
+        "source", metavar="SOURCE", help="a file, a built-in name, or a link copied from the app"
+    )
+    parser.add_argument(
+        "settings", nargs="*", metavar="key=value", help="as in a link: method=kmeans kmeans.k=3"
+    )
+    parser.add_argument("--out", type=Path, metavar="FILE", help="write every row with its cluster, as .csv")
+    parser.add_argument("--sweep", action="store_true", help="add the table of the method's sweep")
+    options = parser.parse_intermixed_args(arguments)
+    home.keep_compiled_code()
+    from components import exports
+    from compute import steps, summary
+
+    stages: set[str] = set()
+
+    def report(stage: str, fraction: float | None) -> None:
+        if stage not in stages:
+            stages.add(stage)
+            print(f"{stage}...", file=sys.stderr)
+
+    analysis = summary.from_command(options.source, options.settings)
+    if options.out:
+        exports.check(options.out, analysis)
+    with steps.reporting(report):
+        result = summary.summary(analysis, options.sweep)
+        if options.out:
+            exports.write(options.out, analysis)
+    print(json.dumps(result, indent=2))
+
+
+def main(arguments: list[str] | None = None) -> int:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    commands = {"run": _run}
+    try:
+        if arguments and arguments[0] in commands:
+            commands[arguments[0]](arguments[1:])
+        else:
+            _serve(arguments)
+    except Problem as problem:
+        print(f"clusterdeck: {problem}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,90 @@
+// Buttons, fields and sliders: each one only changes the address.
+(() => {
+  const deck = (window.deck ??= { actions: {} });
+  const callbacks = ((window.dash_clientside ??= {}).deck ??= {});
+
+  let hiding;
+  deck.toast = (content, seconds = 5) => {
+    const toast = document.getElementById("toast");
+    toast.replaceChildren(...[content].flat());
+    toast.hidden = !content;
+    clearTimeout(hiding);
+    if (seconds) hiding = setTimeout(() => (toast.hidden = true), seconds * 1000);
+  };
+
+  // Children given as strings stay text.
+  deck.element = (tag, properties, ...children) => {
+    const element = Object.assign(document.createElement(tag), properties);
+    element.append(...children);
+    return element;
+  };
+
+  document.addEventListener("click", (event) => {
+    const target = event.target.closest("[data-set], [data-path], [data-action]");
+    if (!target || (target.href && (event.ctrlKey || event.metaKey || event.shiftKey))) return;
+    event.preventDefault();
+    if (target.dataset.action) deck.actions[target.dataset.action](target);
+    else deck.go(JSON.parse(target.dataset.set ?? "{}"), { path: target.dataset.path });
+  });
+
+  // The user has changed this control, so what the server last sent for it is no longer what is shown.
+  const touched = (control) => delete deck.have[control.parentElement.id];
+
+  const slid = (event) => {
+    const slider = event.target.closest("[data-stops]"), control = event.target.closest("[data-key]");
+    if (!slider) return false;
+    const value = JSON.parse(slider.dataset.stops)[event.target.value];
+    touched(control);
+    deck.set(`input-${control.dataset.key}`, { value: String(value) });
+    deck.held = control.parentElement.id;
+    deck.scrub({ [control.dataset.key]: value });
+    return true;
+  };
+  document.addEventListener("input", slid);
+
+  document.addEventListener("change", (event) => {
+    const control = event.target.closest("[data-key]");
+    if (slid(event)) {
+      deck.held = null;
+      deck.endScrub();
+    } else if (control && event.target.id === `input-${control.dataset.key}`) {
+      touched(control);
+      deck.go({ [control.dataset.key]: event.target.value.trim() || null });
+    }
+  });
+
+  // Dash also reports a dropdown when it is drawn, so act only on a value that is not the one sent.
+  callbacks.chosen = () => {
+    for (const { prop_id, value } of window.dash_clientside.callback_context.triggered) {
+      const key = prop_id.match(/"setting":"(.+?)"/)?.[1];
+      if (!(key in deck.values) || value == null || JSON.stringify(value) === JSON.stringify(deck.values[key])) continue;
+      deck.values[key] = value;
+      touched(document.querySelector(`[data-key="${key}"]`));
+      deck.go({ [key]: value });
+    }
+  };
+
+  deck.link = () => `${location.origin}${location.pathname}?${deck.pinned}`;
+
+  deck.actions.share = async () => {
+    const upload = /(^|&)data=[0-9a-f]{32}/.test(deck.pinned) ? " Anyone who opens it can see the rows." : "";
+    try {
+      await navigator.clipboard.writeText(deck.link());
+      deck.toast(`Link copied.${upload}`);
+    } catch {
+      // There is no clipboard on plain http beyond localhost.
+      const field = deck.element("input", { value: deck.link(), readOnly: true, ariaLabel: "Link" });
+      deck.toast([`Copy this link.${upload}`, field], 20);
+      field.select();
+    }
+  };
+
+  const root = document.documentElement, system = matchMedia("(prefers-color-scheme: dark)");
+  if (localStorage.theme) root.dataset.theme = localStorage.theme;
+  deck.actions.theme = () => {
+    const dark = (root.dataset.theme ?? (system.matches ? "dark" : "light")) === "dark";
+    localStorage.theme = root.dataset.theme = dark ? "light" : "dark";
+    deck.showFigures({});
+  };
+  system.addEventListener("change", () => deck.showFigures({}));
+})();

@@ -1,0 +1,45 @@
+// Files go straight to the server as a stream: read into the tab, a large one would crash it.
+(() => {
+  const deck = (window.deck ??= { actions: {} });
+  const picker = () => document.getElementById("file");
+
+  deck.upload = (file) => {
+    const limit = picker().dataset.limit;
+    if (file.size > limit) return deck.toast(`${file.name} is over the limit of ${limit / 1e6} MB.`, 15);
+    const request = new XMLHttpRequest(), bar = deck.element("progress", { max: 1, value: 0, ariaLabel: "Upload" });
+    const cancel = deck.element("button", { className: "small", onclick: () => request.abort() }, "Cancel");
+    deck.toast([`Uploading ${file.name}`, bar, cancel], 0);
+    request.open("PUT", `${deck.base()}api/uploads?name=${encodeURIComponent(file.name)}`);
+    request.responseType = "json";
+    request.upload.onprogress = (event) => (bar.value = event.loaded / event.total);
+    request.onabort = () => deck.toast("");
+    request.onerror = () => deck.toast("The upload was cut off. Try again.", 15);
+    request.onload = () => {
+      if (request.status !== 200) return deck.toast(request.response?.message ?? `The upload was refused (${request.status}).`, 15);
+      deck.toast("");
+      deck.go({ data: request.response.id });
+    };
+    request.send(file);
+  };
+
+  deck.actions.upload = () => picker().click();
+  document.addEventListener("change", (event) => {
+    if (event.target !== picker() || !picker().files.length) return;
+    deck.upload(picker().files[0]);
+    picker().value = "";
+  });
+
+  const hasFile = (event) => event.dataTransfer.types.includes("Files");
+  document.addEventListener("dragover", (event) => {
+    if (!hasFile(event)) return;
+    event.preventDefault();
+    document.body.classList.add("dropping");
+  });
+  document.addEventListener("dragleave", () => document.body.classList.remove("dropping"));
+  document.addEventListener("drop", (event) => {
+    if (!hasFile(event)) return;
+    event.preventDefault();
+    document.body.classList.remove("dropping");
+    deck.upload(event.dataTransfer.files[0]);
+  });
+})();

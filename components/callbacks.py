@@ -1,0 +1,73 @@
+"""The app's callbacks. One draws any page from its address, and one waits for the slow steps."""
+
+import logging
+import threading
+from collections.abc import Sequence
+from typing import Any
+
+from dash import ALL, ClientsideFunction, Dash, Input, Output, no_update
+from pydantic import ValidationError
+
+from components import shell
+from components.drawing import Request, draw
+from components.page import Page
+from compute import steps, worker
+from compute.pool import Pool
+
+
+def register(app: Dash, pages: Sequence[Page], pool: Pool) -> None:
+    by_path, warm = {page.path: page for page in pages}, threading.Event()
+
+    def warm_up() -> None:
+        pool.ready["fit"].wait()  # by then the kernels are compiled, and only need loading
+        worker.warm("fit")
+        warm.set()
+
+    threading.Thread(target=warm_up, daemon=True).start()
+
+    @app.callback(
+        Output("page", "children"),
+        Output("drawn", "data"),
+        Input("address", "data"),
+        prevent_initial_call=True,
+    )
+    def draw_page(address: Any) -> tuple[Any, Any]:
+        try:
+            request = Request.model_validate(address)
+        except ValidationError:
+            logging.warning("Ignored a malformed request")
+            return no_update, no_update
+        page = by_path.get(request.path.rstrip("/") or "/", shell.NOT_FOUND)
+        # Until this process is warm, even a cheap step would hold the request for seconds.
+        with steps.quick(steps.CHEAP_SECONDS if warm.is_set() else 0):
+            drawn, jobs = draw(page, request)
+        for job in jobs:
+            pool.submit(job)
+        return no_update if request.frame == page.path else shell.frame(page), drawn
+
+    @app.callback(
+        Output("ended", "data"),
+        Input("wanted", "data"),
+        background=True,
+        progress=[Output("progress", "data")],
+        interval=150,
+        prevent_initial_call=True,
+    )
+    def wait_for_jobs(wanted: Any) -> list[str]:
+        """Retriggering this, even with no keys, gives up the old ticket: that is Cancel."""
+        return [key for key in wanted[:100] if isinstance(key, str)] if isinstance(wanted, list) else []
+
+    # These answer through set_props: Dash holds back whatever depends on a running background callback.
+    for name, source in {
+        "start": Input("clears", "data"),
+        "drawn": Input("drawn", "data"),
+        "ended": Input("ended", "data"),
+        "progress": Input("progress", "data"),
+        "chosen": Input({"setting": ALL}, "value"),
+        "clicked": Input({"graph": ALL}, "clickData"),
+        "hovered": Input({"graph": ALL}, "hoverData"),
+        "lassoed": Input({"graph": ALL}, "selectedData"),
+    }.items():
+        app.clientside_callback(
+            ClientsideFunction("deck", name), source, prevent_initial_call=name != "start"
+        )

@@ -1,0 +1,144 @@
+"""How the points of a map are grouped and coloured. One flat colour a trace repaints ten times faster."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from components.figures import INK, MUTED, NOISE, PALETTE, SYMBOLS, colour, plain, symbol
+from compute.analysis import Analysis, as_text
+from compute.problem import Problem
+
+STYLES = len(PALETTE) * len(SYMBOLS)
+IN_LEGEND = 20
+SHADES = 16
+VIRIDIS = (
+    "#440154",
+    "#482878",
+    "#3e4989",
+    "#31688e",
+    "#26828e",
+    "#1f9e89",
+    "#35b779",
+    "#6ece58",
+    "#b5de2b",
+    "#fde725",
+)
+SCALE = [[i / (len(VIRIDIS) - 1), shade] for i, shade in enumerate(VIRIDIS)]
+
+
+@dataclass(frozen=True)
+class Group:
+    places: np.ndarray  # among the clustered rows
+    marker: dict[str, Any]
+    name: str = ""  # groups of one name share a legend entry; no name, no entry
+    grow: float = 1
+
+
+@dataclass(frozen=True)
+class Colouring:
+    groups: list[Group]
+    scale: dict[str, Any] = field(default_factory=dict)  # a colour bar's marker
+
+
+def _noise(places: np.ndarray, name: str) -> list[Group]:
+    marker = {"color": NOISE, "symbol": "x", "opacity": 0.6}
+    return [Group(places, marker, name, 0.75)] if places.size else []
+
+
+def categories(codes: np.ndarray, names: list[str], nothing: str) -> Colouring:
+    """Codes from 0, commonest first; -1 is drawn first, as grey crosses."""
+    groups = _noise(np.flatnonzero(codes < 0), nothing)
+    styles = np.where(codes < IN_LEGEND, codes, IN_LEGEND + (codes - IN_LEGEND) % STYLES)
+    for code in np.unique(styles[codes >= 0]).tolist():
+        name = plain(names[code], 24) if code < IN_LEGEND else "Smaller ones"
+        groups.append(
+            Group(np.flatnonzero(styles == code), {"color": colour(code), "symbol": symbol(code)}, name)
+        )
+    return Colouring(groups)
+
+
+def clusters(analysis: Analysis) -> Colouring:
+    shown = range(min(analysis.fit.clusters, IN_LEGEND))
+    return categories(
+        analysis.fit.labels, [f"{c} {analysis.names.get(c, '')}".strip() for c in shown], "Noise"
+    )
+
+
+def restyled(
+    colouring: Colouring, kinds: np.ndarray, styles: list[tuple[float, dict[str, Any]]]
+) -> Colouring:
+    """Split each cluster's group by kind, giving each kind a (growth, marker) of its own. Noise stays."""
+    groups = []
+    for group in colouring.groups:
+        for kind, (grow, marker) in enumerate(styles if group.marker["color"] != NOISE else []):
+            if (places := group.places[kinds[group.places] == kind]).size:
+                own = group.marker | marker
+                own["symbol"] = marker.get("symbol", "{}").format(group.marker["symbol"])
+                groups.append(replace(group, places=places, marker=own, grow=grow))
+        if group.marker["color"] == NOISE:
+            groups.append(group)
+    return Colouring(groups)
+
+
+def shade(fraction: float) -> str:
+    channels = np.array([list(bytes.fromhex(shade[1:])) for shade in VIRIDIS]).T
+    return "#" + bytes(round(np.interp(fraction, np.linspace(0, 1, len(VIRIDIS)), c)) for c in channels).hex()
+
+
+def measure(values: np.ndarray, title: str, span: tuple[float, float] | None = None) -> Colouring:
+    known = np.isfinite(values)
+    groups = _noise(np.flatnonzero(~known), "No value")
+    if not known.any():
+        return Colouring(groups)
+    low, high = span or (float(values[known].min()), float(values[known].max()))
+    bins = np.round((values - low) / (high - low or 1) * (SHADES - 1))
+    for level in np.unique(bins[known]):
+        groups.append(Group(np.flatnonzero(bins == level), {"color": shade(level / (SHADES - 1))}))
+    heading = {"text": plain(title), "side": "right", "font": {"color": INK}}
+    bar = {"title": heading, "thickness": 10, "len": 0.6, "outlinewidth": 0, "tickfont": {"color": MUTED}}
+    return Colouring(
+        groups, {"color": [low], "cmin": low, "cmax": high, "colorscale": SCALE, "colorbar": bar}
+    )
+
+
+def choices(analysis: Analysis) -> dict[str, str]:
+    """What the map can be coloured by, apart from the table's own columns."""
+    fit = analysis.fit
+    names = ["cluster", *(["confidence"] if fit.confidence is not None else []), "silhouette", *fit.columns]
+    own = {name: name.replace("_", " ").capitalize() for name in names}
+    return own | {f"column:{name}": f"{name} (in the file)" for name in own if name in analysis.table.columns}
+
+
+def chosen(analysis: Analysis) -> Colouring:
+    name, fit = analysis["color"], analysis.fit
+    measures = {"confidence": fit.confidence} | fit.columns
+    if name == "silhouette":
+        return measure(analysis.silhouettes, "Silhouette")
+    if (values := measures.get(name)) is not None:
+        title = choices(analysis)[name]
+        if isinstance(values, np.ndarray):
+            return measure(values, title, None if name == "entropy" else (0, 1))
+        return _of_column(pd.Series(values), title)
+    column = name if name in analysis.table.columns else name.removeprefix("column:")
+    if name == "cluster" or column not in analysis.table.columns:
+        return clusters(analysis)
+    return _of_column(analysis.column(column), column, discrete=column == analysis.roles.truth)
+
+
+def unusable(analysis: Analysis) -> Problem | None:
+    name = analysis["color"]
+    if name in choices(analysis) or name.removeprefix("column:") in analysis.table.columns:
+        return None
+    return Problem(f"There is no “{name[:40]}” to colour by here.", "Showing clusters.", "color")
+
+
+def _of_column(values: pd.Series, title: str, discrete: bool = False) -> Colouring:
+    if pd.api.types.is_float_dtype(values) and not discrete:
+        return measure(values.to_numpy(), title)
+    counts = values.value_counts()
+    levels = counts.index.sort_values() if len(counts) <= IN_LEGEND else counts.index
+    return categories(
+        levels.get_indexer(values), [as_text(level) for level in levels[:IN_LEGEND]], "No value"
+    )

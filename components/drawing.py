@@ -1,0 +1,116 @@
+"""Drawing a page for one address. Only the parts that differ from what the browser shows are sent."""
+
+import base64
+import hashlib
+import logging
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import orjson
+from dash import html
+from pydantic import Base64Bytes, BaseModel, Field
+
+from components import controls, messages, shell
+from components.page import Content, Page, Panel, Stopped, View
+from compute import parts
+from compute.analysis import Analysis
+from compute.problem import Changes, Problem
+from compute.query import Query
+from compute.steps import Call, Pending
+
+
+class Request(BaseModel):
+    """What a browser sends. Like the address itself, none of it is trusted."""
+
+    number: int = 0
+    path: str = "/"
+    search: str = Field("", max_length=200_000)
+    frame: str | None = None  # the page whose frame it has
+    have: dict[str, str] = {}  # a hash for each part that it shows
+    selection: Base64Bytes = b""  # one bit for each source row
+    stopped: dict[str, tuple[str, str, str, Changes]] = {}
+    umap: str = ""
+
+
+def to_json(value: Any) -> str:
+    def convert(item: Any) -> Any:
+        return item.to_plotly_json() if hasattr(item, "to_plotly_json") else item.tolist()
+
+    return orjson.dumps(value, convert).decode()
+
+
+def draw(page: Page, request: Request) -> tuple[dict[str, Any], list[Call]]:
+    analysis = Analysis(Query.parse(request.search).on_page(page.path))
+    stopped = {key: Stopped(*problem) for key, problem in request.stopped.items()}
+    view = View(analysis, stopped=stopped, umap_on_screen=request.umap)
+
+    def quietly(value: Callable[[], Any]) -> Any:
+        """For the frame's own needs: a panel reports the same trouble, and starts the same job."""
+        with suppress(Pending, Problem):
+            return value()
+
+    highlight = view.selection = quietly(lambda: page.highlight(analysis))
+    if highlight is None and request.selection:
+        view.selection = quietly(lambda: parts.from_bits(request.selection, len(analysis.table.frame)))
+
+    slots: dict[str, Any] = {}
+    for panel in page.panels:
+        slots |= _panel(panel, view)
+    errors = {problem.setting: problem for problem in view.errors if problem.setting} | analysis.query.errors
+    settings, values = controls.slots(page, analysis, errors)
+    slots |= settings | shell.slots(
+        analysis, [problem for key, problem in analysis.query.errors.items() if key not in values]
+    )
+
+    have = request.have if request.frame == page.path else {}
+    changed = {}
+    for name, props in slots.items():
+        text = to_json(props)
+        if have.get(name) != (digest := hashlib.sha1(text.encode()).hexdigest()[:12]):
+            changed[name] = digest, text
+    drawn = {
+        "number": request.number,
+        "frame": page.path,
+        "title": " · ".join(
+            filter(None, [page.title, quietly(lambda: analysis.source.title), "Clusterdeck"])
+        ),
+        "search": str(analysis.query),
+        "pinned": str(quietly(lambda: analysis.pinned) or analysis.query),
+        "slots": changed,
+        "values": values,
+        "highlight": None
+        if highlight is None
+        else base64.b64encode(np.packbits(np.bincount(highlight) > 0).tobytes()).decode(),
+        "jobs": list(view.jobs),
+    }
+    return drawn, list(view.jobs.values())
+
+
+def _panel(panel: Panel, view: View) -> dict[str, Any]:
+    """The one error boundary: a panel waits or fails alone."""
+    problem: Problem | None = None
+    content = None
+    try:
+        content = panel.draw(view)
+    except Pending as pending:
+        problem = view.wait_for(pending)
+        if not problem:  # the old picture stays, dimmed
+            return {shell.slot(panel): {"className": shell.panel_class(panel, "waiting")}}
+    except Problem as raised:
+        problem = raised
+    except Exception:
+        logging.exception("The panel %s failed on %s", panel.name, view.analysis.query.values.keys())
+        problem = Stopped("This panel could not be drawn.", "The server's log has the details.")
+    if problem and str(problem) not in map(str, view.errors):  # one cause is told once
+        view.errors.append(problem)
+        content = Content(html.Div(messages.failure(problem, retry=isinstance(problem, Stopped))))
+    state = "gone" if content is None else "ready" if content.figure else "bare"
+    content = content or Content()
+    slots: dict[str, Any] = {
+        shell.slot(panel): {"className": shell.panel_class(panel, state)},
+        shell.slot(panel, "top"): {"children": content.top},
+        shell.slot(panel, "bottom"): {"children": content.bottom},
+    }
+    return slots | ({f"graph:{panel.name}": content.figure} if content.figure else {})

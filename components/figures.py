@@ -1,0 +1,153 @@
+"""What all figures share. They are plain dicts, since Plotly's classes spend longer checking than we do drawing.
+
+`var(--name)` is a colour of assets/theme.css, which the browser fills in. These `meta` fields make a figure
+interactive (assets/plots.js):
+
+- a trace's `rows`: the source row of each point, for hover, click and the lasso
+- a trace's `set`: the settings that a click on each point, or heat map cell, changes
+- the layout's `drag`: the setting that the first shape, a line, stands for
+"""
+
+import base64
+import html
+from typing import Any
+
+import numpy as np
+
+from components.page import Figure
+
+PALETTE = (
+    "#0072B2",
+    "#E69F00",
+    "#009E73",
+    "#CC79A7",
+    "#56B4E9",
+    "#D55E00",
+    "#AA0000",
+    "#9977FF",
+    "#4444CC",
+    "#88BB77",
+)
+SYMBOLS = ("circle", "square", "diamond", "triangle-up", "triangle-down")
+NOISE = "#8d949e"
+INK, MUTED, GRID, SURFACE, ACCENT = (
+    f"var(--{name})" for name in ("ink", "muted", "grid", "surface", "accent")
+)
+SVG_POINTS = 2500  # up to here SVG repaints faster than WebGL, and exports as vectors
+
+_AXIS = {
+    "gridcolor": GRID,
+    "zeroline": False,
+    "automargin": True,
+    "title": {"standoff": 6},
+    "tickfont": {"color": MUTED},
+}
+_TEMPLATE = {
+    "layout": {
+        "font": {"family": "system-ui, sans-serif", "size": 12, "color": INK},
+        "paper_bgcolor": SURFACE,
+        "plot_bgcolor": SURFACE,
+        "colorway": PALETTE,
+        "margin": {"l": 8, "r": 8, "t": 8, "b": 8},
+        "xaxis": _AXIS,
+        "yaxis": _AXIS,
+        "hovermode": "closest",
+        "hoverlabel": {"bgcolor": SURFACE, "bordercolor": MUTED, "font": {"color": INK}},
+        "modebar": {"bgcolor": "rgba(0,0,0,0)", "color": MUTED, "activecolor": ACCENT},
+        "legend": {"orientation": "h", "y": 1, "yanchor": "bottom", "itemsizing": "constant"},
+        "annotationdefaults": {"showarrow": False},
+    }
+}
+
+
+def colour(cluster: int) -> str:
+    return NOISE if cluster < 0 else PALETTE[cluster % len(PALETTE)]
+
+
+def symbol(cluster: int) -> str:
+    return SYMBOLS[cluster // len(PALETTE) % len(SYMBOLS)]
+
+
+def faded(hex: str, opacity: float) -> str:
+    return f"rgba({int(hex[1:3], 16)},{int(hex[3:5], 16)},{int(hex[5:7], 16)},{opacity})"
+
+
+def plain(text: object, most: int = 40) -> str:
+    """Users' text for Plotly, which would read it as markup. Never put it in a template."""
+    text = " ".join(str(text).split())
+    short = text if len(text) <= most else text[: most - 1] + "…"
+    return html.escape(short, quote=False).replace("var(", "var&#40;").replace("%{", "%&#123;")
+
+
+def packed(values: Any, dtype: str = "f4") -> dict[str, str]:
+    """An array in Plotly's binary form."""
+    return {
+        "dtype": dtype,
+        "bdata": base64.b64encode(np.ascontiguousarray(values, f"<{dtype}").tobytes()).decode(),
+    }
+
+
+def coordinates(values: np.ndarray) -> dict[str, str]:
+    """Single precision, unless an offset would swallow the differences."""
+    values = np.asarray(values, float)
+    known = values[np.isfinite(values)]
+    coarse = known.size and not 1e-30 < np.abs(known).max() < min(1e30, 1e3 * np.ptp(known))
+    return packed(values, "f8" if coarse else "f4")
+
+
+def figure(traces: list[dict[str, Any]], **layout: Any) -> Figure:
+    return {"data": traces, "layout": {"template": _TEMPLATE, "showlegend": False} | layout}
+
+
+def axis(title: str = "", **more: Any) -> dict[str, Any]:
+    """For charts that are clicked and dragged on, not zoomed."""
+    return {"title": {"text": title}, "fixedrange": True} | more
+
+
+def chart(traces: list[dict[str, Any]], x: dict[str, Any], y: dict[str, Any], **layout: Any) -> Figure:
+    return figure(traces, xaxis=x, yaxis=y, dragmode=False, **layout)
+
+
+def rule(along: str, value: float, label: str = "", **line: Any) -> dict[str, Any]:
+    """A line across the plot where the axis `along` has this value."""
+    across = "y" if along == "x" else "x"
+    return {
+        "type": "line",
+        f"{along}0": value,
+        f"{along}1": value,
+        f"{across}ref": "paper",
+        f"{across}0": 0,
+        f"{across}1": 1,
+        "line": {"color": ACCENT, "width": 2} | line,
+        "label": {
+            "text": label,
+            "textposition": "start",
+            "textangle": 0,
+            "padding": 4,
+            "font": {"color": ACCENT},
+        }
+        | (
+            {"yanchor": "bottom"}
+            if along == "y"
+            else {"textposition": "end", "xanchor": "right", "yanchor": "top"}
+        ),
+    }
+
+
+def draggable(key: str, along: str, value: float, label: str, low: float, high: float) -> dict[str, Any]:
+    """Layout for a line that sets `key`."""
+    arrows = "↕" if along == "y" else "↔"
+    drag = {"key": key, "axis": along, "low": low, "high": high, "label": f"{arrows} {label} "}
+    return {"shapes": [rule(along, value, f"{drag['label']}{value:.4g}", width=2.5)], "meta": {"drag": drag}}
+
+
+def segments(starts: np.ndarray, ends: np.ndarray, **line: Any) -> dict[str, Any]:
+    """One trace of separate straight lines."""
+    path = np.stack([starts, ends, np.full(ends.shape, np.nan)], axis=1).reshape(-1, ends.shape[1])
+    return outline(path, **line)
+
+
+def outline(path: np.ndarray, **line: Any) -> dict[str, Any]:
+    place = {name: coordinates(values) for name, values in zip("xyz", path.T, strict=False)}
+    kind = "scatter3d" if path.shape[1] == 3 else "scatter"
+    return {"type": kind, "mode": "lines", "line": line, "hoverinfo": "skip", "showlegend": False} | place

@@ -1,0 +1,233 @@
+"""The one map, with the result above it and its source below."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from dash import html
+
+from components import colouring, messages
+from components.colouring import Colouring
+from components.figures import (
+    GRID,
+    INK,
+    MUTED,
+    SURFACE,
+    SVG_POINTS,
+    colour,
+    coordinates,
+    figure,
+    packed,
+    plain,
+)
+from components.page import Content, Figure, Panel, View
+from compute import maps, scores
+from compute.analysis import Analysis
+from compute.maps import Map
+from compute.problem import Note, counted
+from compute.steps import Pending
+
+LABELLED = 30  # the largest clusters get their number or name on the map
+NAMED_ROWS = 40  # up to this many rows, each point does
+
+
+@dataclass
+class Overlay:
+    """What a method's page adds to the map."""
+
+    colouring: Colouring | None = None  # used in place of plain cluster colours
+    under: list[dict[str, Any]] = field(default_factory=list)
+    over: list[dict[str, Any]] = field(default_factory=list)
+    caption: str = ""
+
+
+def point_size(rows: int) -> float:
+    return float(np.interp(np.log10(rows), np.log10([10, 300, 30_000, 300_000]), [14, 9, 3, 2]))
+
+
+def middles(points: np.ndarray, labels: np.ndarray, count: int) -> list[int]:
+    """For each cluster, the member nearest its middle: the middle itself of a ring is empty."""
+    members = (np.flatnonzero(labels == cluster) for cluster in range(count))
+    return [int(m[np.square(points[m] - np.median(points[m], axis=0)).sum(axis=1).argmin()]) for m in members]
+
+
+def scatter(
+    analysis: Analysis, shown: Map, paint: Colouring, overlay: Overlay | None = None, clusters: bool = True
+) -> Figure:
+    """With `clusters`, points are sized by confidence and clusters are labelled."""
+    overlay, points, rows = overlay or Overlay(), shown.points, analysis.prepared.rows
+    solid = points.shape[1] == 3
+    kind = "scatter3d" if solid else "scatter" if len(rows) <= SVG_POINTS else "scattergl"
+    size = point_size(len(rows)) * (0.6 if solid else 1) * (1.4 if analysis["present"] == "1" else 1)
+    confidence = analysis.fit.confidence if clusters else None
+    traces: list[dict[str, Any]] = []
+    named: set[str] = set()
+    for group in paint.groups:
+        marker: dict[str, Any] = {
+            "opacity": 0.9,
+            "size": size * group.grow,
+            "line": {"width": 0},
+        } | group.marker
+        if confidence is not None and np.isfinite(confidence[group.places]).all():
+            marker["size"] = packed(np.maximum(2, marker["size"] * (0.5 + 0.5 * confidence[group.places])))
+        if marker.get("symbol", "").endswith("-open"):
+            marker["line"] = {"width": 1.5}
+        if solid:  # fewer shapes exist in 3-D, and its crosses are huge
+            flat = marker.get("symbol", "circle")
+            marker["symbol"] = (
+                "cross" if flat == "x" else "diamond-open" if flat.startswith("triangle") else flat
+            )
+        trace: dict[str, Any] = {"type": kind, "mode": "markers", "marker": marker, "hoverinfo": "none"}
+        trace |= {
+            name: coordinates(values) for name, values in zip("xyz", points[group.places].T, strict=False)
+        }
+        trace |= {"name": group.name, "legendgroup": group.name, "showlegend": group.name not in {"", *named}}
+        if not solid:
+            trace["unselected"] = {"marker": {"opacity": 0.12}}
+        traces.append(trace | {"meta": {"rows": packed(rows[group.places], "i4")}})
+        named.add(group.name)
+    if paint.scale:
+        nowhere = dict.fromkeys("xyz"[: points.shape[1]], (None,))
+        traces.append({"type": kind, "mode": "markers", "marker": paint.scale, "showlegend": False} | nowhere)
+    over = overlay.over + _marked(analysis, points, size)
+    # SVG always lies above WebGL, so what belongs over the points must be of their kind.
+    over = [trace | {"type": kind} for trace in over]
+    layout = _axes(shown, _labels(analysis, points, clusters))
+    legend = {
+        "itemclick": "toggleothers",
+        "itemdoubleclick": "toggle",
+        "y": 0,
+        "yanchor": "bottom",
+        "yref": "container",
+    }
+    return figure(
+        overlay.under + traces + over,
+        showlegend=bool(named - {""}),
+        legend=legend | {"x": 0.5, "xanchor": "center", "tracegroupgap": 0, "uirevision": f"{sorted(named)}"},
+        uirevision=shown.key,  # zoom survives recolouring
+        meta={"umap": analysis.preparation.key if shown.kind == "umap" else "", "map": True},
+        **layout,
+    )
+
+
+def _at(point: np.ndarray) -> dict[str, float]:
+    return dict(zip("xyz", point.tolist(), strict=False))
+
+
+def _marked(analysis: Analysis, points: np.ndarray, size: float) -> list[dict[str, Any]]:
+    if (place := analysis.place_of(analysis["row"])) is None:
+        return []
+    ring = {"symbol": "circle-open", "size": size + 10, "color": INK, "line": {"width": 2}}
+    where = {name: [value] for name, value in _at(points[place]).items()}
+    return [{"mode": "markers", "marker": ring, "hoverinfo": "skip", "showlegend": False} | where]
+
+
+def _labels(analysis: Analysis, points: np.ndarray, clusters: bool) -> list[dict[str, Any]]:
+    labels, few = [], len(points) <= NAMED_ROWS
+    if few:
+        names = analysis.row_names(analysis.prepared.rows)
+        style = {"font": {"color": MUTED}, "xanchor": "left", "xshift": 7, "yshift": -9}
+        labels += [
+            _at(point) | style | {"text": plain(name, 16)} for point, name in zip(points, names, strict=True)
+        ]
+    if clusters:
+        for cluster, place in enumerate(
+            middles(points, analysis.fit.labels, min(analysis.fit.clusters, LABELLED))
+        ):
+            text = analysis.names.get(cluster, f"Cluster {cluster}" if few else cluster)
+            style = {
+                "bgcolor": SURFACE,
+                "bordercolor": colour(cluster),
+                "borderwidth": 1.5,
+                "borderpad": 2,
+                "opacity": 0.92,
+            }
+            labels.append(
+                _at(points[place]) | style | {"text": f"<b>{plain(text, 24)}</b>", "yshift": 22 * few}
+            )
+    return labels
+
+
+def _axes(shown: Map, labels: list[dict[str, Any]]) -> dict[str, Any]:
+    titles = [plain(title, 60) for title in shown.axes] or [""] * shown.points.shape[1]
+    axes: list[dict[str, Any]] = [{"title": {"text": title}, "visible": bool(title)} for title in titles]
+    if len(axes) == 3:
+        scene = {
+            f"{name}axis": axis | {"gridcolor": GRID, "showspikes": False}
+            for name, axis in zip("xyz", axes, strict=True)
+        }
+        return {"scene": scene | {"aspectmode": "data", "annotations": labels}}
+    # Fixed ranges keep overlays such as a large eps circle from shrinking the points.
+    low, high = shown.points.min(axis=0), shown.points.max(axis=0)
+    margin = 0.08 * (np.ptp(shown.points, axis=0).max() or 1)
+    x, y = ({**axis, "range": [a - margin, b + margin]} for axis, a, b in zip(axes, low, high, strict=True))
+    return {"xaxis": x, "yaxis": y | {"scaleanchor": "x"}, "annotations": labels, "dragmode": "lasso"}
+
+
+def current(view: View) -> tuple[Map, Any]:
+    """The chosen map; or, with a line that says so, PCA while UMAP is on its way."""
+    analysis = view.analysis
+    try:
+        return maps.draw(analysis), None
+    except Pending as pending:
+        if analysis.map_kind != "umap" or analysis.space_kind == "umap":
+            raise
+        stopped = view.wait_for(pending)
+        if not stopped and view.umap_on_screen == analysis.preparation.key:
+            raise  # one UMAP gives way to the next with no PCA in between
+    if stopped:
+        said = [html.Span(f"Showing PCA in place of UMAP. {stopped}"), messages.action("Retry", "retry")]
+        return maps.draw(analysis, "pca"), html.Div(said, className="note warning")
+    return maps.draw(analysis, "pca"), messages.note(Note("Showing PCA for now. UMAP is on its way."))
+
+
+def headline(view: View) -> html.P:
+    fit = view.analysis.fit
+    parts: list[Any] = [
+        html.Strong(counted(fit.clusters, "cluster")),
+        f" · {messages.percent(fit.noise / len(fit.labels))} noise",
+    ]
+    if fit.clusters > 1:
+        values = view.soon(lambda: view.analysis.silhouettes)
+        parts.append(f" · silhouette {'…' if values is None else messages.score(scores.mean(values))}")
+        parts.append(html.Span(" (noise left out)" if fit.noise else "", className="aside"))
+    return html.P(parts, className="headline")
+
+
+def source_line(analysis: Analysis, shown: Map) -> str:
+    (used, dims), rows = analysis.space.x.shape, len(analysis.table.frame)
+    where = {
+        "features": f"in {counted(dims, 'dimension')}",
+        "pca": f"in {counted(dims, 'principal component')} of {counted(analysis.prepared.x.shape[1], 'dimension')}",
+        "umap": f"on the {dims}-D UMAP embedding",
+    }[analysis.space_kind]
+    drawn = shown.drawn_with
+    if shown.kind == "columns" and analysis.prepared.x.shape[1] > shown.points.shape[1]:
+        drawn = f"drawn on the first {shown.points.shape[1]} columns"
+    count = counted(rows, "row") if used == rows else f"{used:,} of {rows:,} rows"
+    return f"Clustered {where}, {drawn} · {analysis.method.title} on {count}"
+
+
+def panel(decorate: Callable[[View, Map], Overlay] = lambda view, shown: Overlay()) -> Panel:
+    def draw(view: View) -> Content:
+        analysis = view.analysis
+        view.soon(lambda: analysis.fit)  # started beside the map's own job, not after it
+        shown, interim = current(view)
+        overlay = decorate(view, shown)
+        paint = (
+            overlay.colouring
+            if overlay.colouring and analysis["color"] == "cluster"
+            else colouring.chosen(analysis)
+        )
+        if problem := colouring.unusable(analysis):
+            view.errors.append(problem)
+        warnings = messages.notes(note for note in analysis.notes if note.warning)
+        caption = [html.Span(source_line(analysis, shown), className="source"), " ", overlay.caption]
+        return Content(
+            [headline(view), interim, *warnings],
+            scatter(analysis, shown, paint, overlay),
+            messages.hint(*caption),
+        )
+
+    return Panel("map", "", draw, "lead", "fill")

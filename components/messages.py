@@ -1,0 +1,63 @@
+"""Buttons that change settings, notes, and failures."""
+
+import json
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from dash import html
+
+from compute.problem import Note, Problem
+
+
+def attributes(**named: Any) -> dict[str, Any]:
+    """data_x=1 becomes data-x, and aria_y likewise; None is left out."""
+    return {name.replace("_", "-"): value for name, value in named.items() if value is not None}
+
+
+def button(
+    label: Any, changes: Mapping[str, Any], kind: str = "small", path: str | None = None, **more: Any
+) -> html.Button:
+    """Changes settings, and with `path` the page. A value of None clears a setting."""
+    return html.Button(
+        label, className=kind, **attributes(data_set=json.dumps(changes), data_path=path, **more)
+    )
+
+
+def action(label: Any, name: str, kind: str = "small", **more: Any) -> html.Button:
+    """Runs one of the browser's `deck.actions`."""
+    return html.Button(label, className=kind, **attributes(data_action=name, **more))
+
+
+def hint(*text: Any) -> html.P:
+    return html.P(list(text), className="hint")
+
+
+def note(item: Note) -> html.Div:
+    offer = button(item.action, item.fix) if item.action else None
+    return html.Div([html.Span(item.text), offer], className="note warning" if item.warning else "note")
+
+
+def notes(items: Iterable[Note]) -> list[html.Div]:
+    return [note(item) for item in items]
+
+
+def failure(problem: Problem, retry: bool = False) -> html.Div:
+    changes = ", ".join(f"{key} to {value or 'its default'}" for key, value in problem.fix.items())
+    offers = [
+        action("Retry", "retry", "primary") if retry else None,
+        button(f"Set {changes}", problem.fix, "plain") if changes else None,
+    ]
+    return html.Div(
+        [html.Strong(problem.what), html.P(problem.remedy), html.Div(offers, className="row")],
+        className="failure",
+        role="alert",
+    )
+
+
+def score(value: float | None, digits: int = 2) -> str:
+    return "–" if value is None else f"{round(value, digits) + 0.0:.{digits}f}"
+
+
+def percent(share: float) -> str:
+    """Never rounds some to none, or nearly all to all."""
+    return "<1%" if 0 < share < 0.005 else ">99%" if 0.995 <= share < 1 else f"{share:.0%}"

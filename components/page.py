@@ -1,0 +1,80 @@
+"""What a page declares: its controls, and panels that are pure views of the settings."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypeVar
+
+import numpy as np
+
+from compute.analysis import Analysis
+from compute.problem import Problem
+from compute.steps import Call, Pending
+
+T = TypeVar("T")
+Figure = dict[str, Any]
+
+DATA_SETTINGS = ("features", "truth", "scale", "metric", "space", "pca.components", "sample", "seed")
+MAP_SETTINGS = ("map", "map.dims", "umap.n_neighbors", "umap.min_dist")
+
+
+class Stopped(Problem):
+    """A job that this visitor cancelled or saw fail, and can retry."""
+
+
+@dataclass
+class View:
+    """One drawing of a page: the analysis, what this browser adds to it, and the jobs that it turns out to need."""
+
+    analysis: Analysis
+    selection: np.ndarray | None = None  # source rows
+    stopped: dict[str, Stopped] = field(default_factory=dict)  # by job key
+    umap_on_screen: str = ""  # the preparation whose UMAP the browser is showing
+    jobs: dict[str, Call] = field(default_factory=dict)
+    errors: list[Problem] = field(default_factory=list)  # each is also named beside its setting's control
+
+    def wait_for(self, pending: Pending) -> Stopped | None:
+        if pending.call.key in self.stopped:
+            return self.stopped[pending.call.key]
+        self.jobs[pending.call.key] = pending.call
+        return None
+
+    def soon(self, value: Callable[[], T]) -> T | None:
+        """A value that a panel can do without for now. If it needs a job, the page is drawn again after it."""
+        try:
+            return value()
+        except Pending as pending:
+            self.wait_for(pending)
+            return None
+
+
+@dataclass(frozen=True)
+class Content:
+    """Components above and below an optional figure."""
+
+    top: Any = None
+    figure: Figure | None = None
+    bottom: Any = None
+
+
+@dataclass(frozen=True)
+class Panel:
+    name: str
+    title: str
+    draw: Callable[[View], Content | None]  # None hides the panel
+    place: Literal["lead", "side", "third", "half", "wide"] = "half"
+    plot: Literal["", "short", "tall", "fill"] = ""  # its figure's height, if it has one
+
+
+@dataclass(frozen=True)
+class Page:
+    path: str
+    title: str
+    controls: Callable[[Analysis], Sequence[str]]  # the settings in plain sight
+    panels: tuple[Panel, ...]
+    folded: dict[str, Sequence[str]] = field(
+        default_factory=dict
+    )  # more, by heading, before those of every page
+    highlight: Callable[[Analysis], np.ndarray | None] = lambda analysis: (
+        None
+    )  # source rows that the link selects
+    wide_side: bool = True

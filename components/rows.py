@@ -1,0 +1,152 @@
+"""Showing rows: the hover card, tables of rows, and the selection."""
+
+import base64
+import io
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+from dash import html
+from PIL import Image
+
+from components import messages
+from components.figures import PALETTE
+from components.page import Content, Panel, View
+from compute.analysis import Analysis, as_text
+from compute.problem import Problem, counted
+from compute.steps import Pending
+
+LISTED = 50
+
+
+def data_uri(image: Image.Image, **options: Any) -> str:
+    file = io.BytesIO()
+    image.save(file, "PNG", **options)
+    return "data:image/png;base64," + base64.b64encode(file.getvalue()).decode()
+
+
+def thumbnail(analysis: Analysis, row: int) -> str | None:
+    if analysis.source.content != "digits":
+        return None
+    pixels = analysis.table.frame.iloc[row, :64].to_numpy(float).reshape(8, 8)
+    return data_uri(Image.fromarray((255 - pixels * 255 / 16).astype(np.uint8)))
+
+
+def telling_columns(analysis: Analysis, most: int) -> list[str]:
+    """Labels and words first, then features, then the rest."""
+    roles = analysis.roles
+    features = () if analysis.source.content == "digits" else roles.features
+    others = (name for name in analysis.table.columns if name not in roles.features)
+    names = [roles.truth, roles.text, *features[:most], *(others if features or roles.text else ())]
+    return [name for name in dict.fromkeys(names) if name and name != roles.name][:most]
+
+
+def title(analysis: Analysis, row: int) -> str:
+    return analysis.row_names(np.array([row]))[0] if analysis.roles.name else f"Row {row}"
+
+
+def card(analysis: Analysis, row: int) -> dict[str, Any] | None:
+    if (place := analysis.place_of(row)) is None:
+        return None
+    frame = analysis.table.frame
+    fields = [(name, as_text(frame[name].iloc[row])[:200]) for name in telling_columns(analysis, 8)]
+    if analysis["color"] in frame and analysis["color"] not in dict(fields):
+        fields.insert(0, (analysis["color"], as_text(frame[analysis["color"]].iloc[row])[:200]))
+    cluster = ""
+    with suppress(Pending, Problem):  # a page may show rows without clustering them
+        fit = analysis.fit
+        cluster = analysis.name_of(int(fit.labels[place]))
+        if fit.confidence is not None and fit.labels[place] >= 0:
+            cluster += f" · confidence {fit.confidence[place]:.2f}"
+    return {
+        "title": title(analysis, row),
+        "cluster": cluster,
+        "fields": fields,
+        "image": thumbnail(analysis, row),
+    }
+
+
+def _shade(cluster: int) -> str:
+    return "noise" if cluster < 0 else f"c{cluster % len(PALETTE)}"
+
+
+def chip(analysis: Analysis, cluster: int) -> html.Span:
+    return html.Span(analysis.name_of(cluster), className=f"chip {_shade(cluster)}")
+
+
+def bar(cluster: int, value: float, most: float) -> html.Meter:
+    return html.Meter(value=str(value), max=str(most), className=_shade(cluster), title=f"{value:.3g}")
+
+
+def table(head: Sequence[Any], body: Sequence[Sequence[Any]], label: str, kind: str = "") -> html.Div:
+    rows = [html.Tr([html.Td(cell) for cell in row]) for row in body]
+    grid = html.Table(
+        [html.Thead(html.Tr([html.Th(cell) for cell in head])), html.Tbody(rows)], className=kind
+    )
+    return html.Div(
+        grid, className="scroll", tabIndex=0, role="region", **messages.attributes(aria_label=label)
+    )
+
+
+def listing(
+    analysis: Analysis, places: np.ndarray, extra: Mapping[str, Sequence[Any]] | None = None, columns: int = 5
+) -> html.Div:
+    """Clustered rows with their cluster, the `extra` columns, and some of their own cells."""
+    rows, names, extra = analysis.prepared.rows[places], telling_columns(analysis, columns), extra or {}
+    cells = analysis.table.frame[names].iloc[rows].to_numpy(object)
+    body = []
+    for i, (row, name) in enumerate(zip(rows.tolist(), analysis.row_names(rows), strict=True)):
+        image = thumbnail(analysis, row)
+        link = messages.button(
+            [image and html.Img(src=image, alt="", className="thumb"), name], {"row": row}, "link"
+        )
+        cluster = chip(analysis, int(analysis.fit.labels[places[i]]))
+        body.append(
+            [link, cluster, *(values[i] for values in extra.values()), *(as_text(c)[:120] for c in cells[i])]
+        )
+    return table([analysis.roles.name or "Row", "Cluster", *extra, *names], body, "Rows")
+
+
+def selected_places(view: View) -> np.ndarray:
+    return np.flatnonzero(
+        np.isin(view.analysis.prepared.rows, () if view.selection is None else view.selection)
+    )
+
+
+def _selection(view: View) -> Content | None:
+    analysis, places = view.analysis, selected_places(view)
+    if not places.size:
+        return None
+    clusters, sizes = np.unique(analysis.fit.labels[places], return_counts=True)
+    mix = [html.Span([chip(analysis, int(clusters[i])), f" {sizes[i]:,}"]) for i in np.argsort(-sizes)[:6]]
+    head = [html.Strong(f"{counted(len(places), 'row')} selected"), messages.action("Clear", "unselect")]
+    more = messages.hint(f"The first {LISTED} are listed.") if len(places) > LISTED else None
+    return Content(
+        [html.Div(head, className="row"), html.Div(mix, className="row wrap")],
+        bottom=[listing(analysis, places[:LISTED]), more],
+    )
+
+
+def _row(view: View) -> Content | None:
+    row = view.analysis["row"]
+    if row is None or not (shown := card(view.analysis, row)):
+        return None
+    head = [
+        html.Strong(shown["title"]),
+        html.Span(shown["cluster"], className="aside"),
+        messages.button("Close", {"row": None}),
+    ]
+    fields = html.Dl([part for name, value in shown["fields"] for part in (html.Dt(name), html.Dd(value))])
+    image = shown["image"] and html.Img(
+        src=shown["image"], alt="The row as an image", className="thumb large"
+    )
+    return Content(html.Div(head, className="row"), bottom=html.Div([image, fields], className="row"))
+
+
+def selection_panel(place: Any = "wide") -> Panel:
+    return Panel("selection", "", _selection, place)
+
+
+def row_panel(place: Any = "third") -> Panel:
+    return Panel("row", "", _row, place)

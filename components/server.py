@@ -1,0 +1,97 @@
+"""Running the app on granian."""
+
+import functools
+import hashlib
+import http.client
+import multiprocessing
+import os
+import socket
+import threading
+import time
+import webbrowser
+from collections.abc import Callable
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import Any
+
+from granian import Granian
+from granian.constants import Interfaces
+from granian.log import LogLevels
+
+from compute import worker
+from compute.problem import Problem
+
+
+def serve(create_app: Callable[..., Any], file: Path | None, host: str, port: int, browser: bool) -> None:
+    address = _free_address(host, port)
+    search = f"?data={_adopt(file)}" if file else ""
+    near = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(address, address)
+    threading.Thread(target=_announce, args=(near, port, search, browser), daemon=True).start()
+    multiprocessing.set_start_method("spawn", force=True)
+    server = Granian(
+        "clusterdeck",
+        address=address,
+        port=port,
+        interface=Interfaces.WSGI,
+        blocking_threads=8,
+        backpressure=2000,
+        backlog=2048,
+        websockets=False,
+        log_level=LogLevels.error,
+        workers_kill_timeout=2,  # open browser connections must not hold up Ctrl-C
+    )
+    server.serve(target_loader=functools.partial(_load, create_app, address), wrap_loader=False)
+
+
+def _load(create_app: Callable[..., Any], host: str) -> Any:
+    worker.end_with_parent()
+    return create_app(host=host).server
+
+
+def _free_address(host: str, port: int) -> str:
+    """granian would share a busy port with its owner, so try it first."""
+    if not 0 < port < 65536:
+        raise Problem(f"There is no port {port}.", "Choose one from 1 to 65535.")
+    try:
+        family, _, _, _, address = socket.getaddrinfo(
+            host, port, socket.AF_INET6 if ":" in host else socket.AF_INET
+        )[0]
+        socket.create_server((str(address[0]), port), family=family).close()
+    except OSError as error:
+        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else error.args[-1]
+        raise Problem(
+            f"Cannot listen on {host}:{port}: {cause}.", "Choose another --port or --host."
+        ) from error
+    return str(address[0])
+
+
+def _adopt(file: Path) -> str:
+    """Store a file as an upload, once, so that its links keep working."""
+    from compute import uploads
+
+    try:
+        size = file.stat().st_size
+        uploads.check_size(size)
+        with file.open("rb") as stream:
+            digest = hashlib.file_digest(stream, "sha256").hexdigest()
+            stream.seek(0)
+            same = (u for u in uploads.owned_by("") if (u.digest, u.filename) == (digest, file.name))
+            return (next(same, None) or uploads.save(stream, file.name, "", size)).id
+    except OSError as error:
+        raise Problem(f"Cannot read {file}: {error.strerror}.", "Check the path.") from error
+
+
+def _announce(address: str, port: int, search: str, browser: bool) -> None:
+    while True:
+        with (
+            suppress(OSError, http.client.HTTPException),
+            closing(http.client.HTTPConnection(address, port)) as link,
+        ):
+            link.request("GET", "/healthz")
+            if link.getresponse().status == 200:
+                break
+        time.sleep(0.1)
+    url = f"http://{f'[{address}]' if ':' in address else address}:{port}/{search}"
+    print(f"Clusterdeck is at {url} (Ctrl-C stops it)", flush=True)
+    if browser:
+        webbrowser.open(url)

@@ -1,0 +1,127 @@
+"""The frame around every page."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+from dash import dcc, html
+
+from components import controls, messages
+from components.messages import action, attributes
+from components.page import Content, Page, Panel
+from compute.analysis import Analysis
+from compute.problem import Note, Problem
+from compute.table import MAX_BYTES
+
+INDEX = f"""<!DOCTYPE html>
+<html lang="en">
+<head>{{%metas%}}<title>{{%title%}}</title><link rel="icon" href="assets/logo.svg">{{%css%}}</head>
+<body>
+{{%app_entry%}}
+<input id="file" type="file" aria-label="A table to upload" data-limit="{MAX_BYTES}" hidden>
+<div id="tooltip" role="tooltip" hidden></div>
+<div id="toast" role="status" hidden></div>
+{{%config%}}{{%scripts%}}{{%renderer%}}
+</body>
+</html>"""
+
+GRAPH_CONFIG: Any = {
+    "displaylogo": False,
+    "showSendToCloud": False,
+    "showTips": False,
+    "modeBarButtonsToRemove": ["select2d", "autoScale2d", "zoomIn2d", "zoomOut2d", "toImage"],
+}
+
+NOT_FOUND = Page(
+    "/not-found",
+    "Not found",
+    lambda analysis: ["data"],
+    (
+        Panel(
+            "missing",
+            "There is no such page",
+            lambda view: Content(messages.button("Go to Explore", {}, "primary", "/")),
+            "wide",
+        ),
+    ),
+)
+
+
+def layout(pages: Sequence[Page]) -> html.Div:
+    links = [html.A(page.title, href=page.path, **attributes(data_path=page.path)) for page in pages]
+    header = [
+        html.A(
+            [html.Img(src="/assets/logo.svg", alt=""), "Clusterdeck"],
+            href="/",
+            className="brand",
+            **attributes(data_path="/"),
+        ),
+        html.Nav(links, **attributes(aria_label="Pages")),
+        html.Span(id="data-name"),
+        action("Copy link", "share", "primary"),
+        action("◐", "theme", "icon", aria_label="Switch between light and dark", title="Light or dark"),
+    ]
+    status = [
+        html.Span(id="stage"),
+        html.Progress(id="fraction", max="1"),
+        html.Span(id="elapsed"),
+        action("Cancel", "cancel"),
+    ]
+    return html.Div(
+        [
+            html.Header(header),
+            html.Div(id="notices"),
+            html.Div(id="page"),
+            html.Div(status, id="status", role="status"),
+            dcc.Store("clears", data=controls.CLEARS),
+            *(dcc.Store(name) for name in ("address", "drawn", "wanted", "ended", "progress")),
+        ]
+    )
+
+
+def slot(panel: Panel, part: str = "") -> str:
+    return f"panel-{panel.name}{part and '-'}{part}"
+
+
+def panel_class(panel: Panel, state: str) -> str:
+    return f"panel {panel.place} {state}"
+
+
+def _section(panel: Panel) -> html.Section:
+    graph = dcc.Graph(
+        {"graph": panel.name}, responsive=True, clear_on_unhover=True, config=GRAPH_CONFIG, className="graph"
+    )
+    parts = [
+        html.H2(panel.title) if panel.title else None,
+        html.Div(id=slot(panel, "top"), className="top"),
+        html.Div(graph, className=f"plot {panel.plot}") if panel.plot else None,
+        html.Div(id=slot(panel, "bottom"), className="bottom"),
+    ]
+    return html.Section(parts, slot(panel), className=panel_class(panel, "waiting"))
+
+
+def frame(page: Page) -> html.Div:
+    def placed(*places: str) -> list[html.Section]:
+        return [_section(panel) for panel in page.panels if panel.place in places]
+
+    first = [*placed("lead"), html.Div(placed("side"), className="beside") if placed("side") else None]
+    panels = [
+        html.H1(page.title, className="unseen"),
+        html.Div(first, className="first wide-side" if page.wide_side else "first") if any(first) else None,
+        html.Div(placed("third", "half", "wide"), className="rest"),
+    ]
+    return html.Div(
+        [controls.frame(page), html.Main(panels)], className=f"frame page-{page.path.strip('/') or 'explore'}"
+    )
+
+
+def slots(analysis: Analysis, unplaced: list[Problem]) -> dict[str, Any]:
+    """`unplaced` are bad settings that have no control on this page."""
+    title = ""
+    with suppress(Problem):
+        title = analysis.source.title
+    notices = [
+        Note(f"{problem} It was ignored.", "Remove it", {problem.setting: None}, warning=True)
+        for problem in unplaced[:5]
+    ]
+    return {"data-name": {"children": title}, "notices": {"children": messages.notes(notices)}}
