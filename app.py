@@ -76,7 +76,12 @@ def _run(arguments: list[str]) -> None:
     parser.add_argument(
         "settings", nargs="*", metavar="key=value", help="as in a link: method=kmeans kmeans.k=3"
     )
-    parser.add_argument("--out", type=Path, metavar="FILE", help="write every row with its cluster, as .csv")
+    parser.add_argument(
+        "--out",
+        type=Path,
+        metavar="FILE",
+        help="write labels (.csv, .parquet, .xlsx), a report (.html) or a script (.py)",
+    )
     parser.add_argument("--sweep", action="store_true", help="add the table of the method's sweep")
     options = parser.parse_intermixed_args(arguments)
     home.keep_compiled_code()

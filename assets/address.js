@@ -8,7 +8,7 @@
   deck.have = {}; // a hash of each part on screen, so that the server sends only what differs
   deck.values = {};
 
-  let clears = {}, frame = null, stopped = {}, jobs = [], table = null;
+  let clears = {}, frame = null, stopped = {}, jobs = [], table = null, exporting = "";
   let number = 0, askedAt = 0, again = false, offline = false, heardAt = 0;
 
   // One request at a time; changes made meanwhile are drawn together by the next.
@@ -23,7 +23,7 @@
     set("address", {
       data: {
         number: ++number, path: deck.path(), search: location.search, frame, stopped,
-        have: { ...deck.have }, selection: deck.toBase64(deck.selection), umap: deck.umapOnScreen(),
+        have: { ...deck.have }, selection: deck.toBase64(deck.selection), umap: deck.umapOnScreen(), export: exporting,
       },
     });
   });
@@ -38,7 +38,7 @@
     for (const [key, value] of Object.entries(changes)) {
       if (params.get(key) !== String(value)) for (const other of clears[key] ?? []) params.delete(other);
     }
-    if (path !== deck.path()) params.delete("branch");
+    if (path !== deck.path()) for (const key of ["branch", "find", "only", "page", "profiles"]) params.delete(key);
     for (const [key, value] of Object.entries(changes)) {
       params.delete(key);
       if (value !== null) for (const item of [value].flat().length ? [value].flat() : [""]) params.append(key, item);
@@ -121,6 +121,11 @@
     }
     deck.showFigures(figures, drawn.highlight);
     if (!current) return draw();
+    if (drawn.export) {
+      exporting = "";
+      if (drawn.export.failed) deck.toast(drawn.export.failed, 15);
+      else deck.element("a", { href: deck.base() + drawn.export.url, download: "" }).click();
+    }
     waitFor(drawn.jobs);
     document.body.dataset.state = drawn.jobs.length ? "waiting" : "ready";
   };
@@ -144,6 +149,10 @@
     for (const key of jobs) stopped[key] = ["Cancelled.", "Retry, or change a setting.", "", {}];
     waitFor([]);
     draw();
+  };
+  deck.actions.export = (button) => {
+    exporting = button.dataset.format;
+    deck.actions.retry();
   };
   deck.actions.retry = () => deck.go({}, { replace: true });
 

@@ -21,6 +21,7 @@
 
   document.addEventListener("click", (event) => {
     const target = event.target.closest("[data-set], [data-path], [data-action]");
+    for (const menu of document.querySelectorAll(".menu[open]")) if (target || !menu.contains(event.target)) menu.open = false;
     if (!target || (target.href && (event.ctrlKey || event.metaKey || event.shiftKey))) return;
     event.preventDefault();
     if (target.dataset.action) deck.actions[target.dataset.action](target);
@@ -42,11 +43,25 @@
   };
   document.addEventListener("input", slid);
 
+  // The other names come from the address, so two quick renames both hold.
+  const rename = ({ anchor, entries }, name) => {
+    const replaced = (entry) => JSON.parse(entries).includes(entry) || entry.startsWith(`${anchor}:`);
+    const names = new URLSearchParams(location.search).getAll("name").filter((entry) => !replaced(entry));
+    if (name) names.push(`${anchor}:${name}`);
+    deck.go({ name: names.length ? names : null });
+  };
+
   document.addEventListener("change", (event) => {
     const control = event.target.closest("[data-key]");
     if (slid(event)) {
       deck.held = null;
       deck.endScrub();
+    } else if (event.target.matches("select[data-changes]")) {
+      deck.go(JSON.parse(event.target.value));
+    } else if (event.target.closest("[data-anchor]")) {
+      rename(event.target.closest("[data-anchor]").dataset, event.target.value.trim());
+    } else if (event.target.closest("[data-search]")) {
+      deck.go({ find: event.target.value.trim() || null });
     } else if (control && event.target.id === `input-${control.dataset.key}`) {
       touched(control);
       deck.go({ [control.dataset.key]: event.target.value.trim() || null });

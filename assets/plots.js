@@ -51,6 +51,15 @@
     for (const [name, json] of Object.entries(given)) show(name, json);
   };
 
+  // Drawn afresh without WebGL, so that an SVG holds real shapes.
+  deck.actions.picture = (button) => {
+    const { graph, format } = button.dataset, plot = document.querySelector(`#panel-${graph} .js-plotly-plot`);
+    if (!figures[graph]) return deck.toast("This page has no map. Each figure has its own PNG and SVG buttons.");
+    const data = plot.data.map((trace) => (trace.type === "scattergl" && format === "svg" ? { ...trace, type: "scatter" } : trace));
+    const size = { width: plot.clientWidth, height: plot.clientHeight, scale: format === "png" ? 3 : 1 };
+    window.Plotly.downloadImage({ data, layout: plot.layout }, { format, filename: `clusterdeck-${graph}`, ...size });
+  };
+
   const select = (rows) => {
     deck.selection = rows.length ? new Uint8Array((rows.reduce((a, b) => Math.max(a, b)) >> 3) + 1) : null;
     for (const row of rows) deck.selection[row >> 3] |= 128 >> (row & 7);

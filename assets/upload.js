@@ -22,6 +22,19 @@
     request.send(file);
   };
 
+  deck.actions.paste = () => {
+    const text = document.getElementById("pasted").value;
+    if (text.trim()) deck.upload(new File([text], "pasted.txt"));
+    else deck.toast("Paste some cells into the box first.");
+  };
+
+  deck.actions.delete = async (button) => {
+    if (!confirm("Delete this file and everything computed from it? Links to it will stop working.")) return;
+    const answer = await fetch(`${deck.base()}api/uploads/${button.dataset.upload}`, { method: "DELETE" });
+    deck.toast(answer.ok ? "The file was deleted." : "The file could not be deleted.");
+    if (answer.ok) deck.go({ data: null });
+  };
+
   deck.actions.upload = () => picker().click();
   document.addEventListener("change", (event) => {
     if (event.target !== picker() || !picker().files.length) return;

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from components.figures import INK, MUTED, NOISE, PALETTE, SYMBOLS, colour, plain, symbol
+from components.figures import NOISE, PALETTE, SYMBOLS, colour, colour_bar, plain, symbol
+from compute import maps
 from compute.analysis import Analysis, as_text
 from compute.problem import Problem
 
@@ -96,8 +97,7 @@ def measure(values: np.ndarray, title: str, span: tuple[float, float] | None = N
     bins = np.round((values - low) / (high - low or 1) * (SHADES - 1))
     for level in np.unique(bins[known]):
         groups.append(Group(np.flatnonzero(bins == level), {"color": shade(level / (SHADES - 1))}))
-    heading = {"text": plain(title), "side": "right", "font": {"color": INK}}
-    bar = {"title": heading, "thickness": 10, "len": 0.6, "outlinewidth": 0, "tickfont": {"color": MUTED}}
+    bar = colour_bar(plain(title)) | {"len": 0.6}
     return Colouring(
         groups, {"color": [low], "cmin": low, "cmax": high, "colorscale": SCALE, "colorbar": bar}
     )
@@ -108,12 +108,16 @@ def choices(analysis: Analysis) -> dict[str, str]:
     fit = analysis.fit
     names = ["cluster", *(["confidence"] if fit.confidence is not None else []), "silhouette", *fit.columns]
     own = {name: name.replace("_", " ").capitalize() for name in names}
+    own["neighbours"] = "True neighbours kept"
     return own | {f"column:{name}": f"{name} (in the file)" for name in own if name in analysis.table.columns}
 
 
-def chosen(analysis: Analysis) -> Colouring:
+def chosen(analysis: Analysis, shown: maps.Map) -> Colouring:
     name, fit = analysis["color"], analysis.fit
     measures = {"confidence": fit.confidence} | fit.columns
+    if name == "neighbours":
+        quality = maps.quality(analysis, shown.kind)
+        return measure(quality.kept.astype(float), f"Of {quality.k} true neighbours, kept", (0, quality.k))
     if name == "silhouette":
         return measure(analysis.silhouettes, "Silhouette")
     if (values := measures.get(name)) is not None:

@@ -9,8 +9,8 @@ import numpy as np
 from dash import dcc, html
 
 from components import colouring, web
-from components.messages import action, attributes, button
-from components.page import DATA_SETTINGS, MAP_SETTINGS, Page
+from components.messages import action, attributes, button, toggles
+from components.page import DATA_SETTINGS, MAP_SETTINGS, Page, if_ready
 from compute import uploads
 from compute.analysis import Analysis
 from compute.builtin import BUILTINS
@@ -18,7 +18,6 @@ from compute.methods import dbscan, hierarchical
 from compute.problem import Problem
 from compute.query import SETTINGS
 from compute.settings import PREPARING, READING, Setting
-from compute.steps import Pending
 from compute.sweeps import rounded
 
 IN_SIGHT = 8  # the most controls that a page shows unfolded
@@ -40,7 +39,11 @@ CLEARS = {
     "hierarchical.height": ["hierarchical.k"],
     "hdbscan.min_cluster_size": _BRANCHES,
     "hdbscan.min_samples": _BRANCHES,
+    "hdbscan.selection": _BRANCHES,
+    "kmeans.k": _BRANCHES,
     "method": _BRANCHES,
+    "find": ["page"],
+    "only": ["page"],
 }
 
 # What `auto` came to, for settings that are not a method's own.
@@ -57,6 +60,8 @@ _RESOLVED: dict[str, Callable[[Analysis], Any]] = {
     "pca.components": lambda a: a.components if a.space_kind == "pca" else None,
     "map": lambda a: a.map_kind,
     "map.dims": lambda a: str(a.map_dims),
+    "hierarchical.k": lambda a: a.resolved.get("k") or a.fit.clusters,
+    "hierarchical.height": lambda a: rounded(hierarchical.cut_height(a.space, a.resolved), 4),
     "dbscan.eps_from": lambda a: a.grid.xs[0],
     "dbscan.eps_to": lambda a: a.grid.xs[-1],
     "dbscan.samples_from": lambda a: a.grid.ys[0],
@@ -172,8 +177,7 @@ def slots(
 
 
 def _if_ready(value: Callable[[Analysis], Any] | None, analysis: Analysis) -> Any:
-    with suppress(Pending, Problem):
-        return value and value(analysis)
+    return value and if_ready(lambda: value(analysis))
 
 
 def _shown(analysis: Analysis, key: str) -> Any:
@@ -194,10 +198,7 @@ def _control(setting: Setting, value: Any, analysis: Analysis, error: Problem | 
     if key == "method":
         help = _if_ready(lambda a: a.method.about, analysis) or help
     if setting.kind == "choice" and sum(len(label) + 4 for label in setting.choices.values()) <= 45:
-        options = [
-            button(label, {key: c}, "", aria_pressed=str(c == value).lower())
-            for c, label in setting.choices.items()
-        ]
+        options = toggles(key, setting.choices, value, "")
         field: Any = html.Div(
             options, target, className="segments", role="group", **attributes(aria_label=setting.label)
         )
@@ -220,13 +221,7 @@ def _control(setting: Setting, value: Any, analysis: Analysis, error: Problem | 
         target = json.dumps({"setting": key}, separators=(",", ":"))
         extra = action("Upload a file", "upload", "link") if key == "data" else None
     else:
-        unset = (
-            "all rows"
-            if key == "sample"
-            else ""
-            if key in ("row", "hierarchical.height", "hierarchical.k")
-            else "auto"
-        )
+        unset = "all rows" if key == "sample" else "" if key == "row" else "auto"
         text = "" if value is None else f"{value:.10g}" if isinstance(value, float) else str(value)
         field = [dcc.Input(text, "text", id=target, placeholder=unset, autoComplete="off", className="typed")]
         if stops := _if_ready(_STOPS.get(key), analysis):

@@ -3,17 +3,14 @@
 import base64
 import hashlib
 import logging
-from collections.abc import Callable
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
-import orjson
 from dash import html
 from pydantic import Base64Bytes, BaseModel, Field
 
-from components import controls, messages, shell
-from components.page import Content, Page, Panel, Stopped, View
+from components import controls, exports, messages, shell
+from components.page import Content, Page, Panel, Stopped, View, if_ready, to_json
 from compute import parts
 from compute.analysis import Analysis
 from compute.problem import Changes, Problem
@@ -32,13 +29,7 @@ class Request(BaseModel):
     selection: Base64Bytes = b""  # one bit for each source row
     stopped: dict[str, tuple[str, str, str, Changes]] = {}
     umap: str = ""
-
-
-def to_json(value: Any) -> str:
-    def convert(item: Any) -> Any:
-        return item.to_plotly_json() if hasattr(item, "to_plotly_json") else item.tolist()
-
-    return orjson.dumps(value, convert).decode()
+    export: str = ""  # the extension of a file that it is waiting for
 
 
 def draw(page: Page, request: Request) -> tuple[dict[str, Any], list[Call]]:
@@ -46,25 +37,20 @@ def draw(page: Page, request: Request) -> tuple[dict[str, Any], list[Call]]:
     stopped = {key: Stopped(*problem) for key, problem in request.stopped.items()}
     view = View(analysis, stopped=stopped, umap_on_screen=request.umap)
 
-    def quietly(value: Callable[[], Any]) -> Any:
-        """For the frame's own needs: a panel reports the same trouble, and starts the same job."""
-        with suppress(Pending, Problem):
-            return value()
-
-    highlight = view.selection = quietly(lambda: page.highlight(analysis))
+    highlight = view.selection = if_ready(lambda: page.highlight(analysis))
     if highlight is None and request.selection:
-        view.selection = quietly(lambda: parts.from_bits(request.selection, len(analysis.table.frame)))
+        view.selection = if_ready(lambda: parts.from_bits(request.selection, len(analysis.table.frame)))
 
+    have = request.have if request.frame == page.path else {}
     slots: dict[str, Any] = {}
     for panel in page.panels:
-        slots |= _panel(panel, view)
+        slots |= _panel(panel, view, have)
     errors = {problem.setting: problem for problem in view.errors if problem.setting} | analysis.query.errors
     settings, values = controls.slots(page, analysis, errors)
     slots |= settings | shell.slots(
         analysis, [problem for key, problem in analysis.query.errors.items() if key not in values]
     )
 
-    have = request.have if request.frame == page.path else {}
     changed = {}
     for name, props in slots.items():
         text = to_json(props)
@@ -74,21 +60,34 @@ def draw(page: Page, request: Request) -> tuple[dict[str, Any], list[Call]]:
         "number": request.number,
         "frame": page.path,
         "title": " · ".join(
-            filter(None, [page.title, quietly(lambda: analysis.source.title), "Clusterdeck"])
+            filter(None, [page.title, if_ready(lambda: analysis.source.title), "Clusterdeck"])
         ),
         "search": str(analysis.query),
-        "pinned": str(quietly(lambda: analysis.pinned) or analysis.query),
+        "pinned": str(if_ready(lambda: analysis.pinned) or analysis.query),
         "slots": changed,
         "values": values,
         "highlight": None
         if highlight is None
         else base64.b64encode(np.packbits(np.bincount(highlight) > 0).tobytes()).decode(),
+        "export": _export(view, request.export) if request.export else None,
         "jobs": list(view.jobs),
     }
     return drawn, list(view.jobs.values())
 
 
-def _panel(panel: Panel, view: View) -> dict[str, Any]:
+def _export(view: View, extension: str) -> dict[str, str] | None:
+    """Where to fetch the file or why not, or None while it is being written."""
+    try:
+        exports.download(view.analysis, extension)
+    except Pending as pending:
+        stopped = view.wait_for(pending)
+        return {"failed": str(stopped)} if stopped else None
+    except Problem as problem:
+        return {"failed": str(problem)}
+    return {"url": f"api/export/{extension[1:]}?{view.analysis.query}"}
+
+
+def _panel(panel: Panel, view: View, have: dict[str, str]) -> dict[str, Any]:
     """The one error boundary: a panel waits or fails alone."""
     problem: Problem | None = None
     content = None
@@ -97,7 +96,8 @@ def _panel(panel: Panel, view: View) -> dict[str, Any]:
     except Pending as pending:
         problem = view.wait_for(pending)
         if not problem:  # the old picture stays, dimmed
-            return {shell.slot(panel): {"className": shell.panel_class(panel, "waiting")}}
+            state = "waiting" if have.get(shell.slot(panel, "top")) else "fresh"
+            return {shell.slot(panel): {"className": shell.panel_class(panel, state)}}
     except Problem as raised:
         problem = raised
     except Exception:

@@ -1,23 +1,47 @@
 """Writing a result to a file, by its extension."""
 
+import functools
+import hashlib
 import os
+import re
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from compute import labels
+import pandas as pd
+
+from compute import labels, maps
 from compute.analysis import Analysis
 from compute.problem import Problem
+from compute.query import Query
+from compute.script import script
+from compute.sources import Source
+from compute.steps import step
 
-WRITERS: dict[str, Callable[[Analysis, Path], None]] = {
+
+def _typed(analysis: Analysis) -> pd.DataFrame:
+    return labels.with_numbers(analysis, labels.labelled(analysis))
+
+
+def _report(analysis: Analysis, path: Path) -> None:
+    from components.report import report  # needs Dash, which the other formats can do without
+
+    path.write_text(report(analysis), "utf-8")
+
+
+WRITERS: dict[str, Callable[[Analysis, Path], object]] = {
     ".csv": lambda analysis, path: labels.write_csv(labels.labelled(analysis), path),
+    ".parquet": lambda analysis, path: labels.write_parquet(_typed(analysis), path),
+    ".xlsx": lambda analysis, path: labels.write_excel(_typed(analysis), path),
+    ".html": _report,
+    ".py": lambda analysis, path: path.write_text(script(analysis), "utf-8"),
 }
 
 
 def check(path: Path, analysis: Analysis) -> None:
     """Refuse before the fit what could not be written after it."""
     if path.suffix.lower() not in WRITERS:
-        raise Problem(f"Cannot write “{path.name}”.", f"End its name in {' or '.join(WRITERS)}.")
+        raise Problem(f"Cannot write “{path.name}”.", f"End its name in one of {', '.join(WRITERS)}.")
     if not path.parent.is_dir():
         raise Problem(f"There is no folder {path.parent}.", "Make it first.")
     if analysis.file and path.exists() and path.samefile(analysis.file):
@@ -34,3 +58,31 @@ def write(path: Path, analysis: Analysis) -> None:
         raise Problem(
             f"Cannot write {path}: {error.strerror}.", "Close it elsewhere, or choose another."
         ) from error
+
+
+@functools.cache
+def _look() -> str:
+    """The report depends on code that the cache's own version does not cover."""
+    root = Path(__file__).parent.parent
+    files = sorted([*root.glob("components/*.py"), *root.glob("assets/*.css")])
+    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
+
+
+@step("Writing the file", lambda *_: 1)
+def _contents(source: Source, search: str, extension: str, look: str) -> bytes:
+    with tempfile.TemporaryDirectory() as scratch:
+        path = Path(scratch, f"export{extension}")
+        WRITERS[extension](Analysis(Query.parse(search)), path)
+        return path.read_bytes()
+
+
+def download(analysis: Analysis, extension: str) -> tuple[str, bytes]:
+    """A file's name and contents, for the browser."""
+    if extension not in WRITERS:
+        raise Problem("There is no such export.")
+    if extension == ".html":
+        maps.draw(analysis)  # UMAP belongs on its own worker
+    _ = analysis.fit
+    name = re.sub(r"\.(csv|tsv|txt|xlsx?|parquet|npy)(\.gz)?$", "", analysis.source.title, flags=re.I)
+    name = re.sub(r"\W+", "-", name).strip("-") or "table"
+    return f"{name}-clusters{extension}", _contents(analysis.source, str(analysis.query), extension, _look())

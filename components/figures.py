@@ -10,6 +10,7 @@ interactive (assets/plots.js):
 
 import base64
 import html
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -38,8 +39,10 @@ SVG_POINTS = 2500  # up to here SVG repaints faster than WebGL, and exports as v
 _AXIS = {
     "gridcolor": GRID,
     "zeroline": False,
+    "ticks": "",
+    "ticklabelstandoff": 3,
     "automargin": True,
-    "title": {"standoff": 6},
+    "title": {"standoff": 6, "font": {"color": MUTED, "size": 12}},
     "tickfont": {"color": MUTED},
 }
 _TEMPLATE = {
@@ -54,7 +57,7 @@ _TEMPLATE = {
         "hovermode": "closest",
         "hoverlabel": {"bgcolor": SURFACE, "bordercolor": MUTED, "font": {"color": INK}},
         "modebar": {"bgcolor": "rgba(0,0,0,0)", "color": MUTED, "activecolor": ACCENT},
-        "legend": {"orientation": "h", "y": 1, "yanchor": "bottom", "itemsizing": "constant"},
+        "legend": {"orientation": "h", "y": 1, "yanchor": "bottom"},
         "annotationdefaults": {"showarrow": False},
     }
 }
@@ -127,7 +130,7 @@ def rule(along: str, value: float, label: str = "", **line: Any) -> dict[str, An
             "font": {"color": ACCENT},
         }
         | (
-            {"yanchor": "bottom"}
+            {"yanchor": "bottom", "xanchor": "left"}
             if along == "y"
             else {"textposition": "end", "xanchor": "right", "yanchor": "top"}
         ),
@@ -151,3 +154,59 @@ def outline(path: np.ndarray, **line: Any) -> dict[str, Any]:
     place = {name: coordinates(values) for name, values in zip("xyz", path.T, strict=False)}
     kind = "scatter3d" if path.shape[1] == 3 else "scatter"
     return {"type": kind, "mode": "lines", "line": line, "hoverinfo": "skip", "showlegend": False} | place
+
+
+def ticks(labels: Sequence[Any], every: int = 1) -> dict[str, Any]:
+    """Axis settings that put these labels at 0, 1, 2 and so on."""
+    places = list(range(0, len(labels), every))
+    return {"tickvals": places, "ticktext": [str(labels[i]) for i in places], "showgrid": False}
+
+
+def heatmap(z: Any, hover: str = "%{z:.2f}", **more: Any) -> dict[str, Any]:
+    """From the surface to the accent colour. Cells that are None or NaN stay blank."""
+    look = {"colorscale": [[0, SURFACE], [1, ACCENT]], "showscale": False, "hoverongaps": False}
+    return {"type": "heatmap", "z": z, "hovertemplate": f"{hover}<extra></extra>"} | look | more
+
+
+def signed(limit: float, title: str) -> dict[str, Any]:
+    """For a heat map of values on both sides of zero."""
+    scale = [[0, "#2f7ed8"], [0.5, SURFACE], [1, "#d9571f"]]
+    return {
+        "zmin": -limit,
+        "zmax": limit,
+        "colorscale": scale,
+        "showscale": True,
+        "colorbar": colour_bar(title),
+    }
+
+
+def colour_bar(title: str = "") -> dict[str, Any]:
+    heading = {"text": title, "side": "right", "font": {"color": MUTED}}
+    return {"title": heading, "thickness": 10, "outlinewidth": 0, "ticks": "", "tickfont": {"color": MUTED}}
+
+
+def area(rings: Sequence[np.ndarray], fill: str, **line: Any) -> dict[str, Any]:
+    """One trace of filled shapes."""
+    path = np.vstack([part for ring in rings for part in (ring, ring[:1], [[np.nan, np.nan]])])
+    return outline(path, **({"width": 0} | line)) | {"fill": "toself", "fillcolor": fill}
+
+
+def targets(x: Any, y: Any, texts: Sequence[str], changes: Sequence[Any], **marker: Any) -> dict[str, Any]:
+    """Points that explain themselves on hover and change settings on a click."""
+    return {
+        "type": "scatter",
+        "mode": "markers",
+        "x": x,
+        "y": y,
+        "text": texts,
+        "hovertemplate": "%{text}<extra></extra>",
+        "marker": marker,
+        "showlegend": False,
+        "meta": {"set": changes},
+    }
+
+
+def hotspots(marks: Sequence[tuple[float, float, str, Any]]) -> dict[str, Any]:
+    """Unseen targets, each (x, y, text, changes), that make the shapes under them clickable."""
+    x, y, texts, changes = zip(*marks, strict=True)
+    return targets(x, y, texts, changes, opacity=0)

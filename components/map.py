@@ -20,6 +20,7 @@ from components.figures import (
     figure,
     packed,
     plain,
+    segments,
 )
 from components.page import Content, Figure, Panel, View
 from compute import maps, scores
@@ -39,11 +40,13 @@ class Overlay:
     colouring: Colouring | None = None  # used in place of plain cluster colours
     under: list[dict[str, Any]] = field(default_factory=list)
     over: list[dict[str, Any]] = field(default_factory=list)
-    caption: str = ""
+    caption: Any = ""
+    tools: list[Any] = field(default_factory=list)  # buttons under the headline
+    lift: bool = False  # cluster numbers make way for marks at the middles
 
 
 def point_size(rows: int) -> float:
-    return float(np.interp(np.log10(rows), np.log10([10, 300, 30_000, 300_000]), [14, 9, 3, 2]))
+    return float(np.interp(np.log10(rows), np.log10([10, 300, 30_000, 300_000]), [14, 8.5, 3, 2]))
 
 
 def middles(points: np.ndarray, labels: np.ndarray, count: int) -> list[int]:
@@ -93,8 +96,9 @@ def scatter(
     over = overlay.over + _marked(analysis, points, size)
     # SVG always lies above WebGL, so what belongs over the points must be of their kind.
     over = [trace | {"type": kind} for trace in over]
-    layout = _axes(shown, _labels(analysis, points, clusters))
+    layout = _axes(shown, _labels(analysis, points, clusters, overlay.lift))
     legend = {
+        "itemsizing": "constant",
         "itemclick": "toggleothers",
         "itemdoubleclick": "toggle",
         "y": 0,
@@ -111,6 +115,17 @@ def scatter(
     )
 
 
+def markers(points: np.ndarray, **marker: Any) -> dict[str, Any]:
+    """Extra points, which are no rows."""
+    where = {name: coordinates(values) for name, values in zip("xyz", points.T, strict=False)}
+    return {"mode": "markers", "marker": marker, "hoverinfo": "skip", "showlegend": False} | where
+
+
+def spokes(points: np.ndarray, place: int, others: np.ndarray) -> dict[str, Any]:
+    """Lines from one row to some others."""
+    return segments(np.tile(points[place], (len(others), 1)), points[others], color=INK, width=1)
+
+
 def _at(point: np.ndarray) -> dict[str, float]:
     return dict(zip("xyz", point.tolist(), strict=False))
 
@@ -118,12 +133,10 @@ def _at(point: np.ndarray) -> dict[str, float]:
 def _marked(analysis: Analysis, points: np.ndarray, size: float) -> list[dict[str, Any]]:
     if (place := analysis.place_of(analysis["row"])) is None:
         return []
-    ring = {"symbol": "circle-open", "size": size + 10, "color": INK, "line": {"width": 2}}
-    where = {name: [value] for name, value in _at(points[place]).items()}
-    return [{"mode": "markers", "marker": ring, "hoverinfo": "skip", "showlegend": False} | where]
+    return [markers(points[[place]], symbol="circle-open", size=size + 10, color=INK, line={"width": 2})]
 
 
-def _labels(analysis: Analysis, points: np.ndarray, clusters: bool) -> list[dict[str, Any]]:
+def _labels(analysis: Analysis, points: np.ndarray, clusters: bool, lift: bool) -> list[dict[str, Any]]:
     labels, few = [], len(points) <= NAMED_ROWS
     if few:
         names = analysis.row_names(analysis.prepared.rows)
@@ -140,11 +153,13 @@ def _labels(analysis: Analysis, points: np.ndarray, clusters: bool) -> list[dict
                 "bgcolor": SURFACE,
                 "bordercolor": colour(cluster),
                 "borderwidth": 1.5,
-                "borderpad": 2,
+                "borderpad": 1,
                 "opacity": 0.92,
             }
             labels.append(
-                _at(points[place]) | style | {"text": f"<b>{plain(text, 24)}</b>", "yshift": 22 * few}
+                _at(points[place])
+                | style
+                | {"text": f"<b>\u2009{plain(text, 24)}\u2009</b>", "yshift": 22 * (few or lift)}
             )
     return labels
 
@@ -218,14 +233,17 @@ def panel(decorate: Callable[[View, Map], Overlay] = lambda view, shown: Overlay
         paint = (
             overlay.colouring
             if overlay.colouring and analysis["color"] == "cluster"
-            else colouring.chosen(analysis)
+            else colouring.chosen(analysis, shown)
         )
         if problem := colouring.unusable(analysis):
             view.errors.append(problem)
         warnings = messages.notes(note for note in analysis.notes if note.warning)
-        caption = [html.Span(source_line(analysis, shown), className="source"), " ", overlay.caption]
+        if shown.kind == "columns" and (analysis.prepared.x.shape[1], analysis.map_dims) == (3, 2):
+            overlay.tools.append(messages.button("Show all three columns", {"map.dims": 3}))
+        tools = html.Div(overlay.tools, className="row wrap") if overlay.tools else None
+        caption = [html.Span(source_line(analysis, shown), className="source"), html.Br(), overlay.caption]
         return Content(
-            [headline(view), interim, *warnings],
+            [headline(view), tools, interim, *warnings],
             scatter(analysis, shown, paint, overlay),
             messages.hint(*caption),
         )

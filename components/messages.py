@@ -23,6 +23,13 @@ def button(
     )
 
 
+def toggles(key: str, labels: Mapping[str, str], current: Any, kind: str = "small") -> list[html.Button]:
+    return [
+        button(label, {key: value}, kind, aria_pressed=str(value == current).lower())
+        for value, label in labels.items()
+    ]
+
+
 def action(label: Any, name: str, kind: str = "small", **more: Any) -> html.Button:
     """Runs one of the browser's `deck.actions`."""
     return html.Button(label, className=kind, **attributes(data_action=name, **more))
@@ -47,11 +54,27 @@ def failure(problem: Problem, retry: bool = False) -> html.Div:
         action("Retry", "retry", "primary") if retry else None,
         button(f"Set {changes}", problem.fix, "plain") if changes else None,
     ]
+    if problem.setting.startswith("read.") or problem.setting == "features":
+        offers.append(button("Change it on the Data page", {}, "plain to-data", "/data"))
     return html.Div(
         [html.Strong(problem.what), html.P(problem.remedy), html.Div(offers, className="row")],
         className="failure",
         role="alert",
     )
+
+
+def select(label: str, options: Mapping[str, Mapping[str, Any]], current: str) -> html.Select:
+    """A light menu of changes, for tables that have one in each row."""
+    items = [
+        html.Option(text, value=json.dumps(changes), selected=text == current)
+        for text, changes in options.items()
+    ]
+    return html.Select(items, key=f"{label}{current}", **attributes(data_changes="", aria_label=label))
+
+
+def amount(value: float) -> str:
+    """A value in a column's own units."""
+    return f"{value:,.0f}" if 1000 <= abs(value) < 1e15 else f"{value:.4g}"
 
 
 def score(value: float | None, digits: int = 2) -> str:

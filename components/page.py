@@ -1,10 +1,12 @@
 """What a page declares: its controls, and panels that are pure views of the settings."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeVar
 
 import numpy as np
+import orjson
 
 from compute.analysis import Analysis
 from compute.problem import Problem
@@ -19,6 +21,13 @@ MAP_SETTINGS = ("map", "map.dims", "umap.n_neighbors", "umap.min_dist")
 
 class Stopped(Problem):
     """A job that this visitor cancelled or saw fail, and can retry."""
+
+
+def if_ready(value: Callable[[], T]) -> T | None:
+    """A value if it is to be had right now. No job is started for it, and no failure reported."""
+    with suppress(Pending, Problem):
+        return value()
+    return None
 
 
 @dataclass
@@ -78,3 +87,10 @@ class Page:
         None
     )  # source rows that the link selects
     wide_side: bool = True
+
+
+def to_json(value: Any) -> str:
+    def convert(item: Any) -> Any:
+        return item.to_plotly_json() if hasattr(item, "to_plotly_json") else item.tolist()
+
+    return orjson.dumps(value, convert).decode()

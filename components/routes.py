@@ -1,10 +1,11 @@
 """Requests that are no Dash callbacks: health, uploads and the hovered row."""
 
+import io
 from typing import Any
 
-from flask import Blueprint, abort, request
+from flask import Blueprint, Response, abort, request, send_file
 
-from components import rows, web
+from components import exports, rows, web
 from compute import steps, uploads
 from compute.analysis import Analysis
 from compute.problem import Problem
@@ -15,10 +16,6 @@ api = Blueprint("api", __name__)
 
 def asked() -> Analysis:
     return Analysis(Query.parse(request.query_string.decode(errors="replace")))
-
-
-def may_delete(upload: uploads.Upload) -> bool:
-    return upload.uploader == web.visitor() or (web.local_only() and not upload.uploader)
 
 
 @api.errorhandler(Problem)
@@ -45,7 +42,7 @@ def upload() -> dict[str, str]:
 @api.delete("/api/uploads/<id>")
 def delete(id: str) -> dict[str, str]:
     found = uploads.find(id) or abort(404)
-    if not may_delete(found):
+    if not web.may_delete(found):
         raise Problem("Only the browser that uploaded a file can delete it.")
     uploads.delete(found)
     return {}
@@ -55,3 +52,10 @@ def delete(id: str) -> dict[str, str]:
 def hovered(row: int) -> dict[str, Any]:
     with steps.quick(0):
         return rows.card(asked(), row) or abort(404)
+
+
+@api.get("/api/export/<extension>")
+def export(extension: str) -> Response:
+    with steps.quick(0):
+        name, contents = exports.download(asked(), f".{extension}")
+    return send_file(io.BytesIO(contents), "application/octet-stream", as_attachment=True, download_name=name)

@@ -7,17 +7,19 @@ from contextlib import suppress
 from typing import Any
 
 import numpy as np
-from dash import html
+from dash import dcc, html
 from PIL import Image
 
 from components import messages
 from components.figures import PALETTE
 from components.page import Content, Panel, View
+from compute import parts
 from compute.analysis import Analysis, as_text
 from compute.problem import Problem, counted
 from compute.steps import Pending
 
-LISTED = 50
+LISTED = 30
+LONGEST_PART = 30_000  # characters
 
 
 def data_uri(image: Image.Image, **options: Any) -> str:
@@ -67,16 +69,16 @@ def card(analysis: Analysis, row: int) -> dict[str, Any] | None:
     }
 
 
-def _shade(cluster: int) -> str:
+def shade(cluster: int) -> str:
     return "noise" if cluster < 0 else f"c{cluster % len(PALETTE)}"
 
 
 def chip(analysis: Analysis, cluster: int) -> html.Span:
-    return html.Span(analysis.name_of(cluster), className=f"chip {_shade(cluster)}")
+    return html.Span(analysis.name_of(cluster), className=f"chip {shade(cluster)}")
 
 
 def bar(cluster: int, value: float, most: float) -> html.Meter:
-    return html.Meter(value=str(value), max=str(most), className=_shade(cluster), title=f"{value:.3g}")
+    return html.Meter(value=str(value), max=str(most), className=shade(cluster), title=f"{value:.3g}")
 
 
 def table(head: Sequence[Any], body: Sequence[Sequence[Any]], label: str, kind: str = "") -> html.Div:
@@ -90,7 +92,11 @@ def table(head: Sequence[Any], body: Sequence[Sequence[Any]], label: str, kind: 
 
 
 def listing(
-    analysis: Analysis, places: np.ndarray, extra: Mapping[str, Sequence[Any]] | None = None, columns: int = 5
+    analysis: Analysis,
+    places: np.ndarray,
+    extra: Mapping[str, Sequence[Any]] | None = None,
+    columns: int = 5,
+    kind: str = "",
 ) -> html.Div:
     """Clustered rows with their cluster, the `extra` columns, and some of their own cells."""
     rows, names, extra = analysis.prepared.rows[places], telling_columns(analysis, columns), extra or {}
@@ -105,12 +111,41 @@ def listing(
         body.append(
             [link, cluster, *(values[i] for values in extra.values()), *(as_text(c)[:120] for c in cells[i])]
         )
-    return table([analysis.roles.name or "Row", "Cluster", *extra, *names], body, "Rows")
+    return table([analysis.roles.name or "Row", "Cluster", *extra, *names], body, "Rows", kind)
 
 
 def selected_places(view: View) -> np.ndarray:
     return np.flatnonzero(
         np.isin(view.analysis.prepared.rows, () if view.selection is None else view.selection)
+    )
+
+
+def inside_button(analysis: Analysis, part: str) -> Any:
+    if len(part) > LONGEST_PART:
+        return messages.hint("Too many rows for a link: explore a cluster instead.")
+    return messages.button("Explore inside", analysis.inside(part), path="/")
+
+
+def pager(key: str, page: int, total: int, size: int, noun: str) -> html.Div:
+    first, last = (page - 1) * size, min(page * size, total)
+    said: list[Any] = [
+        html.Span(f"{first + 1:,}–{last:,} of {counted(total, noun)}" if total else f"No {noun}s")
+    ]
+    said += [messages.button("← Previous", {key: page - 1}) if first else None]
+    return html.Div(
+        [*said, messages.button("Next →", {key: page + 1}) if last < total else None], className="note"
+    )
+
+
+def page_of(asked: int, total: int, size: int) -> tuple[int, slice]:
+    page = max(1, min(asked, -(-total // size)))
+    return page, slice((page - 1) * size, page * size)
+
+
+def search_box(analysis: Analysis, label: str) -> html.Label:
+    box = dcc.Input(analysis["find"] or "", "search", placeholder=label, className="typed")
+    return html.Label(
+        [html.Span(label, className="unseen"), box], className="search", **messages.attributes(data_search="")
     )
 
 
@@ -120,7 +155,11 @@ def _selection(view: View) -> Content | None:
         return None
     clusters, sizes = np.unique(analysis.fit.labels[places], return_counts=True)
     mix = [html.Span([chip(analysis, int(clusters[i])), f" {sizes[i]:,}"]) for i in np.argsort(-sizes)[:6]]
-    head = [html.Strong(f"{counted(len(places), 'row')} selected"), messages.action("Clear", "unselect")]
+    head = [
+        html.Strong(f"{counted(len(places), 'row')} selected"),
+        inside_button(analysis, parts.pack(analysis.prepared.rows[places])) if len(places) > 1 else None,
+        messages.action("Clear", "unselect"),
+    ]
     more = messages.hint(f"The first {LISTED} are listed.") if len(places) > LISTED else None
     return Content(
         [html.Div(head, className="row"), html.Div(mix, className="row wrap")],

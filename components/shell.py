@@ -8,7 +8,7 @@ from dash import dcc, html
 
 from components import controls, messages
 from components.messages import action, attributes
-from components.page import Content, Page, Panel
+from components.page import Content, Page, Panel, if_ready
 from compute.analysis import Analysis
 from compute.problem import Note, Problem
 from compute.table import MAX_BYTES
@@ -47,6 +47,21 @@ NOT_FOUND = Page(
 )
 
 
+def _pictures(graph: str, label: str = "") -> list[html.Button]:
+    return [
+        action(label + kind.upper(), "picture", "link", data_graph=graph, data_format=kind)
+        for kind in ("png", "svg")
+    ]
+
+
+def _exports() -> list[html.Button]:
+    files = {".csv": "Labels as CSV", ".xlsx": "Labels as Excel", ".parquet": "Labels as Parquet"}
+    files |= {".html": "Report, to open offline", ".py": "Python script"}
+    return [action(label, "export", "link", data_format=kind) for kind, label in files.items()] + _pictures(
+        "map", "Map as "
+    )
+
+
 def layout(pages: Sequence[Page]) -> html.Div:
     links = [html.A(page.title, href=page.path, **attributes(data_path=page.path)) for page in pages]
     header = [
@@ -58,6 +73,7 @@ def layout(pages: Sequence[Page]) -> html.Div:
         ),
         html.Nav(links, **attributes(aria_label="Pages")),
         html.Span(id="data-name"),
+        html.Details([html.Summary("Export"), html.Div(_exports())], className="menu"),
         action("Copy link", "share", "primary"),
         action("◐", "theme", "icon", aria_label="Switch between light and dark", title="Light or dark"),
     ]
@@ -96,8 +112,9 @@ def _section(panel: Panel) -> html.Section:
         html.Div(id=slot(panel, "top"), className="top"),
         html.Div(graph, className=f"plot {panel.plot}") if panel.plot else None,
         html.Div(id=slot(panel, "bottom"), className="bottom"),
+        html.Div(_pictures(panel.name), className="save") if panel.plot else None,
     ]
-    return html.Section(parts, slot(panel), className=panel_class(panel, "waiting"))
+    return html.Section(parts, slot(panel), className=panel_class(panel, "fresh"))
 
 
 def frame(page: Page) -> html.Div:
@@ -124,4 +141,23 @@ def slots(analysis: Analysis, unplaced: list[Problem]) -> dict[str, Any]:
         Note(f"{problem} It was ignored.", "Remove it", {problem.setting: None}, warning=True)
         for problem in unplaced[:5]
     ]
+    if analysis["part"] and (inside := if_ready(lambda: _way_back(analysis))):
+        notices.append(inside)
     return {"data-name": {"children": title}, "notices": {"children": messages.notes(notices)}}
+
+
+def _way_back(analysis: Analysis) -> Note:
+    parent, part = analysis.parent, analysis["part"]
+    assert parent
+    name = (
+        "a selection"
+        if part.startswith("rows.")
+        else if_ready(lambda: parent.name_of(int(part))) or "a cluster"
+    )
+    back = dict.fromkeys(key for key, _ in analysis.query.pairs) | parent.query.as_changes()
+    return Note(
+        f"Exploring inside {name}: only its rows are clustered and drawn.",
+        "Back to the whole",
+        back,
+        warning=True,
+    )

@@ -9,6 +9,8 @@ from urllib.parse import urlsplit
 from dash import Dash
 from flask import Response, current_app, g, request
 
+from compute.uploads import Upload
+
 COOKIE = "clusterdeck"
 STATIC = ("/_dash-component-suites/", "/assets/")
 
@@ -30,6 +32,10 @@ def visitor() -> str:
     if "token" not in g:
         g.token = request.cookies.get(COOKIE) or secrets.token_urlsafe(24)
     return hashlib.sha256(g.token.encode()).hexdigest()
+
+
+def may_delete(upload: Upload) -> bool:
+    return upload.uploader == visitor() or (local_only() and not upload.uploader)
 
 
 def configure(app: Dash, host: str) -> None:

@@ -1,6 +1,7 @@
 """One set of settings and everything that follows from it. Pages, exports and the command all read this."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -44,6 +45,14 @@ class Analysis:
 
     def changed(self, changes: Changes | dict[str, Any]) -> "Analysis":
         return Analysis(self.query.changed(changes), self.file, self.depth)
+
+    def inside(self, part: str) -> Changes:
+        """The settings that explore one cluster or a packed selection, with the method's own back at `auto`."""
+        fresh = dict.fromkeys(
+            key for key in self.query.values if key.startswith(tuple(f"{name}." for name in METHODS))
+        )
+        shown = dict.fromkeys(("name", "row", "branch", "only", "find"))
+        return fresh | shown | {"within": str(self.pinned.changed({"data": None})), "part": part}
 
     # The data
 
@@ -233,14 +242,22 @@ class Analysis:
         return {"silhouette": scores.mean(self.silhouettes)} | self.truth_scores | self.fit.scores
 
     @cached_property
+    def anchored(self) -> dict[str, int]:
+        """The cluster of each `name` entry, or -1. A name goes where most of its rows went, so it survives a refit."""
+        found = {}
+        for entry in (self["name"] or ())[:500]:
+            rows = re.findall("[0-9]{1,7}", entry.partition(":")[0])[:20]
+            places = [at for row in rows if (at := self.place_of(int(row))) is not None]
+            votes = Counter(cluster for cluster in self.fit.labels[places].tolist() if cluster >= 0)
+            found[entry] = votes.most_common(1)[0][0] if votes else -1
+        return found
+
+    @cached_property
     def names(self) -> dict[int, str]:
-        """Each name is anchored to a row, so it follows that row's cluster through a refit."""
         given: dict[int, list[str]] = {}
-        for entry in self["name"] or ():
-            row, _, name = entry.partition(":")
-            at = self.place_of(int(row)) if re.fullmatch("[0-9]{1,7}", row) else None
-            if at is not None and name.strip() and self.fit.labels[at] >= 0:
-                given.setdefault(int(self.fit.labels[at]), []).append(name.strip()[:80])
+        for entry, cluster in self.anchored.items():
+            if cluster >= 0 and (name := entry.partition(":")[2].strip()[:80]):
+                given.setdefault(cluster, []).append(name)
         return {cluster: " + ".join(dict.fromkeys(names)) for cluster, names in given.items()}
 
     def name_of(self, cluster: int) -> str:
@@ -302,6 +319,10 @@ class Analysis:
         notes = self.fit.notes + self.method.advice(self.space, self.values)
         if self.space_kind == "umap":
             notes.append(Note(UMAP_WARNING, "Cluster on the data", {"space": None}, warning=True))
+        if lost := [entry.partition(":")[2] for entry, cluster in self.anchored.items() if cluster < 0]:
+            notes.append(
+                Note(f"No cluster holds the rows named {listed(lost)} now. The link keeps the names.")
+            )
         if len(self.prepared.x) > scores.EXACT_ROWS:
             notes.append(
                 Note(f"The silhouette is the mean over a seeded sample of {scores.SCORED_ROWS:,} rows.")

@@ -8,6 +8,7 @@ from compute import spaces
 from compute.analysis import Analysis
 from compute.geometry.cloud import Cloud, blocks
 from compute.geometry.trees import neighbour_graph
+from compute.prepare import Preparation, prepared
 from compute.scores import seeded_rows
 from compute.spaces import Space
 from compute.steps import Call, step
@@ -76,7 +77,7 @@ class Quality:
 
 
 @step("Checking the map against the data", lambda space, points: space.scan_seconds() + len(space) * 3e-5)
-def quality(space: Space, points: Call[np.ndarray]) -> Quality:
+def _quality(space: Space, points: Call[np.ndarray]) -> Quality:
     n = len(space)
     k = max(1, min(TRUST_NEIGHBOURS, (n - 1) // 2))
     true = spaces.neighbours(space, k + 1).rows[:, 1 : k + 1]
@@ -101,3 +102,14 @@ def quality(space: Space, points: Call[np.ndarray]) -> Quality:
     worst = len(rows) * k * (2 * n - 3 * k - 1) / 2
     score = 1 - sum(in_parallel(penalty, blocks(len(rows)))) / worst if worst > 0 else None
     return Quality(score, right.sum(axis=1), k)
+
+
+@step("Drawing the columns", lambda prep, dims: 0)
+def _columns(prep: Preparation, dims: int) -> np.ndarray:
+    return prepared(prep).x[:, :dims]
+
+
+def quality(analysis: Analysis, kind: str) -> Quality:
+    linear = spaces.pca_scores if kind == "pca" else _columns
+    points = analysis.umap if kind == "umap" else linear.call(analysis.preparation, analysis.map_dims)
+    return _quality(analysis.map_space, points)

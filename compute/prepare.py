@@ -13,6 +13,7 @@ from compute.steps import Call, Recipe, need_memory, step
 
 MAX_CATEGORIES = 200
 TEXT_DIMS = 100
+MOSTLY_MISSING, UNSAMPLED = "most of its values are missing", "not in the sample"
 
 
 @dataclass(frozen=True)
@@ -67,10 +68,10 @@ def prepared(prep: Preparation) -> Prepared:
     if prep.part:
         rows.drop(~np.isin(rows.kept, prep.part.get()), "outside the explored part")
     gaps = np.isnan(x).sum(axis=1) + read.frame[others].isna().to_numpy().sum(axis=1)
-    rows.drop(gaps[rows.kept] > len(prep.features) / 2, "most of its values are missing")
+    rows.drop(gaps[rows.kept] > len(prep.features) / 2, MOSTLY_MISSING)
     if prep.sample and prep.sample < len(rows.kept):
         chosen = np.random.default_rng(prep.seed).choice(len(rows.kept), prep.sample, replace=False)
-        rows.drop(~np.isin(np.arange(len(rows.kept)), chosen), "not in the sample")
+        rows.drop(~np.isin(np.arange(len(rows.kept)), chosen), UNSAMPLED)
 
     notes: list[Note] = []
     parts, dims, owners = [], [], []

@@ -72,6 +72,10 @@ class Query:
                 pairs.append((key, str(value)))
         return Query.of(pairs)
 
+    def as_changes(self) -> Changes:
+        keys = dict.fromkeys(key for key, _ in self.pairs)
+        return {key: [text for name, text in self.pairs if name == key] for key in keys}
+
     def __str__(self) -> str:
         return urlencode(self.pairs, safe=":,")
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from compute.problem import Note, Problem, listed
+from compute.problem import Changes, Note, Problem, listed
 from compute.table import Role, Table
 
 
@@ -17,10 +17,21 @@ class Roles:
     text: str
     log: tuple[str, ...]
     missing: tuple[tuple[str, float], ...]
+    added: tuple[str, ...]
+    ignored: tuple[str, ...]
+
+    def reassigned(self, columns: list[str], role: Role) -> Changes:
+        """The settings that give these columns another role."""
+        keys = {"truth": "truth", "name": "rowname", "text": "text"}
+        added, ignored = ([c for c in names if c not in columns] for names in (self.added, self.ignored))
+        (added if role == "feature" else ignored).extend(columns)
+        changes: Changes = {key: "" for old, key in keys.items() if getattr(self, old) in columns}
+        changes |= {keys[role]: columns[0]} if role in keys else {}
+        return changes | {"include": added or None, "ignore": ignored or None}
 
     def of(self, column: str) -> Role:
         single: dict[str, Role] = {self.name: "name", self.truth: "truth", self.text: "text"}
-        return single.get(column) or ("feature" if column in self.features else "describe")
+        return "feature" if column in self.features else single.get(column, "describe")
 
 
 def known(table: Table, name: str, key: str) -> str:
@@ -40,7 +51,10 @@ def _columns(table: Table, texts: Iterable[str], key: str) -> tuple[str, ...]:
 
 
 def assign(table: Table, given: Callable[[str], Any]) -> Roles:
-    chosen = _columns(table, given("features") or (), "features")
+    listing, added, ignored = (
+        _columns(table, given(key) or (), key) for key in ("features", "include", "ignore")
+    )
+    chosen = tuple(column for column in dict.fromkeys(listing + added) if column not in ignored)
 
     def single(key: str, role: Role) -> str:
         if (name := given(key)) is not None:
@@ -52,25 +66,25 @@ def assign(table: Table, given: Callable[[str], Any]) -> Roles:
         return next((c.name for c in table.columns.values() if c.role == role and c.name not in chosen), "")
 
     truth, name, text = single("truth", "truth"), single("rowname", "name"), single("text", "text")
-    if chosen and given("text") is None:
+    if listing and given("text") is None:
         text = ""
     if truth in chosen:
         raise Problem(
             f"“{truth}” cannot be both the known labels and a feature.", "Take it out of one.", "truth"
         )
     # A column of sentences among the features can only mean its words.
-    if len(chosen) == 1 and not text and table.columns[chosen[0]].kind == "text":
-        text = chosen[0]
+    if len(listing) == 1 and not text and table.columns[listing[0]].kind == "text":
+        text = listing[0]
     usual = (
         ()
         if text
         else tuple(c.name for c in table.columns.values() if c.role == "feature" and c.name != name)
     )
-    out = {truth, text, *_columns(table, given("ignore") or (), "ignore")}
-    features = tuple(column for column in chosen or usual if column not in out)
+    out = {truth, text, *ignored}
+    features = tuple(column for column in dict.fromkeys((listing or usual) + added) if column not in out)
     log = _columns(table, given("log") or (), "log")
     missing = tuple(_code(table, entry) for entry in given("missing") or ())
-    return Roles(features, truth, name, text, tuple(column for column in log if column in features), missing)
+    return Roles(features, truth, name, text, tuple(c for c in log if c in features), missing, added, ignored)
 
 
 def _code(table: Table, entry: str) -> tuple[str, float]:
@@ -99,12 +113,8 @@ def explain(table: Table, roles: Roles) -> list[Note]:
             text = f"{listed(names)} were left out, each because {reason}."
         usable = [n for n in names if n != roles.truth and table.columns[n].kind == "number"]
         usable = [n for n in usable if table.columns[n].distinct > 1]
-        undo = usable and len(roles.features) + len(usable) <= 100
-        notes.append(
-            Note(text, "Use anyway", {"features": [*roles.features, *usable], "ignore": None})
-            if undo
-            else Note(text)
-        )
+        undo = 0 < len(usable) <= 20
+        notes.append(Note(text, "Use anyway", roles.reassigned(usable, "feature")) if undo else Note(text))
 
     features = [table.columns[name] for name in roles.features]
     coded = {c.name: c.missing_code for c in features if c.missing_code is not None}

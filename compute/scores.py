@@ -65,3 +65,18 @@ def against_truth(labels: np.ndarray, truth: pd.Series) -> dict[str, float | Non
         "ari": ari(labels[known], codes[known]),
         "ari_clustered": ari(labels[clustered], codes[clustered]),
     }
+
+
+def matched(labels: np.ndarray, reference: np.ndarray) -> np.ndarray:
+    """Renumber clusters after those of `reference` that they overlap most, so that colours agree."""
+    both, width = (labels >= 0) & (reference >= 0), int(reference.max()) + 1
+    pairs, counts = np.unique(labels[both].astype(np.int64) * width + reference[both], return_counts=True)
+    numbers, taken = np.full(labels.max() + 2, -1), set()
+    for pair in pairs[np.argsort(-counts, kind="stable")].tolist():
+        own, other = divmod(pair, width)
+        if numbers[own] < 0 and other not in taken:
+            numbers[own] = other
+            taken.add(other)
+    unmatched = np.flatnonzero(numbers[:-1] < 0)
+    numbers[unmatched] = width + np.arange(len(unmatched))
+    return numbers[labels]

@@ -9,6 +9,8 @@ from typing import Any, Literal
 
 from compute.problem import Problem
 
+TINY = 1e-300  # as a lower bound: anything above zero
+
 
 @dataclass(frozen=True)
 class Setting:
@@ -44,7 +46,7 @@ class Setting:
             number = math.nan
         whole = self.kind == "count"
         if not (math.isfinite(number) and self.low <= number <= self.high) or (whole and number % 1):
-            low = f"from {self.low:,.10g}" if self.low == 0 or self.low > 1e-100 else "above 0"
+            low = f"from {self.low:,.10g}" if self.low != TINY else "above 0"
             high = f" to {self.high:,.10g}" if self.high < math.inf else ""
             raise self._refuse(text, f"a {'whole ' * whole}number {low}{high}")
         return int(number) if whole else number
@@ -64,7 +66,7 @@ def count(key: str, label: str, help: str, low: int, high: int, default: int | N
 
 
 def number(
-    key: str, label: str, help: str, low: float = 1e-300, high: float = math.inf, default: float | None = None
+    key: str, label: str, help: str, low: float = TINY, high: float = math.inf, default: float | None = None
 ) -> Setting:
     return Setting(key, label, help, "number", default, low=low, high=high)
 
@@ -92,6 +94,7 @@ READING = (
 PREPARING = (
     Setting("data", "Data", "A built-in set or one of your uploads.", "text", "digits"),
     Setting("features", "Features", "The columns to cluster on.", "list"),
+    Setting("include", "Include", "Columns to add to the features.", "list"),
     Setting("ignore", "Ignore", "Columns to take out of the features.", "list"),
     Setting("truth", "Known labels", "Compared with the clusters, never clustered on.", "text"),
     Setting("rowname", "Row names", "The column that names each row.", "text"),
@@ -127,8 +130,14 @@ DRAWING = (
     count("umap.n_neighbors", "UMAP neighbours", "Few show detail, many the whole.", 2, 200, 30),
     number("umap.min_dist", "UMAP spacing", "How tightly points may pack.", 0, 1, 0.3),
     Setting("color", "Colour by", "Clusters, a measure or any column.", "text", "cluster"),
-    Setting("name", "Cluster names", "As row:name; the cluster of that row takes the name.", "list"),
+    Setting(
+        "name", "Cluster names", "As rows:name; the cluster of most of those rows takes the name.", "list"
+    ),
     count("row", "Row", "Click a point, or give its number (from 0).", 0, 1_000_000),
     count("branch", "Branch", "The highlighted branch of the tree.", 0, 4_000_000),
+    Setting("find", "Search", "Words or a number to look for.", "text"),
+    count("only", "Only cluster", "List the rows of one cluster; -1 is noise.", -1, 1_000_000),
+    count("page", "Page", "The page of a long table.", 1, 1_000_000, 1),
+    count("profiles", "Profiles page", "The page of cluster profiles.", 1, 1_000_000, 1),
     choice("present", "Projector", "Large type for a lecture room.", "0:Off", "1:On"),
 )

@@ -2,10 +2,12 @@
 
 import io
 import pickle
+import secrets
 import shutil
 import sqlite3
 import threading
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import diskcache
@@ -19,25 +21,41 @@ MEMORY_BYTES = 1_000_000_000
 
 _memory: LRUCache = LRUCache(MEMORY_BYTES, getsizeof=lambda entry: entry[1])
 _lock = threading.RLock()
-_opened: tuple[int, diskcache.Cache] | None = None
+_opened: diskcache.Cache | None = None
+_opened_mark = ""
 
 
 def _disk() -> diskcache.Cache:
     """The cache, opened afresh if its folder was deleted or replaced under us."""
-    global _opened
+    global _opened, _opened_mark
     with _lock:
         folder = home.folder("cache")
-        index = folder / "cache.db"
-        if _opened is None or not index.exists() or index.stat().st_ino != _opened[0]:
+        if _opened is None or _mark(folder) != _opened_mark:
+            close()
             # With diskcache's own cull_limit, one overflow empties most of the cache.
             options = {"size_limit": home.cache_limit(), "cull_limit": 1, "tag_index": True}
             try:
-                cache = diskcache.Cache(folder, **options)
+                _opened = diskcache.Cache(folder, **options)
             except sqlite3.DatabaseError:
                 shutil.rmtree(folder, ignore_errors=True)
-                cache = diskcache.Cache(home.folder("cache"), **options)
-            _opened = index.stat().st_ino, cache
-        return _opened[1]
+                _opened = diskcache.Cache(home.folder("cache"), **options)
+            _opened_mark = _mark(folder)
+        return _opened
+
+
+def _mark(folder: Path) -> str:
+    """Tells one life of the folder from the next; an inode number may be used again."""
+    with suppress(FileExistsError), open(folder / "mark", "x") as file:
+        file.write(secrets.token_hex(8))
+    return (folder / "mark").read_text()
+
+
+def close() -> None:
+    global _opened
+    with _lock:
+        if _opened is not None:
+            _opened.close()
+        _opened = None
 
 
 def _remember(key: str, value: Any, size: int) -> None:

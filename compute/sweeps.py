@@ -93,7 +93,7 @@ def _plateaus(fits: tuple[Call[Fit], ...], width: int) -> Plateaus:
             for other in beside(cell):
                 if (
                     other in free
-                    and results[other].clusters == results[seed].clusters
+                    and abs(results[other].clusters - results[seed].clusters) <= results[seed].clusters / 6
                     and agree(seed, other) >= STEADY
                 ):
                     free.remove(other)

@@ -52,3 +52,4 @@ class Table:
     how: ReadOptions = ReadOptions()  # with the reader's choices filled in
     sheets: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    units: bool = False  # a row of units below the header was skipped

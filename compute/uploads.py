@@ -21,6 +21,7 @@ from compute.problem import Problem
 from compute.table import MAX_BYTES
 
 FORMAT = 1
+ID = re.compile("[0-9a-f]{32}")
 
 
 @dataclass(frozen=True)
@@ -84,7 +85,7 @@ def _flush(file: IO) -> None:
 
 
 def find(id: str) -> Upload | None:
-    if not re.fullmatch("[0-9a-f]{32}", id):
+    if not ID.fullmatch(id):
         return None
     try:
         about = json.loads((_root() / id / "about.json").read_text("utf-8"))

@@ -52,6 +52,18 @@ def _advice(space: Space, labels: np.ndarray, eps: float, min_samples: int) -> l
     return [Note(text, f"Try eps {better:g}", {"dbscan.eps": repr(better)}, warning=True)]
 
 
+@step("Following DBSCAN over eps", lambda space, min_samples, radii: len(space) * min_samples * 2e-8)
+def curves(space: Space, min_samples: int, radii: tuple[float, ...]) -> tuple[np.ndarray, np.ndarray]:
+    """The cluster count and the noise share at each eps, with no fit at all."""
+    graph, core = neighbours(space, min_samples), core_distances(space, min_samples)
+    claimed = np.maximum(graph.distances[:, :min_samples], core[graph.rows[:, :min_samples]]).min(axis=1)
+
+    def within(values: np.ndarray) -> np.ndarray:
+        return np.searchsorted(np.sort(values), radii, "right")
+
+    return within(core) - within(tree(space, min_samples).length), 1 - within(claimed) / len(core)
+
+
 def knee_eps(space: Space, min_samples: int) -> float:
     reach = np.sort(core_distances(space, max(min_samples, 2)))
     reach = reach[: max(2, int(len(reach) * 0.995))]  # one far outlier would drag the knee to the very end
@@ -109,6 +121,15 @@ SHADES = (
     "largest_share:Largest cluster",
     "agreement",
 )
+
+
+def script(space: Space, values: Values) -> str:
+    return f"""
+        from sklearn.cluster import DBSCAN
+        labels = DBSCAN({values["eps"]}, min_samples={values["min_samples"]}, metric={space.metric!r}).fit_predict(X)
+    """
+
+
 METHOD = Method(
     "dbscan",
     "DBSCAN",
@@ -133,4 +154,5 @@ METHOD = Method(
     resolve,
     lambda space, values: fit.call(space, values["eps"], values["min_samples"]),
     grid,
+    script,
 )

@@ -154,10 +154,19 @@ def resolve(space: Space, values: Values) -> Values:
 
 
 def advice(space: Space, values: Values) -> list[Note]:
+    resolved = resolve(space, values)
+    unsure = (
+        np.asarray(fit(space, resolved["k"], values["covariance"], values["seed"]).confidence)
+        < values["threshold"]
+    )
+    notes = [
+        Note(
+            f"{counted(unsure.sum(), 'row has', 'rows have')} a top probability under {values['threshold']:g}."
+        )
+    ]
     if values["k"]:
-        return []
+        return notes
     rows = curve(space, values, values["covariance"])
-    notes = []
     if best_k(rows)[1]:
         text = f"BIC is still falling at k = {len(rows)}, the edge of the sweep, so k was taken where its curve bends."
         notes.append(Note(text, warning=True))
@@ -166,9 +175,29 @@ def advice(space: Space, values: Values) -> list[Note]:
     return notes
 
 
+def sample(mixture: em.Mixture, count: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    """New points, and the component that each came from."""
+    random = np.random.default_rng(seed)
+    counts = random.multinomial(count, mixture.weights)
+    draws = [
+        random.multivariate_normal(mixture.means[c], mixture.full(c), size, method="cholesky")
+        for c, size in enumerate(counts)
+    ]
+    return np.vstack(draws), np.repeat(np.arange(len(counts)), counts)
+
+
 def grid(space: Space, values: Values) -> Grid:
     ks = tuple(range(1, len(_calls(space, values, "full")) + 1))
     return Grid("k", ks, sum((_calls(space, values, shape) for shape in SHAPES), ()), "covariance", SHAPES)
+
+
+def script(space: Space, values: Values) -> str:
+    shape = f"covariance_type={values['covariance']!r}, reg_covar={ridge(space.x):.8g}"
+    return f"""
+        from sklearn.mixture import GaussianMixture
+        model = GaussianMixture({values["k"]}, {shape}, n_init={STARTS}, random_state={values["seed"]})
+        labels = model.fit_predict(X)
+    """
 
 
 METHOD = Method(
@@ -197,6 +226,7 @@ METHOD = Method(
     resolve,
     lambda space, values: fit.call(space, values["k"], values["covariance"], values["seed"]),
     grid,
+    script,
     lambda values: "A Gaussian mixture models the coordinates themselves, and has no other distance.",
     advice,
 )

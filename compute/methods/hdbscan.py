@@ -134,6 +134,16 @@ def grid(space: Space, values: Values) -> Grid:
     return Grid("min_cluster_size", sizes, fits, "min_samples", counts)
 
 
+def script(space: Space, values: Values) -> str:
+    sizes = f"{values['min_cluster_size']}, min_samples={values['min_samples']}"
+    return f"""
+        from sklearn.cluster import HDBSCAN
+        # Where edges of the spanning tree tie, or rows are identical, some rows may get another label.
+        model = HDBSCAN({sizes}, metric={space.metric!r}, cluster_selection_method={values["selection"]!r}, copy=True)
+        labels = model.fit_predict(X)
+    """
+
+
 METHOD = Method(
     "hdbscan",
     "HDBSCAN",
@@ -162,4 +172,5 @@ METHOD = Method(
         space, values["min_cluster_size"], values["min_samples"], values["selection"]
     ),
     grid,
+    script,
 )

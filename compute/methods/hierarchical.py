@@ -8,6 +8,7 @@ from compute.fit import Fit, by_size
 from compute.geometry.trees import Edges, components, to_linkage
 from compute.geometry.ward import ward
 from compute.methods.method import Method, Values
+from compute.prepare import Preparation, prepared
 from compute.problem import Note, counted
 from compute.scores import seeded_rows
 from compute.settings import choice, count, number
@@ -116,6 +117,15 @@ def cophenetic(space: Space, linkage: str) -> float | None:
     return float(np.corrcoef(heights, distances)[0, 1]) if np.ptp(heights) and np.ptp(distances) else None
 
 
+@step("Ordering the features by the tree", lambda prep, *_: prepared(prep).x.size * 1e-8)
+def stripes(prep: Preparation, space: Space, linkage: str, most: int) -> tuple[np.ndarray, np.ndarray]:
+    """Runs of rows in leaf order: where each starts, and its mean of each feature in standard deviations."""
+    x = prepared(prep).x[dendrogram(space, linkage).order]
+    starts = np.unique(np.linspace(0, len(x), most, endpoint=False).astype(int))
+    means = np.add.reduceat(x, starts) / np.diff(starts, append=len(x))[:, None]
+    return starts, (means - x.mean(axis=0)) / np.where(np.ptp(x, axis=0) > 0, x.std(axis=0), 1)
+
+
 def resolve(space: Space, values: Values) -> Values:
     linkage = values["linkage"]
     if values["height"] is not None:
@@ -126,6 +136,15 @@ def resolve(space: Space, values: Values) -> Values:
     return {"linkage": linkage, "k": gaps[0][0] if gaps else 2}
 
 
+def cut_height(space: Space, resolved: Values) -> float:
+    """As given, or else half way between the last merge made and the next."""
+    if "height" in resolved:
+        return resolved["height"]
+    whole = dendrogram(space, resolved["linkage"])
+    made = int((whole.heights <= whole.height_for(resolved["k"])).sum())
+    return float(np.concatenate([[0], whole.heights, [whole.heights[-1] * 1.06]])[made : made + 2].mean())
+
+
 def grid(space: Space, values: Values) -> Grid:
     ks = tuple(range(2, min(12, len(space)) + 1))
     return Grid("k", ks, tuple(fit.call(space, values["linkage"], k, None) for k in ks))
@@ -134,6 +153,16 @@ def grid(space: Space, values: Values) -> Grid:
 def _euclidean_only(values: Values) -> str:
     ward = values["linkage"] == "ward"
     return "Ward's linkage measures variance around means, which needs Euclidean distance." if ward else ""
+
+
+def script(space: Space, values: Values) -> str:
+    metric = "euclidean" if values["linkage"] == "ward" else space.metric.replace("manhattan", "cityblock")
+    cut = f"{values['k']}, 'maxclust'" if "k" in values else f"{values['height']}, 'distance'"
+    return f"""
+        from scipy.cluster.hierarchy import fcluster, linkage
+        # Where distances tie, merges may come in another order.
+        labels = fcluster(linkage(X, {values["linkage"]!r}, {metric!r}), {cut})
+    """
 
 
 METHOD = Method(
@@ -150,5 +179,6 @@ METHOD = Method(
     resolve,
     lambda space, values: fit.call(space, values["linkage"], values.get("k"), values.get("height")),
     grid,
+    script,
     _euclidean_only,
 )

@@ -59,6 +59,13 @@ def resolve(space: Space, values: Values) -> Values:
     return {"k": at_most_rows(space, k, "kmeans.k")}
 
 
+def script(space: Space, values: Values) -> str:
+    return f"""
+        from sklearn.cluster import KMeans
+        labels = KMeans({values["k"]}, n_init={STARTS}, random_state={values["seed"]}).fit_predict(X)
+    """
+
+
 METHOD = Method(
     "kmeans",
     "k-means",
@@ -71,6 +78,7 @@ METHOD = Method(
     resolve,
     lambda space, values: fit.call(space, values["k"], values["seed"]),
     grid,
+    script,
     lambda values: (
         "k-means puts each centre at a mean, which is only the best place under Euclidean distance."
     ),

@@ -26,6 +26,7 @@ class Method:
     ]  # the settings that decide the fit, with `auto` read from the data
     fit: Callable[[Space, Values], Call[Fit]]  # takes resolved values
     grid: Callable[[Space, Values], Grid]
+    script: Callable[[Space, Values], str]  # stock code that turns X into labels, from resolved values
     euclidean_only: Callable[[Values], str] = lambda values: ""  # why it refuses other metrics, if it does
     advice: Callable[[Space, Values], list[Note]] = lambda space, values: []  # on how `auto` chose
 

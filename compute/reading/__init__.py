@@ -16,16 +16,17 @@ from compute.reading.source import Source, named, transposed
 from compute.reading.workbook import read_workbook
 from compute.table import ReadOptions, Table
 
-__all__ = ["read_cells", "read_table", "table_from_frame"]
+__all__ = ["format_of", "read_cells", "read_table", "table_from_frame"]
 
 # A file's first bytes are more reliable than its name: many an ".xls" is tab-separated text.
 SIGNATURES = {
-    b"PAR1\x15": read_parquet,
-    b"\x93NUMPY": read_npy,
-    b"PK\x03\x04": read_workbook,
-    b"\xd0\xcf\x11\xe0": read_workbook,
+    b"PAR1\x15": "parquet",
+    b"\x93NUMPY": "npy",
+    b"PK\x03\x04": "workbook",
+    b"\xd0\xcf\x11\xe0": "workbook",
 }
-EXTENSIONS = {".parquet": read_parquet, ".npy": read_npy}
+EXTENSIONS = {".parquet": "parquet", ".npy": "npy"}
+READERS = {"parquet": read_parquet, "npy": read_npy, "workbook": read_workbook, "text": read_delimited}
 
 
 def read_table(path: Path, filename: str, options: ReadOptions) -> Table:
@@ -43,7 +44,7 @@ def table_from_frame(frame: pd.DataFrame) -> Table:
     return type_table(named(Source(frame, ReadOptions(), header=list(frame.columns))))
 
 
-def _read(path: Path, filename: str, options: ReadOptions) -> Source:
+def format_of(path: Path, filename: str) -> str:
     try:
         check_bytes(path.stat().st_size)
         with path.open("rb") as file:
@@ -52,9 +53,12 @@ def _read(path: Path, filename: str, options: ReadOptions) -> Source:
         raise Problem(f"{filename} could not be opened.", "Check that it is still there.") from error
     if not start:
         raise Problem("The file is empty.", "Choose a file that holds a table.")
-    by_name = EXTENSIONS.get(Path(filename).suffix.lower(), read_delimited)
-    reader = next((read for mark, read in SIGNATURES.items() if start.startswith(mark)), by_name)
-    source = reader(path, options)
+    by_name = EXTENSIONS.get(Path(filename).suffix.lower(), "text")
+    return next((kind for mark, kind in SIGNATURES.items() if start.startswith(mark)), by_name)
+
+
+def _read(path: Path, filename: str, options: ReadOptions) -> Source:
+    source = READERS[format_of(path, filename)](path, options)
     if options.transpose and not source.cells.empty:
         source = transposed(source)
     if source.cells.empty:

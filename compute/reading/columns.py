@@ -11,12 +11,12 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from compute.problem import Problem
+from compute.problem import Problem, counted
 from compute.reading.numbers import GAPS, WRITTEN, find_decimal, find_doubt, to_numbers
 from compute.reading.profiles import profile
 from compute.reading.roles import IS_ID, IS_MIXED, IS_NAME, assign_roles
 from compute.reading.source import Source, as_text
-from compute.reading.wording import counted, listed, quoted
+from compute.reading.wording import listed, quoted
 from compute.table import ReadOptions, Table
 
 MOSTLY = 0.8  # the share of a column's values that must be numbers for the rest to count as strays
@@ -45,7 +45,7 @@ def type_table(source: Source) -> Table:
     if how.header is not None:  # only formats that are written by hand have a decimal mark
         how = replace(how, decimal=decimal or "point")
     columns = assign_roles(profiles, frame, converter.reasons)
-    return Table(frame, columns, how, source.sheets, (*source.notes, *converter.notes()))
+    return Table(frame, columns, how, source.sheets, (*source.notes, *converter.notes()), source.units)
 
 
 def _array(column: pd.Series) -> np.ndarray | pa.Array:

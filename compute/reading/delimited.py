@@ -15,13 +15,13 @@ import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
 from compute import table
-from compute.problem import Problem
+from compute.problem import Problem, counted
 from compute.reading.decoding import SAMPLE_BYTES, decode, unpack
 from compute.reading.layout import HEAD_ROWS, filled, find_start, is_footnote, tidy
 from compute.reading.limits import check_shape
 from compute.reading.numbers import is_number
 from compute.reading.source import Source
-from compute.reading.wording import FORMATS, counted, quoted
+from compute.reading.wording import FORMATS, quoted
 from compute.table import ReadOptions
 
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "space": " "}

@@ -9,10 +9,10 @@ from statistics import multimode
 import numpy as np
 import pandas as pd
 
-from compute.problem import Problem
+from compute.problem import Problem, counted
 from compute.reading.numbers import is_gap, is_number
 from compute.reading.source import Source, as_text
-from compute.reading.wording import counted, listed
+from compute.reading.wording import listed
 
 HEAD_ROWS = 100
 HEAD_COLUMNS = 200
@@ -99,6 +99,7 @@ def tidy(source: Source) -> Source:
         header=_texts(grid.iloc[:1])[0] if header else None,
         how=replace(source.how, header=header),
         notes=notes,
+        units=units,
     )
 
 

@@ -12,23 +12,8 @@ import pyarrow.compute as pc
 # Missing in any column. The others are missing only among numbers: "None" is also an honest category.
 GAPS = ("", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "#N/A", "<NA>", "\\N", "?")
 NUMBER_GAPS = {gap.lower() for gap in GAPS} | {
-    *(
-        "none",
-        "nil",
-        "missing",
-        "unknown",
-        "n.a.",
-        "n.a",
-        "nd",
-        "n.d.",
-        "-",
-        "--",
-        "–",
-        "—",
-        ".",
-        "..",
-        "...",
-    ),
+    *("none", "nil", "missing", "unknown", "n.a.", "n.a", "nd", "n.d."),
+    *("-", "--", "–", "—", ".", "..", "..."),
     *("#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"),
 }
 

@@ -24,6 +24,7 @@ class Source:
     sheets: tuple[str, ...] = ()
     notes: list[str] = field(default_factory=list)
     first_is_name: bool = False
+    units: bool = False
 
 
 def as_text(cell: object) -> str:

@@ -5,10 +5,6 @@ from collections.abc import Sequence
 FORMATS = "Choose a CSV, TSV, text, Excel, Parquet or .npy file."
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def quoted(value: object) -> str:
     text = " ".join(str(value).split())
     return f"“{text if len(text) <= 60 else text[:59] + '…'}”"

@@ -1,0 +1,78 @@
+"""Drawing a dendrogram, or its top, without recursion."""
+
+import heapq
+from typing import Any
+
+import numpy as np
+
+from components.figures import INK, MUTED, axis, colour, plain, segments, targets, ticks
+from compute.analysis import Analysis
+from compute.methods.hierarchical import Dendrogram
+
+ALL_LEAVES, TOP_LEAVES = 50, 32
+
+
+def visible(tree: Dendrogram, root: int) -> tuple[list[int], list[int]]:
+    """The leaves from left to right, and the merges from lowest to highest, of the top of one branch."""
+    n, heap, merges = len(tree.order), [-root], []
+    most = ALL_LEAVES if tree.size[root] <= ALL_LEAVES else TOP_LEAVES
+    while len(heap) < most and -heap[0] >= n:
+        merges.append(-heapq.heappop(heap))
+        for child in tree.merges[merges[-1] - n, :2]:
+            heapq.heappush(heap, -int(child))
+    return sorted((-node for node in heap), key=tree.start.__getitem__), merges[::-1]
+
+
+def branches(analysis: Analysis, tree: Dendrogram, root: int) -> tuple[list[dict[str, Any]], dict[str, Any]]:
+    """The traces and the x axis. A branch takes its colour from the fit's own labels, so it is the map's."""
+    n, fit = len(tree.order), analysis.fit
+    leaves, merges = visible(tree, root)
+    at = {node: (float(x), 0.0) for x, node in enumerate(leaves)}
+
+    def shade(node: int) -> str:
+        return colour(int(fit.labels[tree.rows(node)[0]])) if node < 2 * n - fit.clusters else MUTED
+
+    def height(node: int) -> float:
+        return float(tree.heights[node - n]) if node >= n else 0.0
+
+    lines: dict[str, list] = {}
+    for node in merges:
+        (left, right), y = tree.merges[node - n, :2].astype(int).tolist(), height(node)
+        at[node] = (at[left][0] + at[right][0]) / 2, y
+        lines.setdefault(shade(node), []).append([(at[left][0], y), (at[right][0], y)])
+        for child in (left, right):
+            lines.setdefault(shade(child), []).append([at[child], (at[child][0], y)])
+    traces = [
+        segments(*np.array(pairs).transpose(1, 0, 2), color=tint, width=2) for tint, pairs in lines.items()
+    ]
+
+    names = dict(
+        zip(leaves, analysis.row_names(analysis.prepared.rows[tree.order[tree.start[leaves]]]), strict=True)
+    )
+    marks = []
+    for node, (x, y) in at.items():
+        rows = f"{tree.size[node]:,} rows, joined at {height(node):.4g}"
+        if node < n:
+            marks.append((x, y, plain(names[node]), {"branch": node}, "circle"))
+        elif node in names:
+            marks.append(
+                (x, y, f"{rows}<br>Click to open", {"branch": node, "hierarchical.open": node}, "triangle-up")
+            )
+        else:
+            marks.append((x, y, rows, {"branch": node}, "circle"))
+    xs, ys, texts, changes, symbols = zip(*marks, strict=True)
+    chosen = [node == analysis["branch"] for node in at]
+    look = {
+        "symbol": symbols,
+        "color": [shade(node) for node in at],
+        "size": [
+            13 if on else 6 if symbol == "circle" else 10 for on, symbol in zip(chosen, symbols, strict=True)
+        ],
+        "line": {"color": INK, "width": [2 * on for on in chosen]},
+        "opacity": 1,
+    }
+    traces.append(targets(xs, ys, texts, changes, **look) | {"cliponaxis": False})
+    labels = [plain(names[node], 16) if node < n else f"({tree.size[node]:,})" for node in leaves]
+    upright = -90 if sum(map(len, labels)) > 50 else 0
+    font = {"size": 10} if len(leaves) > 20 else {}
+    return traces, axis(range=[-0.7, len(leaves) - 0.3], tickangle=upright, tickfont=font, **ticks(labels))

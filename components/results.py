@@ -1,0 +1,75 @@
+"""Panels that sum up any clustering, on Explore and in the report."""
+
+import numpy as np
+import pandas as pd
+from dash import html
+
+from components import messages, rows
+from components.figures import axis, chart, heatmap, plain, ticks
+from components.page import Content, View
+from compute.analysis import as_text
+
+LISTED = 12
+CROSSED = 20
+
+
+def sizes(view: View) -> Content | None:
+    analysis, fit = view.analysis, view.analysis.fit
+    counts = [*enumerate(fit.sizes[:LISTED].tolist()), *([(-1, fit.noise)] if fit.noise else [])]
+    largest = max(size for _, size in counts)
+    body = [
+        [
+            rows.chip(analysis, c),
+            rows.bar(c, size, largest),
+            f"{size:,}",
+            messages.percent(size / len(fit.labels)),
+        ]
+        for c, size in counts
+    ]
+    more = (
+        messages.hint(f"And {fit.clusters - LISTED:,} smaller clusters.") if fit.clusters > LISTED else None
+    )
+    links = {"Describe and name them": "/clusters", f"Tune {analysis.method.title}": analysis.method.page}
+    return Content(
+        html.Div(
+            [messages.button(text, {}, path=path) for text, path in links.items()], className="row wrap"
+        ),
+        bottom=[rows.table(["Cluster", "Size", "Rows", "Share"], body, "Cluster sizes", "sizes"), more],
+    )
+
+
+def truth(view: View) -> Content | None:
+    analysis = view.analysis
+    if not analysis.roles.truth:
+        return None
+    found, labels = analysis.truth_scores, analysis.fit.labels
+    known = analysis.column(analysis.roles.truth)
+    common = known.value_counts().index[:CROSSED].sort_values()
+    columns = np.where(known.isna(), len(common) + 1, common.get_indexer(known) % (len(common) + 1))
+    counts = pd.crosstab(np.where(labels < 0, CROSSED + 1, np.minimum(labels, CROSSED)), columns)
+    # Each known label stands under the cluster that holds most of it, so that agreement is a diagonal.
+    lead = counts.drop(index=CROSSED + 1, errors="ignore")
+    counts = counts[lead.idxmax().sort_values(kind="stable").index] if len(lead) else counts
+    across = [*(plain(as_text(level), 14) for level in common), "Others", "No label"]
+    down = [*(plain(analysis.names.get(c, c), 14) for c in range(CROSSED)), "Others", "Noise"]
+    numbers = {"texttemplate": "%{z}", "textfont": {"size": 10}} if counts.shape[1] <= 12 else {}
+    cells = heatmap(np.where(counts > 0, counts, np.nan), "%{z} rows", zmin=0, **numbers)
+    x = axis(plain(analysis.roles.truth), **ticks([across[i] for i in counts.columns]))
+    y = axis("Cluster", autorange="reversed", **ticks([down[i] for i in counts.index]))
+    said: list = [html.Strong(f"ARI {messages.score(found['ari'])}")]
+    if analysis.fit.noise:
+        said.append(
+            html.Span(
+                f" with noise as one group · {messages.score(found['ari_clustered'])} on clustered rows"
+            )
+        )
+    return Content(
+        html.P(said),
+        chart([cells], x, y),
+        messages.hint("ARI is 1 for the same grouping and near 0 for chance."),
+    )
+
+
+def notes(view: View) -> Content | None:
+    shown = messages.notes(note for note in view.analysis.notes if not note.warning)
+    return Content(bottom=shown) if shown else None

@@ -1,0 +1,92 @@
+"""Clusters: what each one is, its name, and its rows."""
+
+import numpy as np
+from dash import html
+
+from components import cards, map, messages, rows
+from components.page import Content, Page, Panel, View
+from compute import profiles
+from compute.analysis import Analysis
+from compute.profiles import Profile
+
+CARDS, ROWS, OFFERED = 12, 15, 60
+
+
+def described(analysis: Analysis) -> tuple[int, list[Profile]]:
+    clusters = cards.everyone(analysis)
+    page, part = rows.page_of(analysis["profiles"], len(clusters), CARDS)
+    return page, profiles.describe(analysis, clusters[part])
+
+
+def named(view: View) -> Content:
+    analysis = view.analysis
+    (page, found), total = described(analysis), len(cards.everyone(analysis))
+    said = "Names travel in the link and follow their rows through a refit. Clusters with one name export as one group."
+    pager = rows.pager("profiles", page, total, CARDS, "group") if total > CARDS else None
+    return Content([messages.hint(said), pager], bottom=cards.cards(analysis, found))
+
+
+def members(view: View) -> Content:
+    analysis, only = view.analysis, view.analysis["only"]
+    places = np.arange(len(analysis.fit.labels)) if view.selection is None else rows.selected_places(view)
+    if only is not None:
+        places = places[analysis.fit.labels[places] == only]
+    if analysis["find"]:
+        places = places[
+            np.isin(analysis.prepared.rows[places], profiles.search(analysis.source, analysis["find"]))
+        ]
+    page, part = rows.page_of(analysis["page"], len(places), ROWS)
+
+    def label(cluster: int | None) -> str:
+        return (
+            "All clusters"
+            if cluster is None
+            else f"{cluster}: {analysis.names[cluster]}"
+            if cluster in analysis.names
+            else analysis.name_of(cluster)
+        )
+
+    offered = [None, *cards.everyone(analysis)[:OFFERED], *([-1] if analysis.fit.noise else []), only]
+    tools = [
+        rows.search_box(analysis, "Search the rows"),
+        messages.select("Cluster", {label(cluster): {"only": cluster} for cluster in offered}, label(only)),
+        html.Span("Within the selection", className="tag") if view.selection is not None else None,
+    ]
+    confidence = analysis.fit.confidence
+    extra = (
+        {}
+        if confidence is None
+        else {"Confidence": ["" if np.isnan(c) else f"{c:.2f}" for c in confidence[places[part]]]}
+    )
+    table = rows.listing(analysis, places[part], extra, 10, "whole")
+    return Content(
+        html.Div(tools, className="row wrap"),
+        bottom=[table, rows.pager("page", page, len(places), ROWS, "row")],
+    )
+
+
+PAGE = Page(
+    "/clusters",
+    "Clusters",
+    lambda analysis: [
+        "data",
+        "method",
+        *(setting.key for setting in analysis.method.settings[:2]),
+        "map",
+        "color",
+    ],
+    (
+        map.panel(),
+        rows.row_panel("side"),
+        rows.selection_panel("side"),
+        Panel(
+            "effects",
+            "Clusters against features",
+            lambda view: cards.effects(view.analysis, described(view.analysis)[1]),
+            "side",
+            "fill",
+        ),
+        Panel("cards", "Who is in each cluster", named, "wide"),
+        Panel("members", "Rows", members, "wide"),
+    ),
+)

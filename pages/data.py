@@ -1,0 +1,185 @@
+"""Data: bring a table, check how it was read, and choose what each column is for."""
+
+import base64
+from typing import Any
+
+from dash import dcc, html
+
+from components import messages, rows, web
+from components.page import Content, Page, Panel, View
+from compute import uploads
+from compute.analysis import Analysis, as_text
+from compute.problem import Note, Problem, counted
+from compute.settings import READING
+from compute.table import MAX_BYTES, Column, Role
+
+COLUMNS, PREVIEW_ROWS, PREVIEW_COLUMNS = 20, 6, 14
+ROLES: dict[Role, str] = {
+    "feature": "Feature",
+    "describe": "Description only",
+    "name": "Row name or id",
+    "truth": "Known labels",
+    "text": "Text",
+}
+
+
+def controls(analysis: Analysis) -> list[str]:
+    reading = [setting.key for setting in READING] if uploads.ID.fullmatch(analysis["data"]) else []
+    return ["data", *reading] if reading else ["data", "scale", "metric", "space"]
+
+
+def bring(view: View) -> Content:
+    drop = [
+        messages.action("Choose a file", "upload", "primary"),
+        messages.hint(
+            f"Or drop it anywhere. CSV, TSV, text, Excel, Parquet or .npy, up to {MAX_BYTES // 10**6} MB."
+        ),
+    ]
+    box = dcc.Textarea(id="pasted", placeholder="Or paste cells from a spreadsheet", rows=2)
+    paste = [
+        html.Label("Pasted cells", htmlFor="pasted", className="unseen"),
+        box,
+        messages.action("Use these cells", "paste"),
+    ]
+    return Content(html.Div([html.Div(drop, className="drop"), html.Div(paste)], className="sources"))
+
+
+def stored(view: View) -> Content | None:
+    """Apart from the preview, so that a file which cannot be read can still be deleted."""
+    if not (upload := uploads.find(view.analysis["data"])):
+        return None
+    size = f"{upload.size / 1e6:,.1f} MB" if upload.size > 1e5 else f"{upload.size / 1e3:.1f} kB"
+    delete = messages.action("Delete", "delete", data_upload=upload.id) if web.may_delete(upload) else None
+    return Content(
+        html.Div(
+            [
+                html.Strong(upload.filename),
+                html.Span(f"{size} · kept until it is deleted", className="aside"),
+                delete,
+            ],
+            className="row wrap",
+        )
+    )
+
+
+def preview(view: View) -> Content:
+    read = view.analysis.table
+    part = read.frame.iloc[:PREVIEW_ROWS, :PREVIEW_COLUMNS]
+    body = [[as_text(cell)[:60] for cell in row] for row in part.to_numpy(object)]
+    shape = f"{counted(len(read.frame), 'row')} × {counted(len(read.columns), 'column')}"
+    head = html.Div(
+        [html.Strong(shape), messages.button("Cluster it →", {}, "primary", "/")], className="row"
+    )
+    return Content(
+        head,
+        bottom=[
+            rows.table(list(part.columns), body, "The first rows"),
+            *messages.notes(map(Note, read.notes)),
+        ],
+    )
+
+
+def spark(counts: tuple[int, ...]) -> html.Img:
+    heights = [count and max(1, 20 * count / max(counts)) for count in counts]
+    path = "".join(f"M{7 * i} 20v-{height:.1f}h6V20z" for i, height in enumerate(heights))
+    image = (
+        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 84 20"><path fill="#8091ad" d="{path}"/></svg>'
+    )
+    return html.Img(
+        src="data:image/svg+xml;base64," + base64.b64encode(image.encode()).decode(),
+        alt="Histogram",
+        className="spark",
+    )
+
+
+def treatment(analysis: Analysis, column: Column) -> list[Any]:
+    roles, name = analysis.roles, column.name
+    if name not in roles.features:
+        return [messages.hint(column.reason[:1].upper() + column.reason[1:])] if name != roles.text else []
+    offers = []
+    if column.skewed or name in roles.log:
+        logged = [other for other in roles.log if other != name] + [name] * (name not in roles.log)
+        offers.append(
+            messages.button(
+                "Log-like", {"log": logged}, aria_pressed=str(name in roles.log).lower(), title="It is skewed"
+            )
+        )
+    if column.missing_code is not None:
+        code = name, column.missing_code
+        codes = [other for other in roles.missing if other != code] + [code] * (code not in roles.missing)
+        changes = {"missing": [f"{other}={value:.15g}" for other, value in codes] or None}
+        offers.append(
+            messages.button(f"{code[1]:g} is a gap", changes, aria_pressed=str(code in roles.missing).lower())
+        )
+    return offers
+
+
+def columns(view: View) -> Content:
+    analysis, roles = view.analysis, view.analysis.roles
+    try:
+        shares = view.soon(lambda: analysis.prepared.shares) or {}
+    except Problem:  # the next panel tells it; the roles must stay within reach to mend it
+        shares = {}
+    wanted = (analysis["find"] or "").lower()
+    found = [column for column in analysis.table.columns.values() if wanted in column.name.lower()]
+    page, part = rows.page_of(analysis["page"], len(found), COLUMNS)
+    body = []
+    for column in found[part]:
+        usable = [role for role in ROLES if role != "text" or column.kind in ("text", "category")]
+        options = {ROLES[role]: roles.reassigned([column.name], role) for role in usable}
+        share = shares.get(column.name)
+        body.append(
+            [
+                column.name,
+                column.kind,
+                f"{column.gaps:,}" if column.gaps else "",
+                spark(column.histogram),
+                messages.select(f"Role of {column.name}", options, ROLES[roles.of(column.name)]),
+                None
+                if share is None
+                else html.Div(
+                    [rows.bar(0, share, max(shares.values()) or 1), messages.percent(share)], className="row"
+                ),
+                treatment(analysis, column),
+            ]
+        )
+    many = len(analysis.table.columns) > COLUMNS
+    table = rows.table(
+        ["Column", "Type", "Gaps", "Values", "Role", "Share of the distance", "Notes"],
+        body,
+        "Columns",
+        "whole",
+    )
+    pager = rows.pager("page", page, len(found), COLUMNS, "column") if many else None
+    return Content(rows.search_box(analysis, "Find a column") if many else None, bottom=[table, pager])
+
+
+def preparation(view: View) -> Content:
+    analysis, data = view.analysis, view.analysis.prepared
+    scaling = {
+        "standard": "each column was scaled to a standard deviation of 1",
+        "robust": "each column was scaled by its interquartile range",
+        "minmax": "each column was scaled to run from 0 to 1",
+        "none": "columns keep their own units",
+    }[analysis.preparation.scale]
+    said = f"{counted(len(data.rows), 'row')} in {counted(data.x.shape[1], 'dimension')}"
+    said += f"; {scaling}." if analysis.roles.features else "."
+    if analysis.space_kind == "pca":
+        said += f" PCA then keeps {counted(analysis.components, 'component')}."
+    notes = [note for note in analysis.data_notes if note.text not in analysis.table.notes]
+    return Content(html.P(said), bottom=messages.notes(notes))
+
+
+PAGE = Page(
+    "/data",
+    "Data",
+    controls,
+    (
+        Panel("bring", "", bring, "wide"),
+        Panel("stored", "", stored, "wide"),
+        Panel("preview", "", preview, "wide"),
+        Panel("columns", "Columns", columns, "wide"),
+        Panel("preparation", "What is clustered", preparation, "wide"),
+    ),
+    {"Map": ()},
+)

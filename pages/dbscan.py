@@ -1,0 +1,160 @@
+"""DBSCAN: the sweep, the k-distance curve, and why each point has its role."""
+
+import numpy as np
+from dash import html
+
+from components import colouring, map, messages, rows, sweep
+from components.figures import ACCENT, INK, NOISE, axis, chart, draggable, outline, targets
+from components.page import Content, Page, Panel, View
+from compute import maps
+from compute.analysis import Analysis
+from compute.maps import Map
+from compute.methods import dbscan
+from compute.problem import counted
+
+SPOKES = 300
+
+
+def neighbours(analysis: Analysis, place: int) -> np.ndarray:
+    """Rows within eps, nearest first, the row itself among them."""
+    distances = analysis.space.cloud().distances_from(place)
+    inside = np.flatnonzero(distances <= analysis.resolved["eps"])
+    return inside[np.argsort(distances[inside], kind="stable")]
+
+
+def overlay(view: View, shown: Map) -> map.Overlay:
+    analysis = view.analysis
+    roles = analysis.fit.columns["role"]
+    paint = colouring.restyled(
+        colouring.clusters(analysis), roles.codes, [(1, {}), (0.9, {"symbol": "{}-open"})]
+    )
+    core, border, noise = (f"{count:,}" for count in roles.value_counts())
+    result = map.Overlay(
+        paint, caption=f"● {core} core  ○ {border} border  × {noise} noise. Click a point to see why."
+    )
+    if (place := analysis.place_of(analysis["row"])) is None:
+        return result
+    result.over.append(map.spokes(shown.points, place, neighbours(analysis, place)[:SPOKES]))
+    onto, space = maps.from_space(analysis, shown), analysis.space
+    if onto and onto[0].shape == (2, 2) and space.metric != "cosine":
+        turn = np.linspace(0, 2 * np.pi, 5 if space.metric == "manhattan" else 80)
+        ring = space.x[place] + analysis.resolved["eps"] * np.column_stack([np.cos(turn), np.sin(turn)])
+        result.under.append(outline(ring @ onto[0] + onto[1], color=INK, width=1.2, dash="dash"))
+    return result
+
+
+def why(view: View) -> Content | None:
+    analysis = view.analysis
+    if (place := analysis.place_of(analysis["row"])) is None:
+        return None
+    roles, near, needed = (
+        analysis.fit.columns["role"],
+        neighbours(analysis, place),
+        analysis.resolved["min_samples"],
+    )
+    cores = near[(roles.codes[near] == 0) & (analysis.fit.labels[near] == analysis.fit.labels[place])]
+    text = f"It has {counted(len(near), 'point')} within eps {analysis.resolved['eps']:g}, itself included, "
+    if roles[place] == "core":
+        text += f"and {needed} make a core point."
+    elif roles[place] == "border":
+        core = rows.title(analysis, analysis.prepared.rows[cores[0]])
+        text += f"short of the {needed} that a core point needs. But {core}, a core point, is in reach."
+    else:
+        text += f"short of the {needed} that a core point needs, and no core point is within reach."
+        if (roles.codes[near] == 1).any():
+            text += " A border point is, but only core points take others in."
+    if len(near) > SPOKES:
+        text += f" Lines go to the nearest {SPOKES}."
+    role = "noise" if roles[place] == "noise" else f"a {roles[place]} point"
+    head = [
+        html.Strong(f"{rows.title(analysis, analysis['row'])} is {role}"),
+        messages.button("Close", {"row": None}),
+    ]
+    return Content([html.Div(head, className="row"), html.P(text)])
+
+
+def _reach(analysis: Analysis) -> tuple[np.ndarray, float]:
+    """The sorted k-distances, and the largest eps worth showing: a far outlier would flatten the curve."""
+    reach = np.sort(dbscan.core_distances(analysis.space, max(2, analysis.resolved["min_samples"])))
+    return reach, float(min(reach[-1], 3 * np.quantile(reach, 0.95)) * 1.1 or reach[-1] or 1)
+
+
+def k_distance(view: View) -> Content:
+    analysis = view.analysis
+    eps, count = analysis.resolved["eps"], max(2, analysis.resolved["min_samples"])
+    reach, top = _reach(analysis)
+    ranks = np.unique(
+        np.linspace(0, len(reach) - 1, 1500).round().astype(int)
+    )  # it only rises, so this loses nothing
+    curve = outline(np.column_stack([ranks + 1, reach[ranks]]), color=INK, width=2)
+    bend = dbscan.knee_eps(analysis.space, count)
+    at = [int(np.searchsorted(reach, bend, "right"))]
+    knee = targets(at, [bend], ["knee"], [{"dbscan.eps": bend}], size=10, color=ACCENT, symbol="diamond")
+    figure = chart(
+        [curve, knee | {"mode": "markers+text", "textposition": "bottom right", "cliponaxis": False}],
+        axis("Rows, from densest to sparsest"),
+        axis(f"Distance to neighbour {count}", range=[0, max(top, eps) * 1.08]),
+        **draggable("dbscan.eps", "y", eps, "eps", top / 200, max(top, eps)),
+    )
+    said = html.Span("Rows under the line are core. A row is its own first neighbour.")
+    return Content(
+        figure=figure,
+        bottom=html.Div(
+            [said, messages.button(f"Use the knee, {bend:g}", {"dbscan.eps": bend})], className="note"
+        ),
+    )
+
+
+def over_eps(view: View) -> Content:
+    analysis = view.analysis
+    eps, (reach, top) = analysis.resolved["eps"], _reach(analysis)
+    radii = np.linspace(max(reach[0] * 0.8, top / 200), top * 1.2, 300)
+    counts, noise = dbscan.curves(analysis.space, analysis.resolved["min_samples"], tuple(radii.tolist()))
+    lines = [
+        outline(np.column_stack([radii, counts]), color=INK, width=2, shape="hv"),
+        outline(np.column_stack([radii, noise]), color=NOISE, width=2) | {"yaxis": "y2", "fill": "tozeroy"},
+    ]
+    scale = (
+        {"type": "log", "dtick": "D2"}
+        if counts.max() > 40
+        else {"rangemode": "tozero", "tickformat": "d", "dtick": 1 + counts.max() // 8}
+    )
+    figure = chart(
+        lines,
+        axis("eps", anchor="y2", range=[min(radii[0], eps), max(radii[-1], eps)]),
+        axis("Clusters", domain=[0.45, 1], **scale),
+        yaxis2=axis("Noise", domain=[0, 0.38], range=[0, 1], tickformat=".0%"),
+        **draggable("dbscan.eps", "x", eps, "eps", radii[0], radii[-1]),
+    )
+    return Content(
+        figure=figure,
+        bottom=messages.hint(
+            "A long flat stretch with little noise is a grouping that does not hang on eps."
+        ),
+    )
+
+
+PAGE = Page(
+    "/dbscan",
+    "DBSCAN",
+    lambda analysis: ["data", "dbscan.eps", "dbscan.min_samples", "dbscan.shade", "map", "color"],
+    (
+        map.panel(overlay),
+        Panel("why", "", why, "side"),
+        sweep.HEAT,
+        Panel("reach", "k-distance: drag the line", k_distance, "side", "fill"),
+        sweep.AROUND,
+        Panel("curves", "Clusters and noise as eps grows", over_eps, "half", "tall"),
+        rows.selection_panel(),
+    ),
+    {
+        "Sweep range": (
+            "dbscan.eps_from",
+            "dbscan.eps_to",
+            "dbscan.steps",
+            "dbscan.samples_from",
+            "dbscan.samples_to",
+        ),
+        "Point": ("row",),
+    },
+)

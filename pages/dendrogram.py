@@ -1,0 +1,157 @@
+"""Hierarchical clustering: cutting the tree, and how the linkage shapes it."""
+
+from functools import partial
+
+import numpy as np
+from dash import html
+
+from components import dendrogram, map, messages, minis, rows
+from components.figures import PALETTE, axis, chart, draggable, heatmap, plain, signed, ticks
+from components.page import Content, Page, Panel, View
+from compute import scores
+from compute.analysis import Analysis
+from compute.methods import hierarchical
+from compute.problem import Problem, listed
+
+STRIPES, FEATURES = 300, 30
+
+
+def whole(analysis: Analysis) -> hierarchical.Dendrogram:
+    return hierarchical.dendrogram(analysis.space, analysis.values["linkage"])
+
+
+def tree(view: View) -> Content:
+    analysis, merges = view.analysis, whole(view.analysis)
+    n, opened = len(merges.order), analysis["hierarchical.open"]
+    root = opened if opened is not None and n <= opened < 2 * n - 1 else 2 * n - 2
+    traces, x = dendrogram.branches(analysis, merges, root)
+    top, cut = (
+        (merges.heights[root - n] or 1) * 1.05,
+        hierarchical.cut_height(analysis.space, analysis.resolved),
+    )
+    line = draggable("hierarchical.height", "y", cut, "cut", 0, top)
+    figure = chart(traces, x, axis("Merge height", range=[-0.02 * top, 1.04 * top]), hoverdistance=25, **line)
+    gaps = [
+        messages.button(
+            f"{k} clusters",
+            {"hierarchical.k": k, "hierarchical.height": None},
+            title=f"A gap of {width:.3g}",
+            aria_pressed=str(k == analysis.fit.clusters).lower(),
+        )
+        for k, width in merges.gaps()[:3]
+    ]
+    tools = [html.Span("Widest gaps:"), *gaps] if gaps else []
+    if root != 2 * n - 2:
+        above = n + int(np.flatnonzero((merges.merges[:, :2] == root).any(axis=1))[0])
+        tools = [
+            html.Span(f"One branch of {merges.size[root]:,} rows" + ", all under the cut" * bool(cut > top)),
+            messages.button("Up", {"hierarchical.open": above, "branch": above}),
+            messages.button("Whole tree", {"hierarchical.open": None, "branch": None}),
+        ]
+    said = "Click a joint to select its rows."
+    if merges.size[root] > dendrogram.ALL_LEAVES:
+        said += " Click a triangle to open the rows counted under it; the clusters stay as they are."
+    return Content(html.Div(tools, className="note"), figure, messages.hint(said))
+
+
+def linkages(view: View) -> Content:
+    analysis, k = view.analysis, view.analysis.fit.clusters
+    shown, _ = map.current(view)
+    tiles, waiting = [], False
+    for linkage in hierarchical.LINKAGES:
+        changes = {"hierarchical.linkage": linkage, "hierarchical.k": k, "hierarchical.height": None}
+        other, lines = analysis.changed(changes), []
+        try:
+            # One at a time: the slow ones each hold every pair of rows in memory.
+            fit = None if waiting else view.soon(partial(getattr, other, "fit"))
+            picture = (
+                minis.image(shown.points, scores.matched(fit.labels, analysis.fit.labels))
+                if fit
+                else minis.blank()
+            )
+            waiting = not fit
+        except Problem as problem:
+            fit, picture = None, minis.blank(problem.what)
+        if fit:
+            faith = view.soon(partial(hierarchical.cophenetic, other.space, linkage))
+            lines = [f"sizes {listed(fit.sizes, 4)}", f"cophenetic correlation {messages.score(faith)}"]
+        tiles.append(
+            minis.tile(picture, linkage.capitalize(), lines, changes, linkage == analysis.values["linkage"])
+        )
+    said = "Cophenetic correlation is how closely merge heights follow the distances between rows"
+    if len(shown.points) > hierarchical.SMALL:
+        said += f", here over a seeded {hierarchical.SMALL:,} of them"
+    return Content(bottom=[html.Div(tiles, className="minis four"), messages.hint(f"{said}.")])
+
+
+def features(view: View) -> Content:
+    analysis, order = view.analysis, whole(view.analysis).order
+    data, n = analysis.prepared, len(order)
+    starts, means = hierarchical.stripes(
+        analysis.preparation, analysis.space, analysis.values["linkage"], STRIPES
+    )
+    shown = np.sort(np.argsort(-means.var(axis=0), kind="stable")[:FEATURES])
+    names = (
+        [plain(name, 16) for name in analysis.row_names(data.rows[order])]
+        if n <= dendrogram.ALL_LEAVES
+        else []
+    )
+    tints = analysis.fit.labels[order[starts]] % len(PALETTE)
+    steps = [[(i + end) / len(PALETTE), tint] for i, tint in enumerate(PALETTE) for end in (0, 1)]
+    strip = heatmap(
+        [tints],
+        colorscale=steps,
+        zmin=-0.5,
+        zmax=len(PALETTE) - 0.5,
+        yaxis="y2",
+        hovertemplate="",
+        hoverinfo="skip",
+    )
+    figure = chart(
+        [heatmap(means[:, shown].T.round(2), **signed(2.5, "Standard deviations")), strip],
+        axis(**ticks(names)),
+        axis(
+            domain=[0, 0.93],
+            autorange="reversed",
+            tickfont={"size": 10},
+            **ticks([plain(data.dims[i], 24) for i in shown]),
+        ),
+        yaxis2=axis(domain=[0.95, 1], **ticks(["Cluster"])),
+    )
+    said = "Rows run left to right in the tree's order."
+    if n > STRIPES:
+        said += f" Each stripe is the mean of about {n / STRIPES:,.0f} rows."
+    if len(data.dims) > FEATURES:
+        said += f" The {FEATURES} of {len(data.dims):,} features that change most along it are shown."
+    return Content(figure=figure, bottom=messages.hint(said))
+
+
+def highlight(analysis: Analysis) -> np.ndarray | None:
+    node = analysis["branch"]
+    if node is None or node >= 2 * len(analysis.space) - 1:
+        return None
+    return analysis.prepared.rows[whole(analysis).rows(node)]
+
+
+PAGE = Page(
+    "/dendrogram",
+    "Dendrogram",
+    lambda analysis: [
+        "data",
+        "hierarchical.linkage",
+        "hierarchical.k",
+        "hierarchical.height",
+        "metric",
+        "map",
+        "color",
+    ],
+    (
+        map.panel(),
+        Panel("tree", "Dendrogram: drag the cut", tree, "side", "fill"),
+        Panel("linkages", "The four linkages, cut into as many clusters", linkages, "wide"),
+        Panel("features", "Features in leaf order", features, "wide", "tall"),
+        rows.row_panel(),
+        rows.selection_panel(),
+    ),
+    highlight=highlight,
+)

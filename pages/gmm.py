@@ -1,0 +1,250 @@
+"""Gaussian mixtures: how sure each row is, and which mixture to choose."""
+
+from functools import partial
+
+import numpy as np
+from dash import html
+
+from components import colouring, map, messages, rows
+from components.figures import (
+    ACCENT,
+    INK,
+    MUTED,
+    NOISE,
+    axis,
+    chart,
+    colour,
+    draggable,
+    heatmap,
+    outline,
+    targets,
+    ticks,
+)
+from components.page import Content, Page, Panel, View
+from compute import maps
+from compute.analysis import Analysis
+from compute.maps import Map
+from compute.methods import gmm
+from compute.problem import counted
+
+OPACITIES = {0.99: 0.95, 0.9: 0.7, 0.75: 0.5, 0.6: 0.35, 0.0: 0.2}  # from this top probability up
+DASHES = {
+    "full": ("solid", "circle"),
+    "tied": ("dash", "square"),
+    "diag": ("dot", "diamond"),
+    "spherical": ("dashdot", "triangle-up"),
+}
+
+
+def shares(analysis: Analysis) -> np.ndarray:
+    return np.column_stack([analysis.fit.columns[f"probability_{c}"] for c in range(analysis.resolved["k"])])
+
+
+def ambiguous(analysis: Analysis) -> np.ndarray:
+    """Least certain first."""
+    top = np.asarray(analysis.fit.confidence)
+    places = np.flatnonzero(top < analysis.resolved["threshold"])
+    return places[np.argsort(top[places], kind="stable")]
+
+
+def ellipse(mean: np.ndarray, covariance: np.ndarray, radius: float) -> np.ndarray:
+    variances, axes = np.linalg.eigh(covariance)
+    turn = np.linspace(0, 2 * np.pi, 70)
+    return (
+        mean
+        + radius
+        * (np.column_stack([np.cos(turn), np.sin(turn)]) * np.sqrt(np.maximum(variances, 0)))
+        @ axes.T
+    )
+
+
+def overlay(view: View, shown: Map) -> map.Overlay:
+    analysis, mixture = view.analysis, view.analysis.fit.detail
+    levels = (np.asarray(analysis.fit.confidence)[:, None] < list(OPACITIES)).sum(axis=1)
+    paint = colouring.restyled(
+        colouring.clusters(analysis), levels, [(1, {"opacity": o}) for o in OPACITIES.values()]
+    )
+    size = map.point_size(len(levels)) * (1 if shown.points.shape[1] == 2 else 0.6)
+    rings = map.markers(
+        shown.points[ambiguous(analysis)],
+        symbol="circle-open",
+        size=size + 4,
+        color=INK,
+        opacity=0.7,
+        line={"width": 1},
+    )
+    offers = {"cluster": "Components", "entropy": "Entropy", "probability_0": "Probability of 0"}
+    said: list = ["Fainter is less certain; ambiguous rows are ringed. "]
+    result = map.Overlay(
+        paint,
+        over=[rings],
+        caption=html.Span(said),
+        tools=messages.toggles("color", offers, analysis["color"]),
+    )
+    if not (onto := maps.from_space(analysis, shown)):
+        linear = {"map": "pca"} | ({"space": None} if analysis.space_kind == "umap" else {})
+        said += [
+            "UMAP bends space, so ellipses and new points would be false here. ",
+            messages.button("Show them on PCA", linear, "link"),
+        ]
+        return result
+    matrix, offset = onto
+    if shown.points.shape[1] == 2:
+        said.append("Ellipses are at 1 and 2 standard deviations. ")
+        for c, mean in enumerate(mixture.means):
+            flat = matrix.T @ mixture.full(c) @ matrix
+            result.over += [
+                outline(ellipse(mean @ matrix + offset, flat, r), color=colour(c), width=2 / r)
+                for r in (1, 2)
+            ]
+    if count := analysis["gmm.draw"]:
+        points, sources = gmm.sample(mixture, count, analysis["seed"])
+        said.append(f"Hollow diamonds are {count:,} new points from the mixture.")
+        for c in np.unique(sources).tolist():
+            look = {
+                "symbol": "diamond-open",
+                "size": max(size * 0.8, 4),
+                "color": colour(c),
+                "line": {"width": 1},
+            }
+            result.over.append(map.markers(points[sources == c] @ matrix + offset, **look))
+    return result
+
+
+def certainty(view: View) -> Content:
+    analysis = view.analysis
+    top, threshold = np.asarray(analysis.fit.confidence), analysis.resolved["threshold"]
+    low = min(0.5, np.floor(top.min() * 10) / 10, threshold)
+    edges = np.linspace(low, 1, round((1 - low) * 50) + 1)
+    bars = [
+        {
+            "type": "bar",
+            "x": edges[:-1] + 0.01,
+            "y": np.histogram(top[side], edges)[0],
+            "width": 0.018,
+            "marker": {"color": tint},
+            "hoverinfo": "skip",
+        }
+        for side, tint in ((top < threshold, ACCENT), (top >= threshold, NOISE))
+    ]
+    figure = chart(
+        bars,
+        axis("Top probability", range=[low - 0.01, 1.01]),
+        axis("Rows (log scale)", type="log", dtick=1, range=[-0.3, np.log10(len(top)) + 0.1]),
+        barmode="stack",
+        **draggable("gmm.threshold", "x", threshold, "threshold", low, 1),
+    )
+    count = len(ambiguous(analysis))
+    said: list = [
+        html.Strong(counted(count, "ambiguous row")),
+        f" ({messages.percent(count / len(top))}) under {threshold:g}",
+    ]
+    saturated = messages.notes(note for note in analysis.fit.notes if not note.warning)
+    return Content([html.P(said), *saturated], figure)
+
+
+def criteria(view: View) -> Content:
+    analysis, name, traces = view.analysis, view.analysis["gmm.criterion"], []
+    own, missing = analysis.values["covariance"], False
+    for shape in sorted(gmm.SHAPES, key=lambda shape: shape != own):
+        cells = view.soon(partial(gmm.curve, analysis.space, analysis.values, shape))
+        missing |= cells is None
+        if cells:
+            (dash, symbol), tint = DASHES[shape], ACCENT if shape == own else MUTED
+            ks, values = [cell["k"] for cell in cells], [cell[name] for cell in cells]
+            texts = [
+                f"{shape}, k = {c['k']}: {c[name]:,.0f}"
+                + ", collapsed" * c["collapsed"]
+                + ", not converged" * (not c["converged"])
+                for c in cells
+            ]
+            changes = [{"gmm.k": k, "gmm.covariance": shape} for k in ks]
+            line = targets(
+                ks,
+                values,
+                texts,
+                changes,
+                size=8,
+                color=tint,
+                symbol=[symbol + "-open" * c["collapsed"] for c in cells],
+            )
+            traces.append(
+                line
+                | {
+                    "mode": "lines+markers",
+                    "line": {"color": tint, "dash": dash, "width": 1.5},
+                    "name": shape,
+                    "showlegend": True,
+                }
+            )
+    now = np.array([[analysis.resolved["k"], analysis.fit.scores[name]]])
+    traces.append(map.markers(now, symbol="circle-open", size=18, color=INK, line={"width": 2}))
+    figure = chart(traces, axis("k", dtick=1, showgrid=False), axis(name.upper()), showlegend=True)
+    said = html.Span("Lower is better. Hollow marks collapsed." + " More curves are on their way." * missing)
+    return Content(
+        figure=figure,
+        bottom=html.Div(
+            [said, *messages.toggles("gmm.criterion", {"bic": "BIC", "aic": "AIC"}, name)], className="note"
+        ),
+    )
+
+
+def listed(view: View) -> Content:
+    analysis = view.analysis
+    places = ambiguous(analysis)
+    if not places.size:
+        return Content(messages.hint("No row is under the threshold."))
+    own = shares(analysis)[places[: rows.LISTED]]
+    first, second = np.argsort(-own, axis=1)[:, :2].T
+    extra: dict[str, list] = {
+        "Probability": [f"{row[c]:.3f}" for row, c in zip(own, first, strict=True)],
+        "Runner-up": [
+            [rows.chip(analysis, int(c)), f" {row[c]:.3f}"] for row, c in zip(own, second, strict=True)
+        ],
+    }
+    more = (
+        messages.hint(f"The {rows.LISTED} least certain of {len(places):,}.")
+        if len(places) > rows.LISTED
+        else None
+    )
+    return Content(bottom=[rows.listing(analysis, places[: rows.LISTED], extra, 2), more])
+
+
+def overlap(view: View) -> Content | None:
+    analysis, fit = view.analysis, view.analysis.fit
+    if analysis.resolved["k"] < 2:
+        return None
+    own = shares(analysis)
+    matrix = np.array([own[fit.labels == c].mean(axis=0) for c in range(fit.clusters)], float)
+    np.fill_diagonal(matrix, np.nan)
+    texts = [
+        [f"{value:.1%}" if value >= 0.0005 and len(row) <= 12 else "" for value in row] for row in matrix
+    ]
+    cells = heatmap(
+        matrix, "%{z:.2%}", zmin=0, zmax=max(0.1, np.nanmax(matrix)), text=texts, texttemplate="%{text}"
+    )
+    x, y = (
+        axis("...in this component", **ticks(range(own.shape[1]))),
+        axis("Rows of this cluster...", autorange="reversed", **ticks(range(fit.clusters))),
+    )
+    return Content(
+        figure=chart([cells], x, y),
+        bottom=messages.hint("Their mean probability there. A blank matrix means no overlap."),
+    )
+
+
+PAGE = Page(
+    "/gmm",
+    "Mixture",
+    lambda analysis: ["data", "gmm.k", "gmm.covariance", "gmm.threshold", "gmm.draw", "map", "color"],
+    (
+        map.panel(overlay),
+        Panel("certainty", "Certainty: drag the threshold", certainty, "side", "fill"),
+        Panel("criteria", "Which mixture: click one", criteria, "side", "fill"),
+        Panel("ambiguous", "Ambiguous rows", listed),
+        Panel("overlap", "Overlap between components", overlap, "half", "short"),
+        rows.row_panel(),
+        rows.selection_panel(),
+    ),
+    {"Sweep range": ("gmm.max_k",)},
+)

@@ -1,0 +1,157 @@
+"""HDBSCAN: the condensed tree, persistence, and the sweep."""
+
+import numpy as np
+
+from components import map, messages, rows, sweep
+from components.figures import (
+    INK,
+    MUTED,
+    NOISE,
+    area,
+    axis,
+    chart,
+    colour,
+    faded,
+    hotspots,
+    segments,
+)
+from components.page import Content, Page, Panel, View
+from compute.analysis import Analysis
+from compute.methods.hdbscan import Condensed
+
+BRANCHES = 200  # the largest are drawn
+LISTED = 30
+
+
+def lay_out(tree: Condensed, sizes: np.ndarray, drawn: np.ndarray) -> np.ndarray:
+    """Each branch's centre. A branch is as wide as its rows, and never overlaps another."""
+    gap, below = sizes[0] * 0.03, np.zeros(len(sizes))
+    for branch in drawn[:0:-1]:
+        below[tree.parent[branch]] += max(sizes[branch] + gap, below[branch])
+    centres, cursor = np.zeros(len(sizes)), -below / 2
+    for branch in drawn[1:]:
+        width, parent = max(sizes[branch] + gap, below[branch]), tree.parent[branch]
+        centres[branch] = centres[parent] + cursor[parent] + width / 2
+        cursor[parent] += width
+    return centres
+
+
+def condensed(view: View) -> Content:
+    analysis = view.analysis
+    tree: Condensed = analysis.fit.detail
+    own = np.bincount(tree.home, minlength=len(tree.parent))
+    sizes, cluster = own.copy(), np.full(len(own), -1)
+    for branch in range(len(own) - 1, 0, -1):
+        sizes[tree.parent[branch]] += sizes[branch]
+    cluster[tree.selected] = np.arange(len(tree.selected))
+    for branch in range(1, len(own)):
+        cluster[branch] = max(cluster[branch], cluster[tree.parent[branch]])
+    drawn = np.sort(np.argsort(-sizes, kind="stable")[:BRANCHES])
+    centres = lay_out(tree, sizes, drawn)
+    # Heights are distances, 1 / lambda. The root starts where nearly all rows have joined.
+    leaves, births = 1 / tree.leaves_at, 1 / np.maximum(tree.birth, 1e-300)
+    births[0] = max(np.quantile(leaves, 0.995), births[1:].max(initial=0)) * 1.08
+    splits = np.zeros(len(own))
+    splits[tree.parent[1:]] = births[1:]
+
+    shapes: dict[str, list[np.ndarray]] = {}
+    marks, traces = [], []
+    for branch in drawn.tolist():
+        falls = np.sort(leaves[tree.home == branch])
+        heights = np.geomspace(births[branch], splits[branch] or falls[0], 30)
+        half = (sizes[branch] - own[branch] + np.searchsorted(falls, heights * (1 + 1e-9))) / 2
+        ring = np.column_stack(
+            [centres[branch] + np.append(-half, half[::-1]), np.append(heights, heights[::-1])]
+        )
+        shapes.setdefault(colour(cluster[branch]) if cluster[branch] >= 0 else faded(NOISE, 0.45), []).append(
+            ring
+        )
+        if branch == analysis["branch"]:
+            traces.append(area([ring], "rgba(0,0,0,0)", color=INK, width=2))
+        name = f"In cluster {cluster[branch]}" if cluster[branch] >= 0 else "Not selected"
+        text = f"{name}: {sizes[branch]:,} rows<br>from distance {heights[0]:.3g} to {heights[-1]:.3g}"
+        marks += [(centres[branch], height, text, {"branch": branch}) for height in heights[2::5]]
+    children = drawn[1:]
+    starts, ends = (
+        np.column_stack([centres[b], births[children]]) for b in (children, tree.parent[children])
+    )
+    traces = [
+        *(area(rings, fill) for fill, rings in shapes.items()),
+        segments(starts, ends, color=MUTED, width=1),
+        *traces,
+        hotspots(marks),
+    ]
+    labels = [
+        {"x": centres[b], "y": np.log10(births[b]), "text": f"<b>{c}</b>", "yshift": 8}
+        for c, b in enumerate(tree.selected[:LISTED].tolist())
+        if b in drawn
+    ]
+    figure = chart(
+        traces, axis(visible=False), axis("Distance", type="log"), annotations=labels, hoverdistance=60
+    )
+    cut = f" The {BRANCHES} largest of {len(own):,} branches are drawn." if len(own) > BRANCHES else ""
+    return Content(
+        figure=figure,
+        bottom=messages.hint(f"Width is rows. Going down, sparse rows fall away and groups split.{cut}"),
+    )
+
+
+def persistence(view: View) -> Content | None:
+    analysis, fit = view.analysis, view.analysis.fit
+    if not fit.clusters:
+        return None
+    tree: Condensed = fit.detail
+    body = [
+        [
+            messages.button(rows.chip(analysis, c), {"branch": int(tree.selected[c])}, "link"),
+            rows.bar(c, tree.persistence[c], tree.persistence.max()),
+            messages.score(tree.persistence[c], 3),
+            f"{size:,}",
+            messages.score(float(np.asarray(fit.confidence)[fit.labels == c].mean())),
+        ]
+        for c, size in enumerate(fit.sizes[:LISTED].tolist())
+    ]
+    table = rows.table(
+        ["Cluster", "Persistence", "Value", "Rows", "Mean strength"], body, "Persistence", "sizes"
+    )
+    more = f" The {LISTED} largest clusters are listed." if fit.clusters > LISTED else ""
+    return Content(
+        bottom=[table, messages.hint(f"A persistent cluster lasts over a wide range of densities.{more}")]
+    )
+
+
+def overlay(view: View, shown: object) -> map.Overlay:
+    offers = {"cluster": "Clusters", "confidence": "Membership strength", "outlier_score": "Outlier score"}
+    return map.Overlay(tools=messages.toggles("color", offers, view.analysis["color"]))
+
+
+def highlight(analysis: Analysis) -> np.ndarray | None:
+    if analysis["branch"] is None:
+        return None
+    tree: Condensed = analysis.fit.detail
+    return analysis.prepared.rows[tree.under(analysis["branch"])[tree.home]]
+
+
+PAGE = Page(
+    "/hdbscan",
+    "HDBSCAN",
+    lambda analysis: [
+        "data",
+        "hdbscan.min_cluster_size",
+        "hdbscan.min_samples",
+        "hdbscan.selection",
+        "hdbscan.shade",
+        "map",
+        "color",
+    ],
+    (
+        map.panel(overlay),
+        Panel("tree", "Condensed tree: click a branch", condensed, "side", "fill"),
+        sweep.HEAT,
+        Panel("persistence", "Persistence", persistence),
+        sweep.AROUND,
+        rows.row_panel(),
+        rows.selection_panel(),
+    ),
+    highlight=highlight,
+)

@@ -1,0 +1,183 @@
+"""k-means: choosing k, and what the centres do."""
+
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from components import map, messages, rows
+from components.figures import (
+    ACCENT,
+    INK,
+    MUTED,
+    SURFACE,
+    area,
+    axis,
+    chart,
+    colour,
+    hotspots,
+    rule,
+    segments,
+    targets,
+)
+from components.flow import flow
+from components.page import Content, Page, Panel, View
+from compute import maps, scores
+from compute.analysis import Analysis
+from compute.maps import Map
+from compute.sweeps import knee
+
+PLOTTED = 40
+
+
+def boundaries(centres: np.ndarray, reach: float) -> np.ndarray:
+    """For each pair of centres, the stretch of their bisector that no third is nearer to, as (start, end)."""
+    lines = []
+    for a, b in combinations(range(len(centres)), 2):
+        middle, along = (centres[a] + centres[b]) / 2, (centres[b] - centres[a])[::-1] * [1, -1]
+        along /= np.linalg.norm(along)
+        others = np.delete(centres, [a, b], axis=0) - middle
+        own = centres[a] - middle
+        slope, room = 2 * others @ along, np.square(others).sum(axis=1) - own @ own
+        low = (room[slope < 0] / slope[slope < 0]).max(initial=-reach)
+        high = (room[slope > 0] / slope[slope > 0]).min(initial=reach)
+        if low < high and (room[slope == 0] >= 0).all():
+            lines.append([middle + low * along, middle + high * along])
+    return np.array(lines).reshape(-1, 2, 2)
+
+
+def overlay(view: View, shown: Map) -> map.Overlay:
+    analysis, under = view.analysis, []
+    centres, x = analysis.fit.detail, analysis.space.x
+    onto = (
+        (np.eye(x.shape[1]), 0)
+        if analysis.space_kind == shown.kind == "umap"
+        else maps.from_space(analysis, shown)
+    )
+    if onto:
+        places, caption = centres @ onto[0] + onto[1], "Crosses are the centres."
+        if x.shape[1] == shown.points.shape[1] == 2 and len(centres) <= PLOTTED:
+            lines = boundaries(centres, 4 * np.ptp(x, axis=0).max()) @ onto[0] + onto[1]
+            under, caption = (
+                [segments(lines[:, 0], lines[:, 1], color=MUTED, width=1.2)],
+                "Crosses are the centres, lines the boundaries.",
+            )
+    else:
+        places = shown.points[[np.square(x - centre).sum(axis=1).argmin() for centre in centres]]
+        caption = "A centre has no place on this map: crosses mark the row nearest to each."
+    size = 15 if places.shape[1] == 2 else 8
+    crosses = map.markers(places, symbol="cross", size=size, color=INK, line={"color": SURFACE, "width": 1.5})
+    return map.Overlay(under=under, over=[crosses], caption=caption, lift=True)
+
+
+def over_k(analysis: Analysis, score: str, said: str, pick: Any) -> Content:
+    cells = [cell for cell in analysis.grid.table() if cell[score] is not None]
+    if not cells:
+        return Content(messages.hint("The rows are too alike to score."))
+    ks, values = [cell["k"] for cell in cells], [cell[score] for cell in cells]
+    texts = [f"k = {k}: {score} {value:,.4g}" for k, value in zip(ks, values, strict=True)]
+    line = targets(ks, values, texts, [{"kmeans.k": k} for k in ks], size=9, color=ACCENT)
+    best = pick(np.array(values))
+    label = {
+        "x": ks[best],
+        "y": values[best],
+        "text": said,
+        "yshift": 14,
+        "xanchor": "left",
+        "font": {"color": MUTED},
+    }
+    figure = chart(
+        [line | {"mode": "lines+markers", "line": {"color": ACCENT}}],
+        axis("k", dtick=1 + len(ks) // 20, showgrid=False),
+        axis(score.capitalize()),
+        shapes=[rule("x", analysis.resolved["k"], color=MUTED, dash="dot", width=1.5)],
+        annotations=[label],
+        hovermode="x",
+        hoverdistance=-1,
+    )
+    return Content(figure=figure)
+
+
+def profile(view: View) -> Content | None:
+    analysis, fit = view.analysis, view.analysis.fit
+    values = analysis.silhouettes
+    if (mean := scores.mean(values)) is None:
+        return None
+    traces, marks, top = [], [], 0.0
+    for cluster, size in enumerate(fit.sizes[:PLOTTED].tolist()):
+        own = values[(fit.labels == cluster) & ~np.isnan(values)]
+        if own.size:
+            steps = np.linspace(0, 1, min(len(own) + 1, 150))
+            edge = np.column_stack([np.quantile(own, 1 - steps, method="nearest"), top + size * steps])
+            traces.append(area([np.vstack([[(0, top)], edge, [(0, top + size)]])], colour(cluster)))
+            text = f"Cluster {cluster}: mean {own.mean():.2f}, {messages.percent((own < 0).mean())} nearer another"
+            marks.append((own.mean() / 2, top + size / 2, text, {"branch": cluster}))
+        top += size + len(values) * 0.015
+    traces.append(hotspots(marks))
+    names = {"tickvals": [mark[1] for mark in marks], "ticktext": [str(mark[3]["branch"]) for mark in marks]}
+    y = axis("Cluster", autorange="reversed", showgrid=False, **names)
+    line = rule("x", mean, f"mean {mean:.2f}", dash="dot", width=1.5)
+    figure = chart(traces, axis("Silhouette"), y, shapes=[line], hovermode="y", hoverdistance=-1)
+    return Content(
+        figure=figure,
+        bottom=messages.hint("Rows below 0 are nearer another cluster. Click a cluster to select it."),
+    )
+
+
+def growth(view: View) -> Content:
+    analysis, grid = view.analysis, view.analysis.grid
+    grid.table()  # one job for all of them
+    labelings = [fit.get().labels for fit in grid.fits[:11]]
+    # Colours spread outwards from the column that is most like the map.
+    start = int(np.abs(np.array(grid.xs[:11]) - analysis.resolved["k"]).argmin())
+    shades = {start: scores.matched(labelings[start], analysis.fit.labels)}
+    for i in (*range(start + 1, len(labelings)), *range(start - 1, -1, -1)):
+        shades[i] = scores.matched(labelings[i], shades[i - 1 if i > start else i + 1])
+    ks = grid.xs[:11]
+    figure = flow(
+        labelings,
+        [shades[i] for i in range(len(ks))],
+        [f"k = {k}" for k in ks],
+        [{"kmeans.k": k} for k in ks],
+    )
+    return Content(
+        figure=figure,
+        bottom=messages.hint("Clean splits suggest real groups; rows that keep regrouping do not."),
+    )
+
+
+def highlight(analysis: Analysis) -> np.ndarray | None:
+    return (
+        None
+        if analysis["branch"] is None
+        else analysis.prepared.rows[analysis.fit.labels == analysis["branch"]]
+    )
+
+
+PAGE = Page(
+    "/kmeans",
+    "k-means",
+    lambda analysis: ["data", "kmeans.k", "kmeans.max_k", "map", "color"],
+    (
+        map.panel(overlay),
+        Panel(
+            "elbow",
+            "Elbow: click a k",
+            lambda view: over_k(view.analysis, "inertia", "elbow", knee),
+            "side",
+            "fill",
+        ),
+        Panel(
+            "silhouette",
+            "Silhouette over k",
+            lambda view: over_k(view.analysis, "silhouette", "best", np.argmax),
+            "side",
+            "fill",
+        ),
+        Panel("profile", "Silhouette of each row", profile, "half", "tall"),
+        Panel("flow", "Where rows go as k grows", growth, "half", "tall"),
+        rows.row_panel(),
+        rows.selection_panel(),
+    ),
+    highlight=highlight,
+)

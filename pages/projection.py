@@ -1,0 +1,138 @@
+"""PCA beside UMAP, and where each misleads."""
+
+from functools import partial
+
+import numpy as np
+from dash import html
+
+from components import colouring, map, messages, minis, rows
+from components.figures import ACCENT, INK, axis, chart, heatmap, plain, signed, ticks
+from components.page import Content, Page, Panel, View, if_ready
+from compute import maps, spaces
+
+NEIGHBOURS, SPACINGS = (5, 30, 100), (0.0, 0.3, 0.8)
+COMPONENTS, LOADED = 20, 14
+
+
+def one_map(kind: str, view: View) -> Content:
+    analysis = view.analysis
+    view.soon(lambda: analysis.fit)
+    shown = maps.draw(analysis, kind)
+    quality, overlay = view.soon(partial(maps.quality, analysis, kind)), map.Overlay()
+    said: list = [html.Strong("UMAP" if kind == "umap" else "PCA")]
+    caption = "Click a point for lines to its true neighbours."
+    if quality:
+        sampled = f" (over {maps.TRUST_ROWS:,} seeded rows)" if len(shown.points) > maps.TRUST_ROWS else ""
+        said += [
+            f" · trustworthiness {messages.score(quality.trustworthiness, 3)}",
+            html.Span(sampled, className="aside"),
+        ]
+        caption = f"On average {quality.kept.mean():.1f} of {quality.k} true neighbours are kept. {caption}"
+        if (place := analysis.place_of(analysis["row"])) is not None:
+            true = spaces.neighbours(analysis.map_space, quality.k + 1).rows[place, 1 : quality.k + 1]
+            overlay.over.append(map.spokes(shown.points, place, true))
+            caption = f"This row keeps {quality.kept[place]} of its {quality.k} true neighbours beside it."
+    if analysis.wide:
+        caption += f" True means in the first {analysis.map_space.x.shape[1]} principal components."
+    tools = messages.toggles(
+        "color", {"cluster": "Clusters", "neighbours": "Where it misleads"}, analysis["color"]
+    )
+    figure = map.scatter(analysis, shown, colouring.chosen(analysis, shown), overlay)
+    source = html.Span(map.source_line(analysis, shown), className="source")
+    return Content(
+        [html.P(said, className="headline"), html.Div(tools, className="row wrap")],
+        figure,
+        messages.hint(source, ". ", caption),
+    )
+
+
+def scree(view: View) -> Content:
+    variance = spaces.pca(view.analysis.preparation).variance
+    shown, count = variance[:COMPONENTS], np.arange(1, len(variance[:COMPONENTS]) + 1)
+    hover = {"hovertemplate": "PC%{x}: %{y:.1%}<extra></extra>", "x": count}
+    bars = {"type": "bar", "y": shown, "name": "Each", "marker": {"color": ACCENT}} | hover
+    total = {
+        "type": "scatter",
+        "y": shown.cumsum(),
+        "name": "Cumulative",
+        "line": {"color": INK, "width": 1.5},
+    } | hover
+    figure = chart(
+        [bars, total],
+        axis("Principal component", dtick=1),
+        axis("Share of the variance", tickformat=".0%", range=[0, 1.03]),
+        showlegend=True,
+    )
+    enough = int(np.searchsorted(variance.cumsum(), 0.9)) + 1
+    rest = (
+        f"90% takes {enough}"
+        if enough <= len(variance)
+        else f"the first {len(variance)} hold {variance.sum():.0%}"
+    )
+    return Content(
+        figure=figure, bottom=messages.hint(f"The first two hold {variance[:2].sum():.1%}; {rest}.")
+    )
+
+
+def loadings(view: View) -> Content:
+    analysis = view.analysis
+    axes, names = spaces.pca(analysis.preparation).axes[:5], analysis.prepared.dims
+    heaviest = np.argsort(-np.square(axes[:2]).sum(axis=0), kind="stable")[:LOADED]
+    values = axes[:, heaviest].T.astype(float)
+    cells = heatmap(
+        values,
+        texttemplate="%{z:.2f}",
+        textfont={"size": 10, "color": INK},
+        **signed(np.abs(values).max() * 1.3, "Loading"),
+    )
+    x = axis(**ticks([f"PC{i + 1}" for i in range(len(axes))]))
+    y = axis(autorange="reversed", **ticks([plain(names[i], 24) for i in heaviest]))
+    said = (
+        f"The {LOADED} of {len(names):,} features that weigh most in the first two components."
+        if len(names) > LOADED
+        else None
+    )
+    return Content(figure=chart([cells], x, y), bottom=said and messages.hint(said))
+
+
+def multiples(view: View) -> Content:
+    analysis, tiles = view.analysis, []
+    labels, waiting = analysis.fit.labels, view.soon(analysis.umap.get) is None
+    for spacing in SPACINGS:
+        for count in NEIGHBOURS:
+            changes = {"umap.n_neighbors": count, "umap.min_dist": spacing}
+            call = analysis.changed(changes | {"map.dims": None}).umap
+            # One job at a time, so that a map that the user asks for never queues behind nine.
+            points = if_ready(call.get) if waiting else view.soon(call.get)
+            waiting |= points is None
+            picture = (
+                minis.blank("Stopped" if view.stopped else "Computing…")
+                if points is None
+                else minis.image(points, labels)
+            )
+            current = all(analysis[key] == value for key, value in changes.items())
+            tiles.append(
+                minis.tile(picture, f"{count} neighbours · spacing {spacing:g}", [], changes, current)
+            )
+    said = "The same clusters each time. The sizes of islands, and the gaps between them, mean little."
+    retry = messages.action("Carry on", "retry") if view.stopped and waiting else None
+    return Content(
+        bottom=[html.Div(tiles, className="minis"), html.Div([html.Span(said), retry], className="note")]
+    )
+
+
+PAGE = Page(
+    "/projection",
+    "Projection",
+    lambda analysis: ["data", "umap.n_neighbors", "umap.min_dist", "map.dims", "color", "method"],
+    (
+        Panel("pca", "", partial(one_map, "pca"), "lead", "fill"),
+        Panel("map", "", partial(one_map, "umap"), "side", "fill"),
+        Panel("scree", "Variance in each component", scree, "half", "tall"),
+        Panel("loadings", "Loadings", loadings, "half", "tall"),
+        Panel("multiples", "UMAP under other settings", multiples, "wide"),
+        rows.row_panel(),
+        rows.selection_panel(),
+    ),
+    {"Map": (), "Point": ("row",)},
+)

@@ -1,0 +1,111 @@
+import http.client
+import io
+import os
+import socket
+import subprocess
+import sys
+import time
+from contextlib import closing, suppress
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import psutil
+
+from compute import uploads
+from compute.analysis import Analysis
+from compute.query import Query
+
+ROOT = Path(__file__).parent.parent
+TWO = np.repeat([0, 1], 100)
+
+
+def two_blobs():
+    return np.random.default_rng(0).normal(size=(200, 2)) + 8 * TWO[:, None]
+
+
+def link(search):
+    analysis = Analysis(Query.parse(search))
+    assert not analysis.query.errors
+    return analysis
+
+
+def stored(data, name="table.parquet"):
+    """Upload bytes, a frame or an array, and return the id."""
+    if not isinstance(data, bytes):
+        frame = (
+            data if isinstance(data, pd.DataFrame) else pd.DataFrame(np.asarray(data, float)).add_prefix("x")
+        )
+        data = frame.to_parquet()
+    return uploads.save(io.BytesIO(data), name, "tests", len(data)).id
+
+
+def on(points, search=""):
+    """An analysis of an array, unscaled, with every column a feature."""
+    points = np.asarray(points, float).reshape(len(points), -1)
+    features = ",".join(f"x{i}" for i in range(points.shape[1]))
+    return link(f"data={stored(points)}&features={features}&scale=none&space=features&{search}")
+
+
+def same_partition(a, b):
+    a, b = np.asarray(a), np.asarray(b)
+    return ((a < 0) == (b < 0)).all() and (pd.factorize(a)[0] == pd.factorize(b)[0]).all()
+
+
+def said(analysis):
+    return " ".join(note.text for note in analysis.notes)
+
+
+def until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.05)
+    return value
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+class Server:
+    """The real command, in a process of its own."""
+
+    def __init__(self, *arguments, command=(sys.executable, str(ROOT / "app.py")), cwd=None, **environment):
+        self.port = free_port()
+        self.url = f"http://127.0.0.1:{self.port}"
+        arguments = [*command, "--no-browser", "--port", str(self.port), *arguments]
+        self.process = subprocess.Popen(arguments, env=os.environ | environment, cwd=cwd)
+        until(self._answers)
+
+    def _answers(self):
+        assert self.process.poll() is None, "the server ended"
+        with suppress(OSError):
+            return self.request("GET", "/healthz")[0] == 200
+
+    def request(self, method, path, body=None, **headers):
+        with closing(http.client.HTTPConnection("127.0.0.1", self.port, timeout=120)) as connection:
+            connection.request(
+                method, path, body, {name.replace("_", "-"): value for name, value in headers.items()}
+            )
+            response = connection.getresponse()
+            return response.status, response.read(), response.headers
+
+    def family(self):
+        return psutil.Process(self.process.pid).children(recursive=True)
+
+    def workers(self):
+        """The pool's processes are children of the web process, itself a child of the command."""
+        web = max(psutil.Process(self.process.pid).children(), key=lambda child: len(child.children()))
+        return [child for child in web.children() if "spawn_main" in " ".join(child.cmdline())]
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *error):
+        if self.process.poll() is None:
+            for process in [psutil.Process(self.process.pid), *self.family()]:
+                with suppress(psutil.NoSuchProcess):
+                    process.kill()
+        self.process.wait()

@@ -1,0 +1,134 @@
+"""Seeded property tests of the shared structures, against scikit-learn and SciPy."""
+
+import numpy as np
+import pytest
+from helpers import link, on, same_partition
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.cluster.hierarchy import cophenet, fcluster, linkage
+from scipy.spatial.distance import cdist, pdist, squareform
+from sklearn.cluster import DBSCAN
+from sklearn.manifold import trustworthiness
+from sklearn.metrics import adjusted_rand_score
+
+from compute import maps, scores
+from compute.geometry import search, trees
+from compute.geometry.cloud import Cloud
+from compute.geometry.ward import ward
+from compute.methods import dbscan, hierarchical
+
+SCIPY = {"euclidean": "euclidean", "cosine": "cosine", "manhattan": "cityblock"}
+metrics = st.sampled_from(list(SCIPY))
+
+
+@st.composite
+def tables(draw, ties=True):
+    random = np.random.default_rng(draw(st.integers(0, 10**6)))
+    n, d = int(random.integers(5, 250)), int(random.choice([2, 3, 7, 20]))
+    x = random.normal(size=(n, d)) + random.normal(0, 5, (4, d))[random.integers(0, 4, n)]
+    if ties and draw(st.booleans()):
+        x = x.round() + 0.5
+    if ties and draw(st.booleans()):
+        x = x[random.integers(0, n // 2, n)]
+    return x
+
+
+@given(tables(), metrics, st.integers(1, 40), st.floats(0.01, 0.5))
+def test_dbscan_equals_scikit_learn(x, metric, min_samples, share):
+    distances, min_samples = squareform(pdist(x, SCIPY[metric])), min(min_samples, len(x))
+    # On a grid, eps is exactly the distance of many pairs. Elsewhere rounding would decide, so it is nudged.
+    exact = metric != "cosine" and (x % 1 == 0.5).all()
+    eps = float(max(np.quantile(distances, share, method="lower"), 1e-6) * (1 if exact else 1 + 1e-6))
+    analysis = on(x, f"method=dbscan&metric={metric}&dbscan.eps={eps!r}&dbscan.min_samples={min_samples}")
+    stock, fit = DBSCAN(eps, min_samples=min_samples, metric="precomputed").fit(distances), analysis.fit
+    assert same_partition(fit.labels, stock.labels_)
+    assert np.flatnonzero(fit.columns["role"] == "core").tolist() == stock.core_sample_indices_.tolist()
+    (count,), (noise,) = dbscan.curves(analysis.space, min_samples, (eps,))
+    assert (count, round(noise * len(x))) == (fit.clusters, fit.noise)
+
+
+@given(tables(), metrics, st.sampled_from(hierarchical.LINKAGES), st.integers(1, 12), st.floats(0, 1))
+def test_cuts_equal_scipy(x, metric, method, k, share):
+    metric = "euclidean" if method == "ward" else metric
+    analysis = on(x, f"method=hierarchical&metric={metric}&hierarchical.linkage={method}&hierarchical.k={k}")
+    merges = hierarchical.dendrogram(analysis.space, method).merges
+    if k < len(x) - 1:
+        assert same_partition(analysis.fit.labels, fcluster(merges, k, "maxclust"))
+    height = float(np.quantile(merges[:, 2], share, method="lower"))
+    assert same_partition(
+        analysis.changed({"hierarchical.height": height}).fit.labels, fcluster(merges, height, "distance")
+    )
+
+
+@given(tables(ties=False), metrics, st.sampled_from(hierarchical.LINKAGES))
+def test_linkages_equal_scipy(x, metric, method):
+    metric = "euclidean" if method == "ward" else metric
+    space, stock = on(x, f"metric={metric}").space, linkage(x, method, SCIPY[metric])
+    assert hierarchical.dendrogram(space, method).merges == pytest.approx(stock, abs=1e-9)
+    assert hierarchical.cophenetic(space, method) == pytest.approx(
+        cophenet(stock, pdist(x, SCIPY[metric]))[0]
+    )
+
+
+@pytest.mark.parametrize("by_tree", [False, True])
+@given(x=tables(), metric=metrics, min_samples=st.integers(1, 5))
+def test_spanning_trees_are_minimal(monkeypatch, by_tree, x, metric, min_samples):
+    monkeypatch.setattr(search, "uses_tree", lambda *shape: by_tree)
+    cloud, distances = Cloud(x, metric), cdist(x, x, SCIPY[metric])
+    graph = trees.neighbour_graph(cloud, 5)
+    assert graph.distances == pytest.approx(np.sort(distances)[:, :5], abs=1e-9)
+    core = np.sort(distances)[:, min_samples - 1]
+    reach = squareform(np.maximum(distances, np.maximum.outer(core, core)), checks=False)
+    tree = trees.spanning_tree(graph, trees.bridges(cloud, graph), min_samples)
+    assert tree.length == pytest.approx(linkage(reach, "single")[:, 2], abs=1e-9)
+
+
+@pytest.mark.parametrize("by_tree", [False, True])
+@given(x=tables(ties=False), copies=st.integers(0, 30))
+def test_ward_in_rounds_equals_scipy(monkeypatch, by_tree, x, copies):
+    monkeypatch.setattr(search, "uses_tree", lambda *shape: by_tree)
+    x = np.vstack([x, x[:copies]])
+    assert cophenet(ward(x)) == pytest.approx(cophenet(linkage(x, "ward")), abs=1e-9)
+
+
+def test_ward_with_ties_accounts_for_all_the_variance():
+    x = np.random.default_rng(0).integers(0, 9, (3000, 4)).astype(float)
+    assert np.square(ward(x)[:, 2]).sum() / 2 == pytest.approx(np.square(x - x.mean(axis=0)).sum())
+
+
+@given(st.lists(st.tuples(st.integers(-1, 4), st.integers(-1, 4)), min_size=2))
+def test_ari_equals_scikit_learn(pairs):
+    a, b = np.array(pairs).T
+    assert scores.ari(a, b) == pytest.approx(adjusted_rand_score(a, b))
+    assert same_partition(scores.matched(a, b), a)
+
+
+def test_matched_colours_follow_the_overlap():
+    assert scores.matched(np.array([0, 0, 0, 1, 1, 2, -1]), np.array([1, 1, 1, 0, 0, 0, 0])).tolist() == [
+        1,
+        1,
+        1,
+        0,
+        0,
+        2,
+        -1,
+    ]
+
+
+@pytest.mark.parametrize("metric", SCIPY)
+def test_trustworthiness_equals_scikit_learn(metric):
+    analysis = link(f"data=breast-cancer&metric={metric}")
+    stock = trustworthiness(
+        analysis.space.x, maps.draw(analysis, "pca").points, n_neighbors=10, metric=metric
+    )
+    assert maps.quality(analysis, "pca").trustworthiness == pytest.approx(stock, abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    "settings", ["map=pca", "map=columns", "map=columns&space=pca&pca.components=13", "map=pca&space=pca"]
+)
+def test_centres_and_ellipses_are_carried_onto_linear_maps(settings):
+    analysis = link(f"data=wine&{settings}")
+    shown = maps.draw(analysis)
+    matrix, offset = maps.from_space(analysis, shown)
+    assert analysis.space.x @ matrix + offset == pytest.approx(shown.points)

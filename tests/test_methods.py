@@ -1,0 +1,157 @@
+"""One contract for every method, checked against the stock libraries."""
+
+import numpy as np
+import pytest
+from helpers import link, on, same_partition
+from scipy.cluster.hierarchy import fcluster, linkage
+from sklearn.cluster import DBSCAN, HDBSCAN, KMeans
+from sklearn.datasets import make_blobs
+from sklearn.metrics import adjusted_rand_score, silhouette_score
+from sklearn.mixture import GaussianMixture
+
+from compute import store
+from compute.methods import METHODS, gmm
+from compute.problem import Problem
+
+X = make_blobs([120, 70, 40], 4, cluster_std=[1, 1.4, 0.6], random_state=3)[0]
+STOCK = {
+    "kmeans": lambda x, v, metric: KMeans(v["k"], n_init=10, random_state=42).fit_predict(x),
+    "dbscan": lambda x, v, metric: DBSCAN(v["eps"], min_samples=v["min_samples"], metric=metric).fit_predict(
+        x
+    ),
+    "hdbscan": lambda x, v, metric: HDBSCAN(
+        v["min_cluster_size"], v["min_samples"], metric=metric, copy=True
+    ).fit_predict(x),
+    "hierarchical": lambda x, v, metric: fcluster(
+        linkage(x, v["linkage"], metric.replace("manhattan", "cityblock")), v["k"], "maxclust"
+    ),
+    "gmm": lambda x, v, metric: GaussianMixture(v["k"], n_init=5, random_state=42).fit_predict(x),
+}
+every_method = pytest.mark.parametrize("method", METHODS)
+
+
+@every_method
+@pytest.mark.parametrize("metric", ["euclidean", "cosine", "manhattan"])
+def test_contract(method, metric):
+    analysis = on(X, f"method={method}&metric={metric}")
+    if metric != "euclidean" and method in ("kmeans", "gmm", "hierarchical"):
+        with pytest.raises(Problem, match="Euclidean") as refusal:
+            _ = analysis.fit
+        assert refusal.value.setting == "metric"
+        if method != "hierarchical":
+            return
+        analysis = analysis.changed({"hierarchical.linkage": "average"})
+    fit = analysis.fit
+    assert None not in analysis.resolved.values()
+    assert same_partition(fit.labels, STOCK[method](X, analysis.resolved, metric))
+    assert fit.sizes.tolist() == sorted(fit.sizes, reverse=True) and fit.sizes.min() > 0
+    assert fit.sizes.sum() + fit.noise == len(X)
+    kept = fit.labels >= 0
+    assert analysis.scores["silhouette"] == pytest.approx(
+        silhouette_score(X[kept], fit.labels[kept], metric=metric), abs=1e-5
+    )
+    if fit.confidence is not None:
+        assert ((fit.confidence[kept] >= 0) & (fit.confidence[kept] <= 1)).all() and np.isnan(
+            fit.confidence[~kept]
+        ).all()
+
+
+@every_method
+def test_a_copied_link_gives_the_same_labels_from_an_empty_cache(method):
+    analysis = link(f"data=wine&method={method}")
+    labels, copied = analysis.fit.labels, str(analysis.pinned)
+    store.forget("wine")
+    assert (link(copied).fit.labels == labels).all()
+
+
+@every_method
+def test_every_cell_of_a_sweep_is_that_fit(method):
+    analysis = link(f"data=moons&method={method}")
+    for cell in analysis.grid.table()[::7]:
+        chosen = analysis.changed({f"{method}.{key}": cell[key] for key in analysis.grid.settings(0)})
+        assert (cell["clusters"], cell["noise"]) == (chosen.fit.clusters, chosen.fit.noise)
+        kept = chosen.fit.labels >= 0
+        if cell["clusters"] > 1:
+            assert cell["silhouette"] == pytest.approx(
+                silhouette_score(chosen.space.x[kept], chosen.fit.labels[kept]), abs=1e-5
+            )
+
+
+@every_method
+@pytest.mark.parametrize(("shift", "factor"), [(1.7e6, 1), (0, 2.0**-30), (-40, 1000)])
+def test_units_and_constant_columns_change_nothing(method, shift, factor):
+    plain = on(X, f"method={method}")
+    values = {
+        f"{method}.{key}": value * factor if key == "eps" else value for key, value in plain.resolved.items()
+    }
+    moved = np.column_stack([X * factor + [shift, 0, 0, 0], np.full(len(X), 0.1)])
+    assert same_partition(plain.fit.labels, on(moved, f"method={method}").changed(values).fit.labels)
+
+
+ODD = {
+    "one row": [[1, 2]],
+    "two rows": [[1, 2], [3, 5]],
+    "identical": np.ones((30, 3)),
+    "one column": X[:, :1],
+    "wide": np.random.default_rng(0).normal(size=(6, 130)),
+}
+
+
+@every_method
+@pytest.mark.parametrize("name", ODD)
+def test_odd_shapes_give_a_result_or_a_message(method, name):
+    analysis = on(ODD[name], f"method={method}").changed({"space": None})
+    if name == "one row":
+        with pytest.raises(Problem, match="only one row"):
+            _ = analysis.fit
+        return
+    assert len(analysis.fit.labels) == len(ODD[name]) and analysis.grid.table()
+    assert all(value is None or np.isfinite(value) for value in analysis.scores.values())
+    assert name != "identical" or analysis.fit.clusters <= 1
+
+
+@pytest.mark.parametrize("shape", gmm.SHAPES)
+def test_mixtures_equal_scikit_learn(shape):
+    analysis = link(f"data=wine&method=gmm&gmm.k=4&gmm.covariance={shape}")
+    x, fit = analysis.space.x, analysis.fit
+    stock = GaussianMixture(4, covariance_type=shape, n_init=5, random_state=42).fit(x)
+    assert (fit.scores["bic"], fit.scores["aic"]) == pytest.approx((stock.bic(x), stock.aic(x)))
+    assert fit.confidence == pytest.approx(stock.predict_proba(x).max(axis=1))
+    assert same_partition(fit.labels, stock.predict(x))
+
+
+def test_new_points_follow_their_component():
+    mixture = link("data=iris&method=gmm&gmm.k=3").fit.detail
+    points, sources = gmm.sample(mixture, 30_000, 0)
+    assert np.cov(points[sources == 1].T) == pytest.approx(mixture.covariances[1], abs=0.01)
+
+
+@pytest.mark.parametrize("selection", ["eom", "leaf"])
+def test_hdbscan_details_equal_the_package(selection):
+    from hdbscan import HDBSCAN
+
+    # With min_samples=1 no edges tie, so nothing is left to chance.
+    fit = on(
+        X, f"method=hdbscan&hdbscan.min_cluster_size=5&hdbscan.min_samples=1&hdbscan.selection={selection}"
+    ).fit
+    distances = np.linalg.norm(X[:, None] - X, axis=2)
+    stock = HDBSCAN(5, 1, metric="precomputed", cluster_selection_method=selection).fit(distances)
+    assert same_partition(fit.labels, stock.labels_)
+    assert np.nan_to_num(fit.confidence) == pytest.approx(stock.probabilities_)
+    assert fit.columns["outlier_score"] == pytest.approx(stock.outlier_scores_)
+    assert sorted(fit.detail.persistence) == pytest.approx(sorted(stock.cluster_persistence_))
+    for cluster, branch in enumerate(fit.detail.selected):
+        assert (fit.detail.under(branch)[fit.detail.home] == (fit.labels == cluster)).all()
+
+
+def test_plateaus_find_the_moons_and_never_count_one_cluster():
+    grid = link("data=moons-outliers&method=dbscan").grid
+    regions, cells = grid.plateaus().regions, grid.table()
+    assert (len(grid.xs), len(grid.ys)) == (20, 6)
+    assert all(cells[cell]["clusters"] > 1 for region in regions for cell in region)
+    assert (
+        adjusted_rand_score(
+            grid.fits[regions[0][0]].get().labels, link("data=moons-outliers").column("group")
+        )
+        > 0.95
+    )

@@ -1,0 +1,100 @@
+"""Every page on awkward data, without a browser."""
+
+import ast
+import base64
+import json
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+import pytest
+from flask import Flask
+from helpers import ROOT, link, on, stored, two_blobs
+
+from components import dendrogram
+from components.drawing import Request, draw
+from components.figures import MUTED, colour
+from compute.methods import hierarchical
+from pages import PAGES, kmeans
+
+RANDOM = np.random.default_rng(0)
+CASES = {
+    "eleven rows": lambda: "data=eleven-points&row=3&branch=1",
+    "3-D": lambda: "data=iris&map=pca&map.dims=3&row=3&gmm.draw=20&color=species",
+    "all noise": lambda: (
+        "data=six-points&dbscan.eps=0.001&hdbscan.min_cluster_size=50&color=silhouette&branch=900"
+    ),
+    "two rows": lambda: on([[1, 2], [3, 5]], "color=neighbours").query,
+    "identical": lambda: on(np.ones((12, 2))).query,
+    "one column": lambda: on(two_blobs()[:40, 0], "color=x0&row=1").query,
+    "categories": lambda: (
+        f"data={stored(pd.DataFrame(RANDOM.choice(list('abc'), (40, 2)), columns=['<b>', '%{x}']))}&map=pca"
+    ),
+    "dust": lambda: (
+        "data=moons&method=dbscan&dbscan.min_samples=1&dbscan.eps=0.04&kmeans.k=70&hierarchical.k=90&gmm.k=1"
+    ),
+}
+
+
+def drawn(page, search):
+    server = Flask(__name__)
+    server.config["LOCAL_ONLY"] = True
+    with server.test_request_context():
+        result, _ = draw(page, Request(search=str(search), selection=base64.b64encode(b"\xf0")))
+    return {name: text for name, (_, text) in result["slots"].items()}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.path)
+@pytest.mark.parametrize("case", CASES)
+def test_pages_draw_valid_figures(page, case, caplog):
+    slots = drawn(page, CASES[case]())
+    assert not caplog.records and not [name for name, text in slots.items() if '"failure"' in text]
+    for name, text in slots.items():
+        if name.startswith("graph:") and case in ("eleven rows", "3-D"):
+            go.Figure(json.loads(text))
+
+
+def test_a_bad_value_is_named_beside_its_control():
+    slots = drawn(kmeans.PAGE, "data=moons&kmeans.k=400&seed=x&colour=red")
+    assert "only 180 rows" in slots["control-1"] and "not a valid seed" in slots["control-seed"]
+    assert "Did you mean color" in slots["notices"]
+
+
+@pytest.mark.parametrize(
+    ("points", "linkage"),
+    [(RANDOM.normal(size=(3000, 10)), "single"), (np.vstack([two_blobs(), np.zeros((1500, 2))]), "ward")],
+)
+def test_deep_trees_are_drawn_in_the_colours_of_the_map(points, linkage):
+    analysis = on(points, f"method=hierarchical&hierarchical.linkage={linkage}&hierarchical.k=4")
+    tree = hierarchical.dendrogram(analysis.space, linkage)
+    joints = dendrogram.branches(analysis, tree, 2 * len(points) - 2)[0][-1]
+    for changes, shade in zip(joints["meta"]["set"], joints["marker"]["color"], strict=True):
+        clusters = set(analysis.fit.labels[tree.rows(changes["branch"])].tolist())
+        assert shade == (colour(*clusters) if len(clusters) == 1 else MUTED)
+
+
+def test_kmeans_boundaries_lie_between_the_two_nearest_centres():
+    centres = link("data=moons&method=kmeans&kmeans.k=6").fit.detail
+    ends = kmeans.boundaries(centres, 10).reshape(-1, 2)
+    nearest = np.sort(np.linalg.norm(ends[:, None] - centres, axis=2))
+    assert len(ends) >= 10 and nearest[:, 0] == pytest.approx(nearest[:, 1])
+
+
+@pytest.mark.parametrize(
+    ("package", "banned"),
+    [
+        ("compute", {"app", "pages", "components", "dash", "flask", "plotly"}),
+        ("components", {"app", "pages"}),
+        ("pages", {"app"}),
+    ],
+)
+def test_imports_go_one_way(package, banned):
+    for path in (ROOT / package).rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                names = (
+                    [node.module]
+                    if isinstance(node, ast.ImportFrom)
+                    else [alias.name for alias in node.names]
+                )
+                assert not banned & {name.partition(".")[0] for name in names}, path
