@@ -1,0 +1,113 @@
+"""Suggested clusterings, ranked without labels. docs/suggestions.md explains the rule."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from compute import home
+from compute.methods.method import Values
+from compute.problem import Problem
+from compute.scores import ari, seeded_rows
+from compute.spaces import Space
+from compute.steps import progress, step
+from compute.suggest import candidates
+from compute.suggest.candidates import CLEAR, Candidate
+
+SAMPLE = 10_000  # larger data is judged by this many of its rows
+FEW_COLUMNS = 5  # in more, real groups are seldom Gaussian, and ICL keeps adding ovals to cover them
+MARGIN = 4 / 3  # times the favourite's merit. Dense groups are cut along valleys, so they start ahead on it.
+ALIKE = 0.8  # the ARI from which two clusterings tell the same story
+MOST_MIN_SAMPLES = 32  # more would need a wider neighbour graph, which large data cannot afford
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    method: str
+    values: Values  # as the method's `resolve` returns them
+    reason: str
+
+
+@step("Picking rows", lambda space: SAMPLE * space.x.shape[1] * 1e-8 + len(space) * 2e-8)
+def _sample(space: Space) -> np.ndarray:
+    return space.x[seeded_rows(len(space), SAMPLE)]
+
+
+def _cost(space: Space, seed: int, euclidean: bool) -> float:
+    """With the many small fits counted in, since none is slow enough to be sent to a worker by itself."""
+    n, d = min(len(space), SAMPLE), space.x.shape[1]
+    return 0.5 + n * 3e-4 + n * n * d * 5e-10
+
+
+@step("Comparing clusterings", _cost)
+def suggestions(space: Space, seed: int, euclidean: bool) -> list[Suggestion]:
+    """One to four different clusterings, best first. `euclidean` admits k-means, mixtures and Ward."""
+    exact = len(space) <= SAMPLE
+    judged = space if exact else Space(_sample.call(space), space.metric)
+    found = []
+    for done, candidate in enumerate(_candidates(judged, seed, euclidean, exact), 1):
+        progress(done / 4)
+        if candidate:
+            found.append(candidate)
+    ranked = _ranked(found)
+    if exact:
+        chosen = [Suggestion(c.method, c.values, c.reason) for c in ranked]
+    else:
+        chosen = [_for_all_rows(c, len(space)) for c in ranked]
+        chosen = [s for s in chosen if _affordable(space, s, seed)] or chosen[:1]
+    if chosen:
+        return chosen
+    reason = "No method found a split, so every row is in one group."
+    reason += "" if exact else f" Judged on a seeded sample of {SAMPLE:,} rows."
+    if euclidean:
+        return [Suggestion("kmeans", {"k": 1}, reason)]
+    return [Suggestion("hierarchical", {"linkage": "single", "k": 1}, reason)]
+
+
+def _candidates(space: Space, seed: int, euclidean: bool, exact: bool) -> Iterator[Candidate | None]:
+    """The favourite comes first. A tree's cut or a radius does not carry over from a sample to all rows."""
+    if not (ks := candidates.counts(space)):
+        return
+    if euclidean:
+        best = candidates.shortlist(space, "ward", ks)
+        kmeans = candidates.compact(space, "kmeans", [{"k": k} for k in best], seed)
+        if space.x.shape[1] <= FEW_COLUMNS:
+            yield from (candidates.mixture(space, list(ks), seed, exact), kmeans)
+        else:
+            yield from (kmeans, candidates.mixture(space, best, seed, exact))
+    elif exact:
+        yield candidates.compact(space, "hierarchical", [{"linkage": "average", "k": k} for k in ks], seed)
+    yield candidates.dense(space, "hdbscan")
+    if exact:
+        yield candidates.dense(space, "dbscan")
+
+
+def _ranked(found: list[Candidate]) -> list[Candidate]:
+    """The favourite leads, unless a rival has clear gaps and much more merit. The rest follow by merit."""
+    if not found:
+        return []
+    by_merit = sorted(found, key=lambda c: -c.valleys.merit)
+    bar = MARGIN * found[0].valleys.merit
+    kept = [next((c for c in by_merit if c.valleys.separation >= CLEAR and c.valleys.merit > bar), found[0])]
+    for candidate in by_merit:
+        if all((ari(candidate.fit.labels, other.fit.labels) or 0) < ALIKE for other in kept):
+            kept.append(candidate)
+    return kept
+
+
+def _for_all_rows(candidate: Candidate, rows: int) -> Suggestion:
+    """Settings that count rows grow with the data."""
+    values = dict(candidate.values)
+    if candidate.method == "hdbscan":
+        values["min_cluster_size"] = round(values["min_cluster_size"] * rows / SAMPLE)
+        values["min_samples"] = min(round(values["min_samples"] * rows / SAMPLE), MOST_MIN_SAMPLES)
+    return Suggestion(candidate.method, values, f"In a seeded sample of {SAMPLE:,} rows: {candidate.reason}")
+
+
+def _affordable(space: Space, suggestion: Suggestion, seed: int) -> bool:
+    fit = candidates.call(space, suggestion.method, suggestion.values, seed)
+    try:
+        seconds = fit.step.cost(*fit.args)
+    except Problem:  # too much memory
+        return False
+    return seconds + 2 * space.search_seconds() * (suggestion.method == "hdbscan") <= home.time_limit()

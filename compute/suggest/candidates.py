@@ -1,0 +1,164 @@
+"""The best that each family of methods has to offer, each by the criterion that suits it."""
+
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+
+from compute.fit import Fit
+from compute.geometry import mixture as em
+from compute.geometry.trees import distinct_rows
+from compute.methods import METHODS, gmm, hdbscan, hierarchical
+from compute.methods.method import Values
+from compute.scores import ari
+from compute.spaces import Space, tree
+from compute.steps import Call
+from compute.suggest.valleys import Valleys, valleys
+from compute.sweeps import rounded, sweep
+from compute.threads import in_parallel
+
+MOST_CLUSTERS = 40
+SHORTLIST = 3  # counts that get a full k-means fit
+LOPSIDED = 0.9  # a cut that leaves this share in one cluster has only set outliers aside
+WEAK_SILHOUETTE = 0.25  # Kaufman and Rousseeuw's "no substantial structure"
+CLEAR = 0.2  # the least separation that counts as a gap; chance dips in even density mostly stay under it
+
+
+@dataclass(frozen=True)
+class Candidate:
+    method: str
+    values: Values
+    fit: Fit
+    valleys: Valleys
+    reason: str
+
+
+def call(space: Space, method: str, values: Values, seed: int) -> Call[Fit]:
+    return METHODS[method].fit(space, values | {"seed": seed})
+
+
+def counts(space: Space) -> range:
+    """The cluster counts worth trying. Copies do not count, or rounded data gets a cluster for each value."""
+    distinct = len(distinct_rows(space.x)[0])
+    few = min(distinct, len(space) // 2, 5)
+    return range(2, min(MOST_CLUSTERS, max(distinct // 8, few)) + 1)
+
+
+def by_silhouette(space: Space, method: str, options: list[Values], seed: int) -> list[tuple[Values, float]]:
+    """The options with their silhouettes, best first and lopsided ones last."""
+    rows = sweep(tuple(call(space, method, values, seed) for values in options))
+    scored = [(values, row) for values, row in zip(options, rows, strict=True) if row["clusters"] > 1]
+    scored.sort(key=lambda pair: (pair[1]["largest_share"] > LOPSIDED, -pair[1]["silhouette"]))
+    return [(values, row["silhouette"]) for values, row in scored]
+
+
+def shortlist(space: Space, linkage: str, ks: range) -> list[int]:
+    """One tree holds a cut for every count, so it is the cheap way to look at them all."""
+    cuts = by_silhouette(space, "hierarchical", [{"linkage": linkage, "k": k} for k in ks], 0)
+    return [values["k"] for values, _ in cuts[:SHORTLIST]]
+
+
+def compact(space: Space, method: str, options: list[Values], seed: int) -> Candidate | None:
+    if not (options and (ranked := by_silhouette(space, method, options, seed))):
+        return None
+    values, silhouette = ranked[0]
+    fit = call(space, method, values, seed).get()
+    if silhouette > WEAK_SILHOUETTE:
+        reason = f"{fit.clusters} compact groups: the tidiest of the splits tried"
+    else:
+        reason = f"{fit.clusters} groups that overlap heavily, and may be slices of one cloud"
+    reason += f" (silhouette {silhouette:.2f}, where 1 is best)."
+    return Candidate(method, values, fit, valleys(space, fit.labels), reason)
+
+
+def mixture(space: Space, ks: list[int], seed: int, exact: bool) -> Candidate | None:
+    """The mixture with the best ICL, unless that is a single oval or lies at the edge of the search.
+
+    ICL is BIC plus a charge for rows of unclear membership, so it does not stack ovals on one odd group.
+    Each count and shape gets one run from Ward's cut; only the winner gets the method's full set of starts.
+    """
+    x, (n, d) = space.x - space.x.mean(axis=0, dtype=np.float64), space.x.shape
+    ridge, starts = gmm.ridge(x), {k: hierarchical.fit(space, "ward", k, None).labels for k in (1, *ks)}
+
+    def scout(k: int, shape: str) -> tuple[float, int, str, np.ndarray] | None:
+        if (free := em.parameter_count(k, d, shape)) > n:
+            return None
+        model = em.climb(x, starts[k], k, shape, ridge)[1]
+        if gmm._collapsed(x, model, shape, ridge):
+            return None
+        shares, likelihood = em.expect(x, model, shape)
+        icl = free * np.log(n) - 2 * n * likelihood - 2 * np.log(shares.max(axis=0)).sum()
+        return icl, k, shape, shares.argmax(axis=0).astype(np.int8)
+
+    models = list(product(starts, ("spherical", "tied", "full")))
+    scouted = [run for run in in_parallel(lambda model: scout(*model), models, report=False) if run]
+    if not scouted:
+        return None
+    _, k, shape, labels = min(scouted, key=lambda run: run[0])
+    if k in (1, counts(space)[-1]):
+        return None
+
+    # With many groups, random starts can miss what Ward's start found. Another method then shows it better.
+    threshold = next(s.default for s in gmm.METHOD.settings if s.short == "threshold")
+    ways: dict[str, Values] = {
+        "gmm": {"k": k, "covariance": shape, "threshold": threshold},
+        "kmeans": {"k": k},
+    }
+    if exact:
+        ways["hierarchical"] = {"linkage": "ward", "k": k}
+    agreement = {}
+    for method, values in ways.items():
+        fit = call(space, method, values, seed).get()
+        if fit.clusters > 1 and not fit.flags.get("collapsed"):
+            agreement[method] = ari(fit.labels, labels) or 0.0
+            if agreement[method] >= 0.97:
+                break
+    if not agreement:
+        return None
+    method = max(agreement, key=agreement.__getitem__)
+    fit = call(space, method, ways[method], seed).get()
+    reason = (
+        f"{k} {'round' if shape == 'spherical' else 'oval'} groups describe the rows best for their number"
+    )
+    if method == "gmm" and fit.confidence is not None:
+        reason += f", and {(fit.confidence >= threshold).mean():.0%} of rows clearly belong to one"
+    return Candidate(method, ways[method], fit, valleys(space, fit.labels), reason + ".")
+
+
+def dense(space: Space, method: str) -> Candidate | None:
+    """The HDBSCAN or DBSCAN setting with the most merit, of those that cluster at least half the rows."""
+    n, scored = len(space), []
+    for values in _hdbscan_options(space) if method == "hdbscan" else _dbscan_options(space):
+        fit = call(space, method, values, 0).get()
+        if fit.clusters > 1 and fit.noise <= n / 2:
+            scored.append((valleys(space, fit.labels), values, fit))
+    if not scored:
+        return None
+    found, values, fit = max(scored, key=lambda option: option[0].merit)
+    gaps = "with sparse gaps between them" if found.separation >= CLEAR else "with only shallow dips between"
+    noise = f"{fit.noise:,} of {n:,} rows left as noise" if fit.noise else "no noise"
+    reason = (
+        f"{fit.clusters} dense groups {gaps} (separation {found.separation:.2f}, where 1 is best); {noise}."
+    )
+    return Candidate(method, values, fit, found, reason)
+
+
+def _hdbscan_options(space: Space) -> list[Values]:
+    usual = hdbscan.resolve(space, {"min_cluster_size": None, "min_samples": None, "selection": "eom"})
+    size = usual["min_cluster_size"]
+    sizes = dict.fromkeys((max(size // 2, min(size, 5)), size, 2 * size, 4 * size))
+    return [
+        usual | {"min_cluster_size": size, "min_samples": min_samples}
+        for min_samples, size in product((10, 5, 20, 2), sizes)  # ties go to the most usual
+        if max(size, min_samples) <= len(space) / 2
+    ]
+
+
+def _dbscan_options(space: Space) -> list[Values]:
+    return [
+        {"eps": rounded(eps), "min_samples": min_samples}
+        for min_samples in (10, 5)
+        if min_samples <= len(space) / 2
+        for eps in np.quantile(tree(space, min_samples).length, (0.995, 0.98, 0.95, 0.9, 0.85, 0.8, 0.7))
+        if eps > 0
+    ]
