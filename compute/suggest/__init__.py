@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from compute import home
+from compute.geometry.trees import distinct_rows
 from compute.methods.method import Values
 from compute.problem import Problem
 from compute.scores import ari, seeded_rows
@@ -16,7 +17,7 @@ from compute.suggest.candidates import CLEAR, Candidate
 
 SAMPLE = 10_000  # larger data is judged by this many of its rows
 FEW_COLUMNS = 5  # in more, real groups are seldom Gaussian, and ICL keeps adding ovals to cover them
-MARGIN = 4 / 3  # times the favourite's merit. Dense groups are cut along valleys, so they start ahead on it.
+MARGIN = 4 / 3  # times the leader's merit. Dense groups are cut along valleys, so they start ahead on it.
 ALIKE = 0.8  # the ARI from which two clusterings tell the same story
 MOST_MIN_SAMPLES = 32  # more would need a wider neighbour graph, which large data cannot afford
 
@@ -65,31 +66,34 @@ def suggestions(space: Space, seed: int, euclidean: bool) -> list[Suggestion]:
 
 
 def _candidates(space: Space, seed: int, euclidean: bool, exact: bool) -> Iterator[Candidate | None]:
-    """The favourite comes first. A tree's cut or a radius does not carry over from a sample to all rows."""
-    if not (ks := candidates.counts(space)):
+    """In order of precedence. A tree's cut or a radius does not carry over from a sample to all rows."""
+    (n, d), distinct = space.x.shape, len(distinct_rows(space.x)[0])
+    if not (ks := candidates.counts(n, distinct)):
         return
+    second = None
     if euclidean:
         best = candidates.shortlist(space, "ward", ks)
-        kmeans = candidates.compact(space, "kmeans", [{"k": k} for k in best], seed)
-        if space.x.shape[1] <= FEW_COLUMNS:
-            yield from (candidates.mixture(space, list(ks), seed, exact), kmeans)
+        first = candidates.compact(space, "kmeans", [{"k": k} for k in best], seed)
+        if d <= FEW_COLUMNS and distinct > n / 2:  # on rows that are mostly copies, mixtures collapse
+            if ovals := candidates.mixture(space, [1, *ks], ks[-1], seed, exact):
+                first, second = ovals, first
         else:
-            yield from (kmeans, candidates.mixture(space, best, seed, exact))
+            second = candidates.mixture(space, best, ks[-1], seed, exact)
+        yield first
     elif exact:
         yield candidates.compact(space, "hierarchical", [{"linkage": "average", "k": k} for k in ks], seed)
     yield candidates.dense(space, "hdbscan")
-    if exact:
-        yield candidates.dense(space, "dbscan")
+    yield candidates.dense(space, "dbscan") if exact else None
+    yield second
 
 
 def _ranked(found: list[Candidate]) -> list[Candidate]:
-    """The favourite leads, unless a rival has clear gaps and much more merit. The rest follow by merit."""
-    if not found:
-        return []
-    by_merit = sorted(found, key=lambda c: -c.valleys.merit)
-    bar = MARGIN * found[0].valleys.merit
-    kept = [next((c for c in by_merit if c.valleys.separation >= CLEAR and c.valleys.merit > bar), found[0])]
-    for candidate in by_merit:
+    """Each in turn takes the lead if it has clear gaps and much more merit. The rest follow by merit."""
+    kept = found[:1]
+    for rival in found[1:]:
+        if rival.valleys.separation >= CLEAR and rival.valleys.merit > MARGIN * kept[0].valleys.merit:
+            kept = [rival]
+    for candidate in sorted(found, key=lambda c: -c.valleys.merit):
         if all((ari(candidate.fit.labels, other.fit.labels) or 0) < ALIKE for other in kept):
             kept.append(candidate)
     return kept

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 
 from compute.fit import Fit
 from compute.geometry import mixture as em
-from compute.geometry.trees import distinct_rows
 from compute.methods import METHODS, gmm, hdbscan, hierarchical
 from compute.methods.method import Values
 from compute.scores import ari
@@ -20,8 +20,9 @@ from compute.threads import in_parallel
 MOST_CLUSTERS = 40
 SHORTLIST = 3  # counts that get a full k-means fit
 LOPSIDED = 0.9  # a cut that leaves this share in one cluster has only set outliers aside
-WEAK_SILHOUETTE = 0.25  # Kaufman and Rousseeuw's "no substantial structure"
-CLEAR = 0.2  # the least separation that counts as a gap; chance dips in even density mostly stay under it
+FAIR_SILHOUETTE = 0.5  # slicing up one even cloud scores nearly this much
+SAME = 0.97  # the ARI from which a method's own fit has found what was scouted
+CLEAR = 0.2  # the least separation that counts as a gap
 
 
 @dataclass(frozen=True)
@@ -37,10 +38,9 @@ def call(space: Space, method: str, values: Values, seed: int) -> Call[Fit]:
     return METHODS[method].fit(space, values | {"seed": seed})
 
 
-def counts(space: Space) -> range:
+def counts(rows: int, distinct: int) -> range:
     """The cluster counts worth trying. Copies do not count, or rounded data gets a cluster for each value."""
-    distinct = len(distinct_rows(space.x)[0])
-    few = min(distinct, len(space) // 2, 5)
+    few = min(distinct, rows // 2, 5)
     return range(2, min(MOST_CLUSTERS, max(distinct // 8, few)) + 1)
 
 
@@ -63,65 +63,78 @@ def compact(space: Space, method: str, options: list[Values], seed: int) -> Cand
         return None
     values, silhouette = ranked[0]
     fit = call(space, method, values, seed).get()
-    if silhouette > WEAK_SILHOUETTE:
-        reason = f"{fit.clusters} compact groups: the tidiest of the splits tried"
+    found = valleys(space, fit.labels)
+    if silhouette > FAIR_SILHOUETTE or found.separation >= CLEAR:
+        reason = f"{fit.clusters} compact groups, the tidiest of the splits tried"
     else:
-        reason = f"{fit.clusters} groups that overlap heavily, and may be slices of one cloud"
-    reason += f" (silhouette {silhouette:.2f}, where 1 is best)."
-    return Candidate(method, values, fit, valleys(space, fit.labels), reason)
+        reason = f"{fit.clusters} groups with no clear gaps between them, so perhaps slices of one cloud"
+    return Candidate(method, values, fit, found, f"{reason} (silhouette {silhouette:.2f}; 1 is best).")
 
 
-def mixture(space: Space, ks: list[int], seed: int, exact: bool) -> Candidate | None:
-    """The mixture with the best ICL, unless that is a single oval or lies at the edge of the search.
+class _Run(NamedTuple):
+    k: int
+    shape: str
+    bic: float
+    icl: float
+    labels: np.ndarray
 
-    ICL is BIC plus a charge for rows of unclear membership, so it does not stack ovals on one odd group.
-    Each count and shape gets one run from Ward's cut; only the winner gets the method's full set of starts.
-    """
+
+def _scout(space: Space, ks: list[int]) -> list[_Run]:
+    """One run from Ward's cut for each count and shape: a fraction of the work of the method's own sweep."""
     x, (n, d) = space.x - space.x.mean(axis=0, dtype=np.float64), space.x.shape
-    ridge, starts = gmm.ridge(x), {k: hierarchical.fit(space, "ward", k, None).labels for k in (1, *ks)}
+    ridge, starts = gmm.ridge(x), {k: hierarchical.fit(space, "ward", k, None).labels for k in ks}
 
-    def scout(k: int, shape: str) -> tuple[float, int, str, np.ndarray] | None:
+    def run(k: int, shape: str) -> _Run | None:
         if (free := em.parameter_count(k, d, shape)) > n:
             return None
         model = em.climb(x, starts[k], k, shape, ridge)[1]
         if gmm._collapsed(x, model, shape, ridge):
             return None
         shares, likelihood = em.expect(x, model, shape)
-        icl = free * np.log(n) - 2 * n * likelihood - 2 * np.log(shares.max(axis=0)).sum()
-        return icl, k, shape, shares.argmax(axis=0).astype(np.int8)
+        bic = free * np.log(n) - 2 * n * likelihood
+        return _Run(k, shape, bic, bic - 2 * np.log(shares.max(axis=0)).sum(), shares.argmax(axis=0))
 
-    models = list(product(starts, ("spherical", "tied", "full")))
-    scouted = [run for run in in_parallel(lambda model: scout(*model), models, report=False) if run]
-    if not scouted:
+    models = list(product(ks, ("spherical", "tied", "full")))
+    return [found for found in in_parallel(lambda model: run(*model), models, report=False) if found]
+
+
+def mixture(space: Space, ks: list[int], edge: int, seed: int, exact: bool) -> Candidate | None:
+    """The mixture with the best ICL, unless its count is `edge`, the largest that the search allows.
+
+    ICL is BIC plus a charge for rows of unclear membership, so it does not stack ovals on one odd group.
+    That charge also hides groups that overlap, so BIC is asked before settling for a single one.
+    """
+    if not (runs := _scout(space, ks)):
         return None
-    _, k, shape, labels = min(scouted, key=lambda run: run[0])
-    if k in (1, counts(space)[-1]):
+    best = min(runs, key=lambda run: run.icl)
+    if best.k == 1:
+        best = min(runs, key=lambda run: run.bic)
+    if best.k == edge:
         return None
 
-    # With many groups, random starts can miss what Ward's start found. Another method then shows it better.
-    threshold = next(s.default for s in gmm.METHOD.settings if s.short == "threshold")
+    threshold = next(setting.default for setting in gmm.METHOD.settings if setting.short == "threshold")
     ways: dict[str, Values] = {
-        "gmm": {"k": k, "covariance": shape, "threshold": threshold},
-        "kmeans": {"k": k},
+        "gmm": {"k": best.k, "covariance": best.shape, "threshold": threshold},
+        "kmeans": {"k": best.k},
     }
     if exact:
-        ways["hierarchical"] = {"linkage": "ward", "k": k}
+        ways["hierarchical"] = {"linkage": "ward", "k": best.k}
+    # With many groups, random starts can miss what Ward's start found. Another method then shows it better.
     agreement = {}
     for method, values in ways.items():
         fit = call(space, method, values, seed).get()
-        if fit.clusters > 1 and not fit.flags.get("collapsed"):
-            agreement[method] = ari(fit.labels, labels) or 0.0
-            if agreement[method] >= 0.97:
-                break
-    if not agreement:
-        return None
+        agreement[method] = -1 if fit.flags.get("collapsed") else ari(fit.labels, best.labels) or 0.0
+        if agreement[method] >= SAME:
+            break
     method = max(agreement, key=agreement.__getitem__)
     fit = call(space, method, ways[method], seed).get()
-    reason = (
-        f"{k} {'round' if shape == 'spherical' else 'oval'} groups describe the rows best for their number"
-    )
-    if method == "gmm" and fit.confidence is not None:
-        reason += f", and {(fit.confidence >= threshold).mean():.0%} of rows clearly belong to one"
+    if best.k == 1:
+        reason = f"One group: no split into 2 to {edge} ovals fits the rows enough better to be worth it"
+    else:
+        kind = "round" if best.shape == "spherical" else "oval"
+        reason = f"{fit.clusters} {kind} groups give the best balance of a close fit and few groups"
+        if method == "gmm" and fit.confidence is not None:
+            reason += f"; {(fit.confidence >= threshold).mean():.0%} of rows clearly belong to one"
     return Candidate(method, ways[method], fit, valleys(space, fit.labels), reason + ".")
 
 
@@ -138,7 +151,7 @@ def dense(space: Space, method: str) -> Candidate | None:
     gaps = "with sparse gaps between them" if found.separation >= CLEAR else "with only shallow dips between"
     noise = f"{fit.noise:,} of {n:,} rows left as noise" if fit.noise else "no noise"
     reason = (
-        f"{fit.clusters} dense groups {gaps} (separation {found.separation:.2f}, where 1 is best); {noise}."
+        f"{fit.clusters} dense groups {gaps} (separation {found.separation:.2f}; 1 is best), and {noise}."
     )
     return Candidate(method, values, fit, found, reason)
 
