@@ -51,10 +51,9 @@ def shapes(seed: int) -> Iterator[tuple[str, list[np.ndarray], int]]:
                 centres.append(centre)
         return centres
 
-    def arc(count: int, radius: object, start: float, end: float, spread: float) -> np.ndarray:
+    def arc(count: int, radius: float, start: float, end: float, spread: float) -> np.ndarray:
         turn = np.sort(random.uniform(start, end, count))
-        lengths = np.linspace(*np.broadcast_to(np.asarray(radius), 2), count)[:, None]
-        return lengths * np.column_stack([np.cos(turn), np.sin(turn)]) + blob(count, [0, 0], spread)
+        return radius * np.column_stack([np.cos(turn), np.sin(turn)]) + blob(count, [0, 0], spread)
 
     def spiral(count: int, start: float) -> np.ndarray:
         turn = np.sqrt(np.linspace(4, 80, count))

@@ -14,6 +14,7 @@ from compute.spaces import Space
 from compute.steps import progress, step
 from compute.suggest import candidates
 from compute.suggest.candidates import CLEAR, Candidate
+from compute.suggest.valleys import refines
 
 SAMPLE = 10_000  # larger data is judged by this many of its rows
 FEW_COLUMNS = 5  # in more, real groups are seldom Gaussian, and ICL keeps adding ovals to cover them
@@ -50,7 +51,7 @@ def suggestions(space: Space, seed: int, euclidean: bool) -> list[Suggestion]:
         progress(done / 4)
         if candidate:
             found.append(candidate)
-    ranked = _ranked(found)
+    ranked = _ranked(judged, found)
     if exact:
         chosen = [Suggestion(c.method, c.values, c.reason) for c in ranked]
     else:
@@ -74,10 +75,11 @@ def _candidates(space: Space, seed: int, euclidean: bool, exact: bool) -> Iterat
     if euclidean:
         best = candidates.shortlist(space, "ward", ks)
         first = candidates.compact(space, "kmeans", [{"k": k} for k in best], seed)
-        if d <= FEW_COLUMNS and distinct > n / 2:  # on rows that are mostly copies, mixtures collapse
+        varied = distinct > n / 2  # on rows that are mostly copies, mixtures collapse
+        if varied and d <= FEW_COLUMNS:
             if ovals := candidates.mixture(space, [1, *ks], ks[-1], seed, exact):
                 first, second = ovals, first
-        else:
+        elif varied:
             second = candidates.mixture(space, best, ks[-1], seed, exact)
         yield first
     elif exact:
@@ -87,11 +89,15 @@ def _candidates(space: Space, seed: int, euclidean: bool, exact: bool) -> Iterat
     yield second
 
 
-def _ranked(found: list[Candidate]) -> list[Candidate]:
-    """Each in turn takes the lead if it has clear gaps and much more merit. The rest follow by merit."""
+def _ranked(space: Space, found: list[Candidate]) -> list[Candidate]:
+    """The lead passes to a rival with clear gaps and much more merit, then to one that rightly splits it further."""
     kept = found[:1]
     for rival in found[1:]:
         if rival.valleys.separation >= CLEAR and rival.valleys.merit > MARGIN * kept[0].valleys.merit:
+            kept = [rival]
+    for rival in found:
+        compact = rival.method not in ("hdbscan", "dbscan")
+        if compact and refines(space, rival.fit.labels, kept[0].fit.labels):
             kept = [rival]
     for candidate in sorted(found, key=lambda c: -c.valleys.merit):
         if all((ari(candidate.fit.labels, other.fit.labels) or 0) < ALIKE for other in kept):
