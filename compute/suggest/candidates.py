@@ -13,7 +13,7 @@ from compute.methods.method import Values
 from compute.scores import ari
 from compute.spaces import Space, tree
 from compute.steps import Call
-from compute.suggest.valleys import Valleys, valleys
+from compute.suggest.valleys import Valleys, refines, valleys
 from compute.sweeps import rounded, sweep
 from compute.threads import in_parallel
 
@@ -64,7 +64,8 @@ def compact(space: Space, method: str, options: list[Values], seed: int) -> Cand
     values, silhouette = ranked[0]
     fit = call(space, method, values, seed).get()
     found = valleys(space, fit.labels)
-    if silhouette > FAIR_SILHOUETTE or found.separation >= CLEAR:
+    whole = np.zeros_like(fit.labels)  # in many columns both scores stay low, but the dips still show
+    if silhouette > FAIR_SILHOUETTE or found.separation >= CLEAR or refines(space, fit.labels, whole):
         reason = f"{fit.clusters} compact groups, the tidiest of the splits tried"
     else:
         reason = f"{fit.clusters} groups with no clear gaps between them, so perhaps slices of one cloud"
