@@ -75,7 +75,7 @@ def moons() -> pd.DataFrame:
     from sklearn.datasets import make_moons
 
     points, groups = make_moons(180, noise=0.07, random_state=42)
-    return pd.DataFrame(points, columns=["x", "y"]).assign(group=groups.astype(str))
+    return pd.DataFrame(points, columns=["x", "y"]).assign(group=np.where(groups, "lower", "upper"))
 
 
 def moons_outliers() -> pd.DataFrame:
@@ -83,7 +83,8 @@ def moons_outliers() -> pd.DataFrame:
 
     points, groups = make_moons(180, noise=0.07, random_state=42)
     points = np.vstack([points, [(-1.5, 1.5), (2.4, 1.4), (0.5, -1), (1.6, -0.9)]])
-    return pd.DataFrame(points, columns=["x", "y"]).assign(group=[*map(str, groups), *["outlier"] * 4])
+    groups = [*np.where(groups, "lower", "upper"), *["outlier"] * 4]
+    return pd.DataFrame(points, columns=["x", "y"]).assign(group=groups)
 
 
 def rings() -> pd.DataFrame:

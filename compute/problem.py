@@ -13,7 +13,7 @@ class Problem(Exception):
     """
 
     def __init__(self, what: str, remedy: str = "", setting: str = "", fix: Changes | None = None):
-        super().__init__(what, remedy, setting, fix)
+        super().__init__(what, remedy, setting, fix or {})
         self.what, self.remedy, self.setting, self.fix = what, remedy, setting, fix or {}
 
     def __str__(self) -> str:

@@ -34,7 +34,7 @@ def customers(tmp_path):
     for i, (a, b) in enumerate(B):
         size, spend = f"{a:.3f}".replace(".", ","), f"{int(np.exp(b / 3) * 900):,} €".replace(",", ".")
         lines.append(
-            f"{i + 1:04d};{'NA' if i in (5, 9) else size};{'' if i == 5 else spend};{'NS'[i % 3 > 0]};{i % 2};=1+{i % 2}"
+            f"{i + 1:04d};{'NA' if i in (5, 9) else size};{spend * (i != 5)};{'NS'[i % 3 > 0]};{i % 2};=1+{i % 2}"
         )
     path = tmp_path / "customers.csv"
     path.write_bytes("\r\n".join(lines).encode("utf-16"))

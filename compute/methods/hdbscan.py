@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from compute.fit import Fit, by_size
-from compute.geometry.trees import Edges, components, to_linkage
+from compute.geometry.trees import Edges, components, distinct_rows, to_linkage
 from compute.methods.dbscan import MAX_MIN_SAMPLES, SHADES, core_distances, sample_counts
 from compute.methods.method import Method, Values, at_most_rows
 from compute.problem import Note
 from compute.settings import choice, count
-from compute.spaces import Space, neighbours, tree
+from compute.spaces import Space, tree
 from compute.steps import step
 from compute.sweeps import Grid
 
@@ -47,12 +47,22 @@ def hierarchy(space: Space, min_samples: int) -> np.ndarray:
     return to_linkage(edges)
 
 
-def _densest_without_copies(space: Space, min_samples: int) -> float:
-    """Copies of a row are endlessly dense, and would leave every other member a strength near zero."""
-    graph, width = neighbours(space, min_samples), max(min_samples, 2)
-    core = core_distances(space, width)
-    clean = ~(graph.distances[:, 1] == 0)[graph.rows[:, :width]].any(axis=1)
-    return 1 / core[clean].min() if clean.any() and not core.all() else np.inf
+def _cap_copies(condensed: np.ndarray, labels: np.ndarray, space: Space, size: int, min_samples: int) -> None:
+    """Copies of a row are endlessly dense, and would leave every other member a strength near zero.
+
+    So a cluster with such copies ends where fewer than `size` different rows are left in it.
+    """
+    n, density = len(labels), condensed["lambda_val"]
+    endless = np.unique(labels[(core_distances(space, max(min_samples, 2)) == 0) & (labels >= 0)])
+    if not endless.size:
+        return
+    points = np.flatnonzero(condensed["child"] < n)
+    points = points[np.argsort(condensed["child"][points])]
+    distinct = distinct_rows(space.x)[0]
+    for cluster in endless:
+        cap = np.sort(density[points[distinct[labels[distinct] == cluster]]])[-size:][0]
+        members = points[labels == cluster]
+        density[members] = np.minimum(density[members], cap)
 
 
 @step("Selecting HDBSCAN clusters", lambda space, *_: len(space) * 3e-6)
@@ -65,7 +75,7 @@ def fit(space: Space, size: int, min_samples: int, selection: str) -> Fit:
     found, _, persistence = library.get_clusters(condensed, library.compute_stability(condensed), selection)
     labels, order = by_size(found)
 
-    condensed["lambda_val"] = np.minimum(condensed["lambda_val"], _densest_without_copies(space, min_samples))
+    _cap_copies(condensed, labels, space, size, min_samples)
     points, branches = condensed[condensed["child"] < n], condensed[condensed["child"] >= n]
     home, leaves_at = np.empty(n, np.int32), np.empty(n)
     home[points["child"]], leaves_at[points["child"]] = points["parent"] - n, points["lambda_val"]

@@ -7,7 +7,7 @@ import pytest
 from helpers import Server
 from playwright.sync_api import Error, expect, sync_playwright
 
-expect.set_options(timeout=60_000)
+expect.set_options(timeout=15_000)
 
 
 @pytest.fixture(scope="session")
@@ -41,7 +41,7 @@ class Visitor:
             "permissions": ["clipboard-read", "clipboard-write"],
         } | options
         self.page = page = browser.new_context(**options).new_page()
-        page.set_default_timeout(60_000)
+        page.set_default_timeout(15_000)
         page.on("console", lambda message: message.type == "error" and self.faults.append(message.text))
         page.on("pageerror", lambda error: self.faults.append(str(error)))
         page.on(
@@ -56,7 +56,7 @@ class Visitor:
 
     def settle(self):
         """Wait until the address is drawn, with no job left, and the figures are painted."""
-        self.page.wait_for_function("() => document.body.dataset.state === 'ready'", timeout=400_000)
+        self.page.wait_for_function("() => document.body.dataset.state === 'ready'", timeout=40_000)
         self.page.wait_for_function(
             """() => [...document.querySelectorAll('.panel.ready .plot')]
                 .every((plot) => plot.querySelector('.js-plotly-plot')?._fullData?.length)"""

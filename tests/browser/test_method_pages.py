@@ -33,7 +33,10 @@ def test_dbscan(visit):
 def test_hdbscan(visit):
     one, fit = visit().open("/hdbscan?map=pca"), link("").fit
     branch = int(fit.detail.selected[0])
-    spot = "(plot, b) => { const t = plot.data.at(-1), i = t.text.findIndex((s) => s.startsWith(b)); return [t.x[i + 2], t.y[i + 2]]; }"
+    spot = """(plot, start) => {
+        const { x, y, text } = plot.data.at(-1), i = text.findIndex((one) => one.startsWith(start)) + 2;
+        return [x[i], y[i]];
+    }"""
     one.click("tree", *one.plot("tree", spot, "In cluster 0"))
     assert (one.setting("branch"), one.selected()) == (str(branch), fit.sizes[0])
     one.press("Finest (leaf)")
