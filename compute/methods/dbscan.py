@@ -133,4 +133,5 @@ METHOD = Method(
     resolve,
     lambda space, values: fit.call(space, values["eps"], values["min_samples"]),
     grid,
+    row_counts=("min_samples",),
 )

@@ -162,4 +162,5 @@ METHOD = Method(
         space, values["min_cluster_size"], values["min_samples"], values["selection"]
     ),
     grid,
+    row_counts=("min_cluster_size", "min_samples"),
 )

@@ -28,6 +28,7 @@ class Method:
     grid: Callable[[Space, Values], Grid]
     euclidean_only: Callable[[Values], str] = lambda values: ""  # why it refuses other metrics, if it does
     advice: Callable[[Space, Values], list[Note]] = lambda space, values: []  # on how `auto` chose
+    row_counts: tuple[str, ...] = ()  # resolved values that count rows, and so shrink with a subsample
 
 
 def at_most_rows(space: Space, value: int, key: str) -> int:
