@@ -50,13 +50,18 @@ def answers(random: Generator, normal: np.ndarray, levels: int) -> np.ndarray:
 
 
 def with_category(random: Generator, n: int, d: int) -> np.ndarray:
-    levels = random.integers(2, 6)
+    levels = int(random.integers(2, 6))
     return np.column_stack([random.normal(size=(n, d - 1)), np.eye(levels)[random.integers(levels, size=n)]])
 
 
 def with_copies(random: Generator, n: int, d: int) -> np.ndarray:
     x = correlated(random, n, d)
     return np.vstack([x, x[random.integers(5, size=n // 2)], x[: n // 2]])
+
+
+def unevenly_rounded(random: Generator, n: int, d: int) -> np.ndarray:
+    x = 3 * correlated(random, n, d)
+    return np.where(random.random((n, d)) < 0.95, x.round(), x.round(2))
 
 
 def blobs(random: Generator, n: int, d: int, unequal: bool = False) -> np.ndarray:
@@ -91,6 +96,7 @@ ONE_GROUP: dict[str, Family] = {
     "yes-no-correlated": lambda r, n, d: answers(r, correlated(r, n, d), 2),
     "with-category": with_category,
     "rounded-clipped": lambda r, n, d: correlated(r, n, d).clip(-1.2, 1.2).round(1),
+    "rounded-unevenly": unevenly_rounded,
     "with-copies": with_copies,
 }
 SEVERAL_GROUPS: dict[str, Family] = {

@@ -2,7 +2,7 @@
 
 import numpy as np
 from scipy.optimize import isotonic_regression
-from scipy.special import ndtr, ndtri
+from scipy.special import ndtr
 
 FEW_VALUES = 11  # a scale from 0 to 10
 
@@ -10,6 +10,19 @@ FEW_VALUES = 11  # a scale from 0 to 10
 def is_coarse(column: np.ndarray) -> bool:
     """Yes or no, or a rating: its steps and its peaks come from the question that was asked."""
     return len(np.unique(column)) <= min(FEW_VALUES, len(column) / 2)
+
+
+def evenly_rounded(column: np.ndarray) -> np.ndarray:
+    """Where most values were rounded and a few were not, round those too, or the common ones would be peaks."""
+    values, places, counts = np.unique(column, return_inverse=True, return_counts=True)
+    order = np.argsort(-counts, kind="stable")
+    common = order[: np.searchsorted(counts[order].cumsum(), 0.8 * len(column)) + 1]
+    if len(common) < 3:
+        return column
+    reach, rounded = 0.51 * np.median(np.diff(np.sort(values[common]))), values.copy()
+    for at in order[counts[order] >= 3][::-1]:
+        rounded[(np.abs(values - values[at]) <= reach) & (3 * counts <= counts[at])] = values[at]
+    return rounded[places]
 
 
 def untied(column: np.ndarray, random: np.random.Generator) -> np.ndarray:
@@ -58,14 +71,14 @@ def category_blocks(x: np.ndarray) -> list[np.ndarray]:
 
 
 def _rank_correlation(x: np.ndarray) -> np.ndarray:
-    """The correlation of normal scores, which no outlier can dominate."""
+    """Spearman's correlation, which no outlier can dominate, as that of the Gaussian that would give it."""
     scores = np.empty(x.shape)
     for c, column in enumerate(x.T):
         _, places, counts = np.unique(column, return_inverse=True, return_counts=True)
-        scores[:, c] = ndtri((counts.cumsum() - counts / 2) / len(x))[places]
+        scores[:, c] = (counts.cumsum() - counts / 2)[places]
     scores -= scores.mean(axis=0)
     scores /= np.maximum(np.linalg.norm(scores, axis=0), 1e-12)
-    return scores.T @ scores
+    return 2 * np.sin(np.pi / 6 * scores.T @ scores)
 
 
 def _power(matrix: np.ndarray, exponent: float) -> np.ndarray:

@@ -5,9 +5,17 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from compute.evidence.gaps import neck, valley
-from compute.evidence.matched import FEW_VALUES, OneGroup, category_blocks, untied, without_piles
+from compute.evidence.matched import (
+    FEW_VALUES,
+    OneGroup,
+    category_blocks,
+    evenly_rounded,
+    untied,
+    without_piles,
+)
 from compute.geometry.trees import distinct_rows
 from compute.problem import Note, counted
 from compute.scores import seeded_rows
@@ -88,7 +96,7 @@ def _wording(level: int, gap: Gap, doubt: str) -> tuple[Answer, str]:
         return "unclear", f"It is unclear whether there are clusters. {text}"
     if doubt:
         return "unclear", f"It is unclear whether there are clusters. No gap stands out, but {doubt}."
-    text = "The gaps between rows are like those in matched data that is one group, so a method may just be slicing it up."
+    text = "The gaps between rows are like those in a single group, which a method may just be slicing up."
     return "none", f"No sign of clusters. {text}"
 
 
@@ -113,6 +121,8 @@ def _tested(x: np.ndarray, notes: list[Note]) -> tuple[np.ndarray, Callable[[np.
         model = PCA(min(WIDE_COMPONENTS, len(x)), svd_solver=pca_solver(*tested.shape), random_state=0)
         tested = model.fit_transform(tested)
         notes.append(Note(f"The check used the first {tested.shape[1]} principal components."))
+    else:
+        tested = np.column_stack([evenly_rounded(column) for column in tested.T])
 
     def restore(drawn: np.ndarray) -> np.ndarray:
         full, random = x.copy(), np.random.default_rng(0)
@@ -132,10 +142,16 @@ def _cost(space: Space, seed: int) -> float:
 
 @step("Comparing with data that has no clusters", _cost)
 def verdict(space: Space, seed: int) -> Verdict:
+    # The matrices are small, and on a busy machine BLAS threads mostly wait for each other.
+    with threadpool_limits(1, "blas"):
+        return _verdict(space, seed)
+
+
+def _verdict(space: Space, seed: int) -> Verdict:
     random, notes = np.random.default_rng(seed), []
     sample = space.x[seeded_rows(len(space), MOST_ROWS)].astype(float)
     if len(sample) < len(space):
-        text = f"The check used a seeded sample of {len(sample):,} of the {len(space):,} rows, and can miss a rare group."
+        text = f"Checked on a seeded sample of {len(sample):,} of the {len(space):,} rows, which can miss a rare group."
         notes.append(Note(text))
     rows = sample[distinct_rows(sample)[0]]
     if copies := len(sample) - len(rows):
