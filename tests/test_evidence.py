@@ -6,6 +6,7 @@ from scipy.cluster.hierarchy import linkage
 from scipy.stats import spearmanr
 from sklearn.cluster import DBSCAN
 from sklearn.preprocessing import scale
+from threadpoolctl import threadpool_limits
 
 from compute.analysis import Analysis
 from compute.evidence import gaps, matched, null
@@ -25,6 +26,13 @@ from compute.spaces import Space
 from compute.steps import Pending, quick, reporting, step
 
 ARRAYS = {}
+
+
+@pytest.fixture(autouse=True, scope="module")
+def one_thread():
+    """Hundreds of tiny k-means fits crawl when their threads have to wait for a core."""
+    with threadpool_limits(1):
+        yield
 
 
 @step("Test points", lambda name: 0)

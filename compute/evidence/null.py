@@ -47,9 +47,9 @@ class Verdict:
 class Gap:
     name: str
     found: str
-    margin: (
-        float  # times the nulls' mean. No null matches perfectly, and many rows would reveal any mismatch.
-    )
+    # No null matches perfectly, and enough rows would reveal any mismatch.
+    margin: float  # so the data must reach this many times the nulls' mean
+    least: float = 0  # what chance alone can reach, whatever the nulls happen to show
 
 
 GAPS = (
@@ -57,6 +57,7 @@ GAPS = (
         "Depth of the deepest valley",
         "Along a column or a principal axis, the rows thin out and gather again",
         1.3,
+        least=5,
     ),
     Gap(
         "Separation at the narrowest neck", "The rows fall into parts that have few neighbours in common", 1.8
@@ -81,7 +82,7 @@ def _judge(gap: Gap, real: float, nulls: np.ndarray) -> tuple[int, float]:
     logs = np.log(np.maximum(np.append(nulls, real), 0.1))
     excess = logs[-1] - logs[:-1].mean()
     distance = excess / max(logs[:-1].std(ddof=1), 1e-6)
-    clear = real > nulls.max() and distance >= CLEAR and excess >= np.log(gap.margin)
+    clear = real > max(nulls.max(), gap.least) and distance >= CLEAR and excess >= np.log(gap.margin)
     return 2 if clear else int(distance >= SUGGESTIVE), distance
 
 
