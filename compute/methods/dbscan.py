@@ -155,4 +155,5 @@ METHOD = Method(
     lambda space, values: fit.call(space, values["eps"], values["min_samples"]),
     grid,
     script,
+    row_counts=("min_samples",),
 )

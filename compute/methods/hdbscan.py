@@ -183,4 +183,5 @@ METHOD = Method(
     ),
     grid,
     script,
+    row_counts=("min_cluster_size", "min_samples"),
 )
