@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 def create_app(pool: Pool | None = None, host: str = "127.0.0.1") -> Dash:
     """The app, with its own workers unless it is given some. `host` is the address that it listens on."""
-    home.keep_compiled_code()
+    home.set_up_libraries()
     from compute.pool import Pool
 
     pool = pool or Pool()  # first, so that workers warm up during the imports below
@@ -60,7 +60,7 @@ def _serve(arguments: list[str]) -> None:
     parser.add_argument("--port", default=8050, type=int, help="default: %(default)s")
     parser.add_argument("--no-browser", action="store_true", help="do not open a browser")
     options = parser.parse_args(arguments)
-    home.keep_compiled_code()
+    home.set_up_libraries()
     from components.server import serve
 
     serve(create_app, options.file, options.host, options.port, not options.no_browser)
@@ -83,8 +83,11 @@ def _run(arguments: list[str]) -> None:
         help="write labels (.csv, .parquet, .xlsx), a report (.html) or a script (.py)",
     )
     parser.add_argument("--sweep", action="store_true", help="add the table of the method's sweep")
+    parser.add_argument(
+        "--evidence", action="store_true", help="add stability, and whether there are clusters at all"
+    )
     options = parser.parse_intermixed_args(arguments)
-    home.keep_compiled_code()
+    home.set_up_libraries()
     from components import exports
     from compute import steps, summary
 
@@ -95,7 +98,7 @@ def _run(arguments: list[str]) -> None:
             stages.add(stage)
             print(f"{stage}...", file=sys.stderr)
 
-    analysis = summary.from_command(options.source, options.settings)
+    analysis = summary.from_command(options.source, options.settings + ["evidence=1"] * options.evidence)
     if options.out:
         exports.check(options.out, analysis)
     with steps.reporting(report):
@@ -105,9 +108,22 @@ def _run(arguments: list[str]) -> None:
     print(json.dumps(result, indent=2))
 
 
+def _warm(arguments: list[str]) -> None:
+    parser = argparse.ArgumentParser(
+        "clusterdeck warm", description="Compute the examples, the lessons and these links ahead."
+    )
+    parser.add_argument("links", nargs="*", metavar="LINK", help="a link copied from the app")
+    options = parser.parse_args(arguments)
+    home.set_up_libraries()
+    from components.warming import warm
+    from pages import PAGES
+
+    warm(PAGES, options.links, lambda text: print(text, file=sys.stderr))
+
+
 def main(arguments: list[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else arguments
-    commands = {"run": _run}
+    commands = {"run": _run, "warm": _warm}
     try:
         if arguments and arguments[0] in commands:
             commands[arguments[0]](arguments[1:])

@@ -8,7 +8,7 @@
   deck.have = {}; // a hash of each part on screen, so that the server sends only what differs
   deck.values = {};
 
-  let clears = {}, frame = null, stopped = {}, jobs = [], table = null, exporting = "";
+  let clears = {}, frame = null, stopped = {}, jobs = [], table = null, exporting = "", suggested = null;
   let number = 0, askedAt = 0, again = false, offline = false, heardAt = 0;
 
   // One request at a time; changes made meanwhile are drawn together by the next.
@@ -35,6 +35,10 @@
 
   const changed = (changes, path) => {
     const params = new URLSearchParams(location.search);
+    // Tuning a suggestion, or opening its method's page, starts from the suggested values.
+    const own = suggested && (path === suggested.page || Object.keys(changes).some((key) => key.startsWith(`${suggested.changes.method}.`)));
+    if (own) changes = { ...suggested.changes, ...changes };
+    if (path !== deck.path() || "data" in changes) for (const key of ["lesson", "step", "reveal"]) params.delete(key);
     for (const [key, value] of Object.entries(changes)) {
       if (params.get(key) !== String(value)) for (const other of clears[key] ?? []) params.delete(other);
     }
@@ -46,8 +50,7 @@
     return address(path, params);
   };
 
-  deck.go = (changes, { path = deck.path(), replace = false } = {}) => {
-    const url = changed(changes, path);
+  deck.go = (changes, { path = deck.path(), replace = false, url = changed(changes, path) } = {}) => {
     if (path !== deck.path()) scrollTo(0, 0);
     history[replace || url === location.pathname + location.search ? "replaceState" : "pushState"](null, "", url);
     stopped = {};
@@ -99,6 +102,7 @@
     askedAt = 0;
     if (current) {
       deck.values = drawn.values;
+      suggested = drawn.suggested;
       deck.pinned = drawn.pinned;
       document.title = drawn.title;
       const params = new URLSearchParams(drawn.search);

@@ -20,12 +20,15 @@
   };
 
   document.addEventListener("click", (event) => {
-    const target = event.target.closest("[data-set], [data-path], [data-action]");
+    const target = event.target.closest("[data-set], [data-path], [data-action], [data-address]");
     for (const menu of document.querySelectorAll(".menu[open]")) if (target || !menu.contains(event.target)) menu.open = false;
     if (!target || (target.href && (event.ctrlKey || event.metaKey || event.shiftKey))) return;
     event.preventDefault();
     if (target.dataset.action) deck.actions[target.dataset.action](target);
+    else if (target.dataset.address) deck.go({}, { url: deck.base() + target.dataset.address.slice(1) });
     else deck.go(JSON.parse(target.dataset.set ?? "{}"), { path: target.dataset.path });
+    if (target.dataset.toast) deck.toast(target.dataset.toast);
+    if (target.dataset.scroll) document.getElementById(target.dataset.scroll)?.scrollIntoView({ behavior: "smooth" });
   });
 
   // The user has changed this control, so what the server last sent for it is no longer what is shown.
@@ -79,19 +82,36 @@
     }
   };
 
-  deck.link = () => `${location.origin}${location.pathname}?${deck.pinned}`;
+  deck.dialog = (title, ...content) => {
+    const dialog = document.getElementById("dialog");
+    const close = deck.element("button", { className: "small", onclick: () => dialog.close() }, "Close");
+    dialog.ariaLabel = title;
+    dialog.replaceChildren(deck.element("div", { className: "row" }, deck.element("strong", {}, title), close), ...content);
+    dialog.showModal();
+    return dialog;
+  };
 
   deck.actions.share = async () => {
-    const upload = /(^|&)data=[0-9a-f]{32}/.test(deck.pinned) ? " Anyone who opens it can see the rows." : "";
-    try {
-      await navigator.clipboard.writeText(deck.link());
-      deck.toast(`Link copied.${upload}`);
-    } catch {
-      // There is no clipboard on plain http beyond localhost.
-      const field = deck.element("input", { value: deck.link(), readOnly: true, ariaLabel: "Link" });
-      deck.toast([`Copy this link.${upload}`, field], 20);
+    const make = deck.element, link = `${location.origin}${location.pathname}?${deck.pinned}`;
+    const asked = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify({ link }) };
+    const shared = await (await fetch(`${deck.base()}api/share`, asked)).json();
+    const field = make("input", { value: shared.link, readOnly: true, ariaLabel: "Link", onfocus: () => field.select() });
+    const copy = make("button", { className: "primary", autofocus: true }, "Copy link");
+    copy.onclick = () => {
       field.select();
-    }
+      // The newer clipboard does not exist on plain http, as in a classroom.
+      if (document.execCommand("copy")) copy.textContent = "Copied";
+    };
+    const on = document.documentElement.classList.contains("present");
+    const project = make("button", { className: "link" }, on ? "Leave projector mode" : "Projector mode");
+    const dialog = deck.dialog(
+      "Share this picture",
+      shared.code ? make("img", { src: shared.code, alt: "The link as a QR code", className: "code" }) : "",
+      make("div", { className: "row" }, field, copy),
+      ...shared.notes.map((text) => make("p", { className: "note warning" }, text)),
+      project,
+    );
+    project.onclick = () => (dialog.close(), deck.go({ present: on ? null : 1 }));
   };
 
   const root = document.documentElement, system = matchMedia("(prefers-color-scheme: dark)");

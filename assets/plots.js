@@ -34,9 +34,13 @@
     figure.layout.selections = [];
     // On a touch screen a swipe should scroll the page; the lasso is in the tool bar.
     if (figure.layout.dragmode === "lasso" && matchMedia("(pointer: coarse)").matches) figure.layout.dragmode = false;
-    if (document.documentElement.classList.contains("present")) figure.layout.template.layout.font.size = 17;
+    if (document.documentElement.classList.contains("present")) {
+      const { font, xaxis, yaxis } = figure.layout.template.layout;
+      font.size = xaxis.title.font.size = yaxis.title.font.size = 17;
+    }
     figures[name] = { json, rows, sets, meta: figure.layout.meta ?? {} };
-    deck.set({ graph: name }, { figure });
+    if (figure.layout.meta?.frames) deck.play(name, json, figure);
+    else deck.set({ graph: name }, { figure });
   };
 
   // Shows the given figures, and again those that a new theme or selection changes.
@@ -79,9 +83,11 @@
   };
   const rowOf = (figure, point) => figure.rows[point.curveNumber]?.[point.pointNumber];
 
-  callbacks.lassoed = handler("selectedData", (figure, points, event) => {
-    if (event?.lassoPoints) select(points.map((point) => rowOf(figure, point)).filter((row) => row !== undefined));
+  callbacks.lassoed = handler("selectedData", (figure, points) => {
+    const rows = points.map((point) => rowOf(figure, point)).filter((row) => row !== undefined);
+    if (rows.length) select(rows);
   });
+  document.addEventListener("dblclick", (event) => event.target.closest(".js-plotly-plot") && deck.selection && select([]));
 
   callbacks.clicked = handler("clickData", (figure, [point]) => {
     if (!point) return;

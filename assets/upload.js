@@ -3,7 +3,7 @@
   const deck = (window.deck ??= { actions: {} });
   const picker = () => document.getElementById("file");
 
-  deck.upload = (file) => {
+  deck.upload = (file, changes = {}, path) => {
     const limit = picker().dataset.limit;
     if (file.size > limit) return deck.toast(`${file.name} is over the limit of ${limit / 1e6} MB.`, 15);
     const request = new XMLHttpRequest(), bar = deck.element("progress", { max: 1, value: 0, ariaLabel: "Upload" });
@@ -17,7 +17,7 @@
     request.onload = () => {
       if (request.status !== 200) return deck.toast(request.response?.message ?? `The upload was refused (${request.status}).`, 15);
       deck.toast("");
-      deck.go({ data: request.response.id });
+      deck.go({ data: request.response.id, method: null, ...changes }, { path });
     };
     request.send(file);
   };

@@ -41,6 +41,7 @@ class Group:
 class Colouring:
     groups: list[Group]
     scale: dict[str, Any] = field(default_factory=dict)  # a colour bar's marker
+    shades: dict[int, int] = field(default_factory=dict)  # clusters that take another's colour
 
 
 def _noise(places: np.ndarray, name: str) -> list[Group]:
@@ -65,6 +66,21 @@ def clusters(analysis: Analysis) -> Colouring:
     return categories(
         analysis.fit.labels, [f"{c} {analysis.names.get(c, '')}".strip() for c in shown], "Noise"
     )
+
+
+def matched(analysis: Analysis, shades: np.ndarray) -> Colouring:
+    """Clusters in the colours that `shades` gives their rows."""
+    labels = analysis.fit.labels
+    by_cluster = dict(zip(labels.tolist(), shades.tolist(), strict=True))
+    groups = []
+    for group in clusters(analysis).groups:
+        tint = int(shades[group.places[0]])
+        groups.append(
+            replace(group, marker=group.marker | {"color": colour(tint), "symbol": symbol(tint)})
+            if tint >= 0
+            else group
+        )
+    return Colouring(groups, shades=by_cluster)
 
 
 def restyled(
@@ -106,7 +122,13 @@ def measure(values: np.ndarray, title: str, span: tuple[float, float] | None = N
 def choices(analysis: Analysis) -> dict[str, str]:
     """What the map can be coloured by, apart from the table's own columns."""
     fit = analysis.fit
-    names = ["cluster", *(["confidence"] if fit.confidence is not None else []), "silhouette", *fit.columns]
+    names = [
+        "cluster",
+        *(["confidence"] if fit.confidence is not None else []),
+        "silhouette",
+        "stability",
+        *fit.columns,
+    ]
     own = {name: name.replace("_", " ").capitalize() for name in names}
     own["neighbours"] = "True neighbours kept"
     return own | {f"column:{name}": f"{name} (in the file)" for name in own if name in analysis.table.columns}
@@ -118,6 +140,8 @@ def chosen(analysis: Analysis, shown: maps.Map) -> Colouring:
     if name == "neighbours":
         quality = maps.quality(analysis, shown.kind)
         return measure(quality.kept.astype(float), f"Of {quality.k} true neighbours, kept", (0, quality.k))
+    if name == "stability":
+        return measure(analysis.stability.rows, "Stability", (0, 1))
     if name == "silhouette":
         return measure(analysis.silhouettes, "Silhouette")
     if (values := measures.get(name)) is not None:

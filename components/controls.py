@@ -48,7 +48,7 @@ CLEARS = {
 
 # What `auto` came to, for settings that are not a method's own.
 _RESOLVED: dict[str, Callable[[Analysis], Any]] = {
-    "method": lambda a: a.method.name,
+    "method": lambda a: a.asked_method,
     "features": lambda a: list(a.roles.features),
     "log": lambda a: list(a.roles.log),
     "truth": lambda a: a.roles.truth,
@@ -153,10 +153,9 @@ def frame(page: Page) -> html.Aside:
 
 
 def slots(
-    page: Page, analysis: Analysis, errors: dict[str, Problem]
+    page: Page, in_sight: Sequence[str], analysis: Analysis, errors: dict[str, Problem]
 ) -> tuple[dict[str, Any], dict[str, Any]]:
     """The content of each place for a control, and the value that each control shows."""
-    in_sight = list(page.controls(analysis))
     places: dict[str, str | None] = {
         str(i): in_sight[i] if i < len(in_sight) else None for i in range(IN_SIGHT)
     }
@@ -182,13 +181,16 @@ def _if_ready(value: Callable[[Analysis], Any] | None, analysis: Analysis) -> An
 
 def _shown(analysis: Analysis, key: str) -> Any:
     family, _, short = key.rpartition(".")
-    if key in _RESOLVED and (analysis[key] is None or SETTINGS[key].kind in ("list", "text")):
+    own = _if_ready(lambda a: a.resolved.get(short) if family == a.method.name else None, analysis)
+    if own is not None:
+        return own
+    if key in _RESOLVED and (
+        analysis[key] is None or key == "method" or SETTINGS[key].kind in ("list", "text")
+    ):
         return _if_ready(_RESOLVED[key], analysis)
     if analysis[key] is not None:
         return analysis[key]
-    if family == "read":
-        return _if_ready(lambda a: getattr(a.table.how, short), analysis)
-    return _if_ready(lambda a: a.resolved.get(short) if family == a.method.name else None, analysis)
+    return _if_ready(lambda a: getattr(a.table.how, short), analysis) if family == "read" else None
 
 
 def _control(setting: Setting, value: Any, analysis: Analysis, error: Problem | None) -> html.Div:
@@ -196,7 +198,13 @@ def _control(setting: Setting, value: Any, analysis: Analysis, error: Problem | 
     target = f"input-{key}"
     extra: Any = None
     if key == "method":
-        help = _if_ready(lambda a: a.method.about, analysis) or help
+        help = (
+            _if_ready(
+                lambda a: f"{a.method.title}. {a.suggested.reason}" if a.suggested else a.method.about,
+                analysis,
+            )
+            or help
+        )
     if setting.kind == "choice" and sum(len(label) + 4 for label in setting.choices.values()) <= 45:
         options = toggles(key, setting.choices, value, "")
         field: Any = html.Div(

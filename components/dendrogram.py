@@ -23,11 +23,23 @@ def visible(tree: Dendrogram, root: int) -> tuple[list[int], list[int]]:
     return sorted((-node for node in heap), key=tree.start.__getitem__), merges[::-1]
 
 
+def joints(tree: Dendrogram, root: int) -> tuple[dict[int, tuple[float, float]], list[list[list]]]:
+    """Where each visible node stands, leaves first; and each merge's bar, left stem and right stem."""
+    leaves, merges = visible(tree, root)
+    at, lines = {node: (float(x), 0.0) for x, node in enumerate(leaves)}, []
+    for node in merges:
+        left, right, y, _ = tree.merges[node - len(tree.order)].tolist()
+        a, b = at[int(left)], at[int(right)]
+        at[node] = (a[0] + b[0]) / 2, y
+        lines.append([[(a[0], y), (b[0], y)], [a, (a[0], y)], [b, (b[0], y)]])
+    return at, lines
+
+
 def branches(analysis: Analysis, tree: Dendrogram, root: int) -> tuple[list[dict[str, Any]], dict[str, Any]]:
     """The traces and the x axis. A branch takes its colour from the fit's own labels, so it is the map's."""
     n, fit = len(tree.order), analysis.fit
     leaves, merges = visible(tree, root)
-    at = {node: (float(x), 0.0) for x, node in enumerate(leaves)}
+    at, drawn = joints(tree, root)
 
     def shade(node: int) -> str:
         return colour(int(fit.labels[tree.rows(node)[0]])) if node < 2 * n - fit.clusters else MUTED
@@ -36,12 +48,9 @@ def branches(analysis: Analysis, tree: Dendrogram, root: int) -> tuple[list[dict
         return float(tree.heights[node - n]) if node >= n else 0.0
 
     lines: dict[str, list] = {}
-    for node in merges:
-        (left, right), y = tree.merges[node - n, :2].astype(int).tolist(), height(node)
-        at[node] = (at[left][0] + at[right][0]) / 2, y
-        lines.setdefault(shade(node), []).append([(at[left][0], y), (at[right][0], y)])
-        for child in (left, right):
-            lines.setdefault(shade(child), []).append([at[child], (at[child][0], y)])
+    for node, three in zip(merges, drawn, strict=True):
+        for owner, line in zip((node, *tree.merges[node - n, :2].astype(int)), three, strict=True):
+            lines.setdefault(shade(owner), []).append(line)
     traces = [
         segments(*np.array(pairs).transpose(1, 0, 2), color=tint, width=2) for tint, pairs in lines.items()
     ]

@@ -3,13 +3,15 @@
 import base64
 import hashlib
 import logging
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from dash import html
 from pydantic import Base64Bytes, BaseModel, Field
 
-from components import controls, exports, messages, shell
+from components import controls, exports, lesson, messages, shell
 from components.page import Content, Page, Panel, Stopped, View, if_ready, to_json
 from compute import parts
 from compute.analysis import Analysis
@@ -37,6 +39,9 @@ def draw(page: Page, request: Request) -> tuple[dict[str, Any], list[Call]]:
     stopped = {key: Stopped(*problem) for key, problem in request.stopped.items()}
     view = View(analysis, stopped=stopped, umap_on_screen=request.umap)
 
+    if analysis.asked_method == "auto" and page.clusters:
+        analysis = view.analysis = _soonest(view)
+    step = lesson.current(analysis, page)
     highlight = view.selection = if_ready(lambda: page.highlight(analysis))
     if highlight is None and request.selection:
         view.selection = if_ready(lambda: parts.from_bits(request.selection, len(analysis.table.frame)))
@@ -44,9 +49,13 @@ def draw(page: Page, request: Request) -> tuple[dict[str, Any], list[Call]]:
     have = request.have if request.frame == page.path else {}
     slots: dict[str, Any] = {}
     for panel in page.panels:
-        slots |= _panel(panel, view, have)
+        wanted = not step or step.shows(panel.name)
+        slots |= _panel(panel if wanted else replace(panel, draw=lambda view: None), view, have)
     errors = {problem.setting: problem for problem in view.errors if problem.setting} | analysis.query.errors
-    settings, values = controls.slots(page, analysis, errors)
+    settings, values = controls.slots(
+        page, step.controls if step else page.controls(analysis), analysis, errors
+    )
+    slots["lesson"] = {"children": lesson.bar(view, page)}
     slots |= settings | shell.slots(
         analysis, [problem for key, problem in analysis.query.errors.items() if key not in values]
     )
@@ -66,6 +75,7 @@ def draw(page: Page, request: Request) -> tuple[dict[str, Any], list[Call]]:
         "pinned": str(if_ready(lambda: analysis.pinned) or analysis.query),
         "slots": changed,
         "values": values,
+        "suggested": if_ready(lambda: _suggested(analysis)),
         "highlight": None
         if highlight is None
         else base64.b64encode(np.packbits(np.bincount(highlight) > 0).tobytes()).decode(),
@@ -75,10 +85,25 @@ def draw(page: Page, request: Request) -> tuple[dict[str, Any], list[Call]]:
     return drawn, list(view.jobs.values())
 
 
+def _soonest(view: View) -> Analysis:
+    """The best suggestion or, while the ranking is on its way, the first candidate."""
+    hasty = replace(view.analysis, hasty=True)
+    with suppress(Problem):  # the panels will tell it
+        if not view.soon(lambda: view.analysis.suggestions) and view.soon(lambda: hasty.suggestions):
+            return hasty
+    return view.analysis
+
+
+def _suggested(analysis: Analysis) -> dict[str, Any] | None:
+    return (
+        {"page": analysis.method.page, "changes": analysis.suggested.changes} if analysis.suggested else None
+    )
+
+
 def _export(view: View, extension: str) -> dict[str, str] | None:
     """Where to fetch the file or why not, or None while it is being written."""
     try:
-        exports.download(view.analysis, extension)
+        exports.download(replace(view.analysis, hasty=False), extension)
     except Pending as pending:
         stopped = view.wait_for(pending)
         return {"failed": str(stopped)} if stopped else None

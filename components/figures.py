@@ -210,3 +210,14 @@ def hotspots(marks: Sequence[tuple[float, float, str, Any]]) -> dict[str, Any]:
     """Unseen targets, each (x, y, text, changes), that make the shapes under them clickable."""
     x, y, texts, changes = zip(*marks, strict=True)
     return targets(x, y, texts, changes, opacity=0)
+
+
+def ellipse(mean: np.ndarray, covariance: np.ndarray, radius: float) -> np.ndarray:
+    variances, axes = np.linalg.eigh(covariance)
+    turn = np.linspace(0, 2 * np.pi, 70)
+    return (
+        mean
+        + radius
+        * (np.column_stack([np.cos(turn), np.sin(turn)]) * np.sqrt(np.maximum(variances, 0)))
+        @ axes.T
+    )

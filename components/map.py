@@ -76,6 +76,8 @@ def scatter(
             marker["size"] = packed(np.maximum(2, marker["size"] * (0.5 + 0.5 * confidence[group.places])))
         if marker.get("symbol", "").endswith("-open"):
             marker["line"] = {"width": 1.5}
+        elif analysis["present"] == "1":
+            marker["line"] = {"width": 0.8, "color": INK}
         if solid:  # fewer shapes exist in 3-D, and its crosses are huge
             flat = marker.get("symbol", "circle")
             marker["symbol"] = (
@@ -96,7 +98,7 @@ def scatter(
     over = overlay.over + _marked(analysis, points, size)
     # SVG always lies above WebGL, so what belongs over the points must be of their kind.
     over = [trace | {"type": kind} for trace in over]
-    layout = _axes(shown, _labels(analysis, points, clusters, overlay.lift))
+    layout = _axes(shown, _labels(analysis, points, clusters, overlay.lift, paint.shades))
     legend = {
         "itemsizing": "constant",
         "itemclick": "toggleothers",
@@ -136,7 +138,9 @@ def _marked(analysis: Analysis, points: np.ndarray, size: float) -> list[dict[st
     return [markers(points[[place]], symbol="circle-open", size=size + 10, color=INK, line={"width": 2})]
 
 
-def _labels(analysis: Analysis, points: np.ndarray, clusters: bool, lift: bool) -> list[dict[str, Any]]:
+def _labels(
+    analysis: Analysis, points: np.ndarray, clusters: bool, lift: bool, shades: dict[int, int]
+) -> list[dict[str, Any]]:
     labels, few = [], len(points) <= NAMED_ROWS
     if few:
         names = analysis.row_names(analysis.prepared.rows)
@@ -151,7 +155,7 @@ def _labels(analysis: Analysis, points: np.ndarray, clusters: bool, lift: bool) 
             text = analysis.names.get(cluster, f"Cluster {cluster}" if few else cluster)
             style = {
                 "bgcolor": SURFACE,
-                "bordercolor": colour(cluster),
+                "bordercolor": colour(shades.get(cluster, cluster)),
                 "borderwidth": 1.5,
                 "borderpad": 1,
                 "opacity": 0.92,
@@ -197,14 +201,14 @@ def current(view: View) -> tuple[Map, Any]:
     return maps.draw(analysis, "pca"), messages.note(Note("Showing PCA for now. UMAP is on its way."))
 
 
-def headline(view: View) -> html.P:
-    fit = view.analysis.fit
+def headline(view: View, analysis: Analysis) -> html.P:
+    fit = analysis.fit
     parts: list[Any] = [
         html.Strong(counted(fit.clusters, "cluster")),
         f" · {messages.percent(fit.noise / len(fit.labels))} noise",
     ]
     if fit.clusters > 1:
-        values = view.soon(lambda: view.analysis.silhouettes)
+        values = view.soon(lambda: analysis.silhouettes)
         parts.append(f" · silhouette {'…' if values is None else messages.score(scores.mean(values))}")
         parts.append(html.Span(" (noise left out)" if fit.noise else "", className="aside"))
     return html.P(parts, className="headline")
@@ -240,10 +244,19 @@ def panel(decorate: Callable[[View, Map], Overlay] = lambda view, shown: Overlay
         warnings = messages.notes(note for note in analysis.notes if note.warning)
         if shown.kind == "columns" and (analysis.prepared.x.shape[1], analysis.map_dims) == (3, 2):
             overlay.tools.append(messages.button("Show all three columns", {"map.dims": 3}))
+        if not analysis["lesson"]:
+            overlay.tools += [
+                messages.button("Are they real?", {"evidence": 1}, data_scroll="panel-evidence"),
+                messages.button(
+                    "Pin to compare",
+                    {"pin": analysis.nested},
+                    data_toast="Pinned. Change anything, then open Compare.",
+                ),
+            ]
         tools = html.Div(overlay.tools, className="row wrap") if overlay.tools else None
         caption = [html.Span(source_line(analysis, shown), className="source"), html.Br(), overlay.caption]
         return Content(
-            [headline(view), tools, interim, *warnings],
+            [headline(view, analysis), tools, interim, *warnings],
             scatter(analysis, shown, paint, overlay),
             messages.hint(*caption),
         )

@@ -30,6 +30,11 @@ def toggles(key: str, labels: Mapping[str, str], current: Any, kind: str = "smal
     ]
 
 
+def link(label: Any, address: str, kind: str, **more: Any) -> html.Button:
+    """Goes to a whole address, keeping no setting."""
+    return html.Button(label, className=kind, **attributes(data_address=address, **more))
+
+
 def action(label: Any, name: str, kind: str = "small", **more: Any) -> html.Button:
     """Runs one of the browser's `deck.actions`."""
     return html.Button(label, className=kind, **attributes(data_action=name, **more))

@@ -1,6 +1,6 @@
 """Small maps. They are images, so any number can stand on a page and each shows every row."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -9,9 +9,11 @@ from PIL import Image
 
 from components import messages
 from components.figures import NOISE, PALETTE
+from components.page import View, if_ready
 from components.rows import data_uri
+from compute import scores
 from compute.fit import Fit
-from compute.problem import counted
+from compute.problem import Problem, counted
 
 WIDTH, HEIGHT = 420, 280
 _COLOURS = bytes(3) + b"".join(bytes.fromhex(colour[1:]) for colour in (NOISE, *PALETTE))
@@ -51,3 +53,23 @@ def tile(
 ) -> html.Button:
     content = [picture, html.Strong(title), *(html.Span(line, className="aside") for line in lines)]
     return messages.button(content, changes, "mini", aria_pressed=str(current).lower())
+
+
+def result(
+    view: View,
+    points: np.ndarray,
+    changes: dict[str, Any],
+    title: str,
+    lines: Callable[..., list[str]],
+    start: bool = True,
+) -> html.Button:
+    """Another clustering of the same rows, in the map's colours. With `start`, a job is begun for it if need be."""
+    other, reference = view.analysis.changed(changes), view.analysis.fit
+    try:
+        fit = view.soon(lambda: other.fit) if start else if_ready(lambda: other.fit)
+    except Problem as problem:
+        return tile(blank(problem.what), title, [], changes, False)
+    if not fit:
+        return tile(blank("Stopped" if view.stopped else "Computing…"), title, [], changes, False)
+    picture = image(points, scores.matched(fit.labels, reference.labels))
+    return tile(picture, title, lines(other), changes, other.call.key == view.analysis.call.key)

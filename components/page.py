@@ -87,6 +87,8 @@ class Page:
         None
     )  # source rows that the link selects
     wide_side: bool = True
+    clusters: bool = True  # whether it shows a clustering
+    listed: bool = True  # in the navigation
 
 
 def to_json(value: Any) -> str:
@@ -94,3 +96,8 @@ def to_json(value: Any) -> str:
         return item.to_plotly_json() if hasattr(item, "to_plotly_json") else item.tolist()
 
     return orjson.dumps(value, convert).decode()
+
+
+def method_controls(analysis: Analysis) -> list[str]:
+    """The choice of method and, once that is known, its main settings."""
+    return ["method", *(if_ready(lambda: [setting.key for setting in analysis.method.settings[:2]]) or ())]

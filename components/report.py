@@ -7,7 +7,7 @@ from typing import Any
 
 from plotly.offline import get_plotlyjs
 
-from components import cards, map, messages, results, rows
+from components import cards, evidence, map, messages, results, rows
 from components.page import Content, Figure, View, to_json
 from compute import profiles
 from compute.analysis import Analysis
@@ -70,6 +70,7 @@ def report(analysis: Analysis) -> str:
         "": map.panel().draw(view),
         "Clusters": results.sizes(view),
         "What sets each apart": Content(bottom=[cards.cards(analysis, described, editable=False), more]),
+        "Are they real?": evidence.PANEL.draw(view) if analysis["evidence"] == "1" else None,
         "Clusters against features": cards.effects(analysis, described),
         "Against the known labels": results.truth(view),
         "What was done to the data": results.notes(view),

@@ -4,10 +4,11 @@ import numpy as np
 import pandas as pd
 from dash import html
 
-from components import messages, rows
+from components import map, messages, minis, rows
 from components.figures import axis, chart, heatmap, plain, ticks
 from components.page import Content, View
 from compute.analysis import as_text
+from compute.methods import METHODS
 
 LISTED = 12
 CROSSED = 20
@@ -73,3 +74,19 @@ def truth(view: View) -> Content | None:
 def notes(view: View) -> Content | None:
     shown = messages.notes(note for note in view.analysis.notes if not note.warning)
     return Content(bottom=shown) if shown else None
+
+
+def suggestions(view: View) -> Content:
+    analysis = view.analysis
+    found, (shown, _) = analysis.suggestions, map.current(view)
+    tiles = [
+        minis.result(
+            view,
+            shown.points,
+            one.changes,
+            METHODS[one.method].title,
+            lambda other, one=one: [minis.outcome(other.fit), one.reason],
+        )
+        for one in found
+    ]
+    return Content(bottom=html.Div(tiles, className="minis four"))

@@ -1,8 +1,11 @@
 """Requests that are no Dash callbacks: health, uploads and the hovered row."""
 
 import io
+from contextlib import suppress
 from typing import Any
+from urllib.parse import urlsplit
 
+import segno
 from flask import Blueprint, Response, abort, request, send_file
 
 from components import exports, rows, web
@@ -59,3 +62,22 @@ def export(extension: str) -> Response:
     with steps.quick(0):
         name, contents = exports.download(asked(), f".{extension}")
     return send_file(io.BytesIO(contents), "application/octet-stream", as_attachment=True, download_name=name)
+
+
+@api.post("/api/share")
+def share() -> dict[str, Any]:
+    """The link for others to open, its QR code, and what the sharer should know."""
+    link, notes = urlsplit(str(request.json.get("link", ""))[:200_000]), []
+    query = Query.parse(link.query).changed({"present": None})  # phones need no projector mode
+    if web.local_only():
+        notes.append(
+            "Others cannot open this link: Clusterdeck listens on this computer only. To let them in, restart it with: clusterdeck --host 0.0.0.0"
+        )
+    elif web.is_loopback(link.hostname) and (address := web.network_address()):
+        link = link._replace(netloc=f"{address}:{link.port or 80}")
+    if uploads.ID.fullmatch(query.values.get("data", "")):
+        notes.append("Anyone who has this link can see and download the rows.")
+    text, code = link._replace(query=str(query)).geturl(), None
+    with suppress(segno.DataOverflowError):
+        code = segno.make(text, error="l", micro=False).svg_data_uri(light="white", omitsize=True)
+    return {"link": text, "code": code, "notes": notes + ["The link is too long for a QR code."] * (not code)}

@@ -20,6 +20,7 @@ INDEX = f"""<!DOCTYPE html>
 {{%app_entry%}}
 <input id="file" type="file" aria-label="A table to upload" data-limit="{MAX_BYTES}" hidden>
 <div id="tooltip" role="tooltip" hidden></div>
+<dialog id="dialog"></dialog>
 <div id="toast" role="status" hidden></div>
 {{%config%}}{{%scripts%}}{{%renderer%}}
 </body>
@@ -63,7 +64,9 @@ def _exports() -> list[html.Button]:
 
 
 def layout(pages: Sequence[Page]) -> html.Div:
-    links = [html.A(page.title, href=page.path, **attributes(data_path=page.path)) for page in pages]
+    links = [
+        html.A(page.title, href=page.path, **attributes(data_path=page.path)) for page in pages if page.listed
+    ]
     header = [
         html.A(
             [html.Img(src="/assets/logo.svg", alt=""), "Clusterdeck"],
@@ -74,7 +77,7 @@ def layout(pages: Sequence[Page]) -> html.Div:
         html.Nav(links, **attributes(aria_label="Pages")),
         html.Span(id="data-name"),
         html.Details([html.Summary("Export"), html.Div(_exports())], className="menu"),
-        action("Copy link", "share", "primary"),
+        action("Share", "share", "primary"),
         action("◐", "theme", "icon", aria_label="Switch between light and dark", title="Light or dark"),
     ]
     status = [
@@ -86,7 +89,7 @@ def layout(pages: Sequence[Page]) -> html.Div:
     return html.Div(
         [
             html.Header(header),
-            html.Div(id="notices"),
+            html.Div([html.Div(id="notices"), html.Div(id="lesson")], id="above"),
             html.Div(id="page"),
             html.Div(status, id="status", role="status"),
             dcc.Store("clears", data=controls.CLEARS),

@@ -4,8 +4,10 @@ import gzip
 import hashlib
 import ipaddress
 import secrets
+import socket
 from urllib.parse import urlsplit
 
+import psutil
 from dash import Dash
 from flask import Response, current_app, g, request
 
@@ -20,6 +22,21 @@ def is_loopback(host: str | None) -> bool:
         return host == "localhost" or ipaddress.ip_address(host or "").is_loopback
     except ValueError:
         return False
+
+
+def network_address() -> str | None:
+    """An address of this machine that others may be able to reach."""
+    up = [name for name, state in psutil.net_if_stats().items() if state.isup]
+    found = (
+        one.address
+        for name in up
+        for one in psutil.net_if_addrs().get(name, ())
+        if one.family == socket.AF_INET
+    )
+    return next(
+        (address for address in found if not is_loopback(address) and not address.startswith("169.254.")),
+        None,
+    )
 
 
 def local_only() -> bool:

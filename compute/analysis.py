@@ -10,8 +10,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from compute import parts, roles, scores, sources, spaces
+from compute import parts, roles, scores, sources, spaces, suggest
 from compute.builtin import BUILTINS
+from compute.evidence import null
+from compute.evidence.stability import Stability, stability
 from compute.fit import Fit
 from compute.methods import METHODS
 from compute.methods.method import Method, Values
@@ -36,6 +38,7 @@ class Analysis:
     query: Query
     file: Path | None = None  # only the command names files
     depth: int = 0
+    hasty: bool = False  # `auto` takes the first candidate, while the ranking is on its way
 
     def __getitem__(self, key: str) -> Any:
         """A setting as given, or its default. None is `auto`."""
@@ -44,7 +47,7 @@ class Analysis:
         return self.query.values.get(key, SETTINGS[key].default if default is None else default)
 
     def changed(self, changes: Changes | dict[str, Any]) -> "Analysis":
-        return Analysis(self.query.changed(changes), self.file, self.depth)
+        return Analysis(self.query.changed(changes), self.file, self.depth, self.hasty)
 
     def inside(self, part: str) -> Changes:
         """The settings that explore one cluster or a packed selection, with the method's own back at `auto`."""
@@ -52,7 +55,7 @@ class Analysis:
             key for key in self.query.values if key.startswith(tuple(f"{name}." for name in METHODS))
         )
         shown = dict.fromkeys(("name", "row", "branch", "only", "find"))
-        return fresh | shown | {"within": str(self.pinned.changed({"data": None})), "part": part}
+        return fresh | shown | {"within": self.nested, "part": part}
 
     # The data
 
@@ -92,8 +95,21 @@ class Analysis:
             raise Problem(
                 f"Parts can be nested {MAX_DEPTH} deep.", "Go back a level.", "part", {"part": None}
             )
+        return self.beside(self["within"] or "")
+
+    def beside(self, search: str) -> "Analysis":
+        """Other settings on the same table."""
         same_rows = {key: self.query.values.get(key) for key in ("data", *(s.key for s in READING))}
-        return Analysis(Query.parse(self["within"] or "").changed(same_rows), self.file, self.depth + 1)
+        return Analysis(Query.parse(search).changed(same_rows), self.file, self.depth + 1)
+
+    @property
+    def nested(self) -> str:
+        """This result's settings, to travel inside another link."""
+        return str(
+            self.pinned.changed(
+                dict.fromkeys(("data", "pin", "lesson", "step", "reveal", "present", "branch"))
+            )
+        )
 
     @cached_property
     def preparation(self) -> Preparation:
@@ -193,19 +209,38 @@ class Analysis:
 
     # The clustering
 
+    @cached_property
+    def asked_method(self) -> str:
+        """A method's name, or `auto`. With no `method`, giving one method's settings means that method."""
+        given = [m.name for m in METHODS.values() if any(s.key in self.query.values for s in m.settings)]
+        return self.query.values.get("method") or (given[0] if len(given) == 1 else self["method"] or "auto")
+
+    @property
+    def euclidean(self) -> bool:
+        """Text rows have unit length, so Euclidean distance ranks them just as cosine does."""
+        return self.space.metric == "euclidean" or (self.only_text and self.metric == "cosine")
+
+    @cached_property
+    def suggestions(self) -> list[suggest.Suggestion]:
+        early = self.hasty and suggest.first(self.space, self["seed"], self.euclidean)
+        return [early] if early else suggest.suggestions(self.space, self["seed"], self.euclidean)
+
+    @property
+    def suggested(self) -> suggest.Suggestion | None:
+        return self.suggestions[0] if self.asked_method == "auto" else None
+
     @property
     def method(self) -> Method:
-        return METHODS[self["method"] or "hdbscan"]
+        return METHODS[self.suggested.method if self.suggested else self.asked_method]
 
     @cached_property
     def values(self) -> Values:
-        """The method's settings as given."""
+        """The method's settings as given or suggested."""
         values = {setting.short: self[setting.key] for setting in self.method.settings} | {
             "seed": self["seed"]
         }
-        # Text rows have unit length, so Euclidean distance ranks them just as cosine does.
-        same = self.space.metric == "euclidean" or (self.only_text and self.metric == "cosine")
-        if not same and (reason := self.method.euclidean_only(values)):
+        values |= self.suggested.values if self.suggested else {}
+        if not self.euclidean and (reason := self.method.euclidean_only(values)):
             raise Problem(
                 reason, "Use Euclidean distance, or another method.", "metric", {"metric": "euclidean"}
             )
@@ -213,7 +248,7 @@ class Analysis:
 
     @cached_property
     def resolved(self) -> Values:
-        return self.method.resolve(self.space, self.values)
+        return self.suggested.values if self.suggested else self.method.resolve(self.space, self.values)
 
     @cached_property
     def call(self) -> Call[Fit]:
@@ -230,6 +265,15 @@ class Analysis:
     @property
     def silhouettes(self) -> np.ndarray:
         return scores.row_silhouettes(self.call)
+
+    @property
+    def stability(self) -> Stability:
+        return stability(self.space, self.method.name, tuple(sorted(self.resolved.items())), self["seed"])
+
+    @property
+    def verdict(self) -> null.Verdict:
+        """About the prepared data itself, whatever space it is clustered in."""
+        return null.verdict(Space(self.preparation, self.metric), self["seed"])
 
     @cached_property
     def truth_scores(self) -> dict[str, float | None]:
@@ -303,7 +347,10 @@ class Analysis:
             del settings["features"]
         elif not any("," in name or name != name.strip() for name in self.roles.features):
             settings["features"] = ",".join(self.roles.features)
-        return self.query.changed(dict.fromkeys(self.query.errors) | settings)
+        cleared = dict.fromkeys(
+            [*self.query.errors, *(s.key for s in self.method.settings if self.suggested)]
+        )
+        return self.query.changed(cleared | settings)
 
     @property
     def data_notes(self) -> list[Note]:
@@ -317,6 +364,8 @@ class Analysis:
     @property
     def notes(self) -> list[Note]:
         notes = self.fit.notes + self.method.advice(self.space, self.values)
+        if self.suggested:
+            notes.append(Note(f"{self.method.title} was suggested. {self.suggested.reason}"))
         if self.space_kind == "umap":
             notes.append(Note(UMAP_WARNING, "Cluster on the data", {"space": None}, warning=True))
         if lost := [entry.partition(":")[2] for entry, cluster in self.anchored.items() if cluster < 0]:

@@ -14,8 +14,12 @@ def folder(name: str, durable: bool = False) -> Path:
     return path
 
 
-def keep_compiled_code() -> None:
-    """Call before numba is imported: its default is beside the source, which may be read-only."""
+def set_up_libraries() -> None:
+    """Call before the numerical libraries are imported."""
+    # Threads that spin while they wait make small fits thirty times slower once other processes want the cores.
+    os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "10")
+    # Numba's own default is beside the source, which may be read-only.
     if not os.environ.get("NUMBA_CACHE_DIR"):
         os.environ["NUMBA_CACHE_DIR"] = str(folder("compiled"))
 

@@ -22,6 +22,7 @@ def labelled(analysis: Analysis) -> pd.DataFrame:
             "confidence": np.nan if fit.confidence is None else fit.confidence,
             "status": np.where(fit.labels < 0, "noise", "clustered"),
             **fit.columns,
+            **({"stability": analysis.stability.rows} if analysis["evidence"] == "1" else {}),
         },
         index=data.rows,
     ).reindex(range(len(cells)))

@@ -14,6 +14,7 @@ METHOD = choice(
     "method",
     "Method",
     "What counts as a group.",
+    "auto:Suggested",
     *(f"{m.name}:{m.title}" for m in METHODS.values()),
     auto=True,
 )

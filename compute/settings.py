@@ -139,5 +139,10 @@ DRAWING = (
     count("only", "Only cluster", "List the rows of one cluster; -1 is noise.", -1, 1_000_000),
     count("page", "Page", "The page of a long table.", 1, 1_000_000, 1),
     count("profiles", "Profiles page", "The page of cluster profiles.", 1, 1_000_000, 1),
+    choice("evidence", "Evidence", "Check whether the clusters hold up.", "0:Off", "1:On"),
+    Setting("pin", "Pinned result", "The settings of the result to compare with.", "text"),
+    Setting("lesson", "Lesson", "The lesson that this page is a step of.", "text"),
+    count("step", "Step", "The step of the lesson.", 1, 1000, 1),
+    choice("reveal", "Answer", "Whether the step's answer is shown.", "0:Hidden", "1:Shown"),
     choice("present", "Projector", "Large type for a lecture room.", "0:Off", "1:On"),
 )

@@ -45,7 +45,7 @@ def from_command(source: str, pairs: list[str]) -> Analysis:
 def summary(analysis: Analysis, sweep: bool = False) -> dict[str, Any]:
     cells = analysis.grid.table() if sweep else None  # first: it may score the chosen cell on the way
     fit, roles = analysis.fit, analysis.roles
-    result = {
+    result: dict[str, Any] = {
         "rows": len(analysis.table.frame),
         "used": len(fit.labels),
         "features": [*roles.features, *filter(None, [roles.text])],
@@ -56,4 +56,8 @@ def summary(analysis: Analysis, sweep: bool = False) -> dict[str, Any]:
         "scores": analysis.scores,
         "notes": [note.text for note in analysis.notes],
     }
+    if analysis["evidence"] == "1":
+        verdict = analysis.verdict
+        result["evidence"] = {"verdict": verdict.answer, "stability": analysis.stability.clusters.tolist()}
+        result["notes"] += [verdict.text, *(note.text for note in verdict.notes)]
     return result | ({"sweep": cells} if sweep else {})

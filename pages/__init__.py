@@ -1,7 +1,34 @@
 """The pages, in the order of the navigation. A new one is a file in this folder and an entry here."""
 
-from pages import clusters, data, dbscan, dendrogram, explore, gmm, hdbscan, kmeans, projection
+from pages import (
+    clusters,
+    compare,
+    data,
+    dbscan,
+    dendrogram,
+    explore,
+    gmm,
+    hdbscan,
+    kmeans,
+    lessons,
+    projection,
+    steps,
+)
 
 PAGES = tuple(
-    module.PAGE for module in (explore, data, kmeans, dbscan, hdbscan, dendrogram, gmm, projection, clusters)
+    module.PAGE
+    for module in (
+        explore,
+        data,
+        kmeans,
+        dbscan,
+        hdbscan,
+        dendrogram,
+        gmm,
+        projection,
+        compare,
+        clusters,
+        lessons,
+        steps,
+    )
 )

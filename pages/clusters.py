@@ -3,8 +3,8 @@
 import numpy as np
 from dash import html
 
-from components import cards, map, messages, rows
-from components.page import Content, Page, Panel, View
+from components import cards, evidence, map, messages, rows
+from components.page import Content, Page, Panel, View, method_controls
 from compute import profiles
 from compute.analysis import Analysis
 from compute.profiles import Profile
@@ -70,8 +70,7 @@ PAGE = Page(
     "Clusters",
     lambda analysis: [
         "data",
-        "method",
-        *(setting.key for setting in analysis.method.settings[:2]),
+        *method_controls(analysis),
         "map",
         "color",
     ],
@@ -87,6 +86,7 @@ PAGE = Page(
             "fill",
         ),
         Panel("cards", "Who is in each cluster", named, "wide"),
+        evidence.PANEL,
         Panel("members", "Rows", members, "wide"),
     ),
 )

@@ -6,7 +6,7 @@ from typing import Any
 from dash import dcc, html
 
 from components import messages, rows, web
-from components.page import Content, Page, Panel, View
+from components.page import Content, Page, Panel, View, if_ready
 from compute import uploads
 from compute.analysis import Analysis, as_text
 from compute.problem import Note, Problem, counted
@@ -25,6 +25,8 @@ ROLES: dict[Role, str] = {
 
 def controls(analysis: Analysis) -> list[str]:
     reading = [setting.key for setting in READING] if uploads.ID.fullmatch(analysis["data"]) else []
+    if read := if_ready(lambda: analysis.table):  # leave out what this format does not have
+        reading = [key for key in reading if getattr(read.how, key.removeprefix("read.")) is not None]
     return ["data", *reading] if reading else ["data", "scale", "metric", "space"]
 
 
@@ -35,13 +37,22 @@ def bring(view: View) -> Content:
             f"Or drop it anywhere. CSV, TSV, text, Excel, Parquet or .npy, up to {MAX_BYTES // 10**6} MB."
         ),
     ]
+    sketch = [
+        messages.action("Draw points", "sketch", "plain"),
+        messages.hint("Click or spray your own data on a blank plot."),
+    ]
     box = dcc.Textarea(id="pasted", placeholder="Or paste cells from a spreadsheet", rows=2)
     paste = [
         html.Label("Pasted cells", htmlFor="pasted", className="unseen"),
         box,
         messages.action("Use these cells", "paste"),
     ]
-    return Content(html.Div([html.Div(drop, className="drop"), html.Div(paste)], className="sources"))
+    return Content(
+        html.Div(
+            [html.Div(drop, className="drop"), html.Div(paste), html.Div(sketch, className="drop")],
+            className="sources",
+        )
+    )
 
 
 def stored(view: View) -> Content | None:
@@ -182,4 +193,5 @@ PAGE = Page(
         Panel("preparation", "What is clustered", preparation, "wide"),
     ),
     {"Map": ()},
+    clusters=False,
 )

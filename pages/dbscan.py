@@ -3,7 +3,7 @@
 import numpy as np
 from dash import html
 
-from components import colouring, map, messages, rows, sweep
+from components import colouring, evidence, map, messages, rows, sweep
 from components.figures import ACCENT, INK, NOISE, axis, chart, draggable, outline, targets
 from components.page import Content, Page, Panel, View
 from compute import maps
@@ -145,6 +145,7 @@ PAGE = Page(
         Panel("reach", "k-distance: drag the line", k_distance, "side", "fill"),
         sweep.AROUND,
         Panel("curves", "Clusters and noise as eps grows", over_eps, "half", "tall"),
+        evidence.PANEL,
         rows.selection_panel(),
     ),
     {

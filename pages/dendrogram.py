@@ -1,17 +1,14 @@
 """Hierarchical clustering: cutting the tree, and how the linkage shapes it."""
 
-from functools import partial
-
 import numpy as np
 from dash import html
 
-from components import dendrogram, map, messages, minis, rows
+from components import dendrogram, evidence, map, messages, minis, rows
 from components.figures import PALETTE, axis, chart, draggable, heatmap, plain, signed, ticks
 from components.page import Content, Page, Panel, View
-from compute import scores
 from compute.analysis import Analysis
 from compute.methods import hierarchical
-from compute.problem import Problem, listed
+from compute.problem import listed
 
 STRIPES, FEATURES = 300, 30
 
@@ -55,28 +52,19 @@ def tree(view: View) -> Content:
 
 
 def linkages(view: View) -> Content:
-    analysis, k = view.analysis, view.analysis.fit.clusters
+    k = view.analysis.fit.clusters
     shown, _ = map.current(view)
-    tiles, waiting = [], False
+
+    def lines(other: Analysis) -> list[str]:
+        faith = view.soon(lambda: hierarchical.cophenetic(other.space, other.values["linkage"]))
+        return [f"sizes {listed(other.fit.sizes, 4)}", f"cophenetic correlation {messages.score(faith)}"]
+
+    tiles, jobs = [], len(view.jobs)
     for linkage in hierarchical.LINKAGES:
         changes = {"hierarchical.linkage": linkage, "hierarchical.k": k, "hierarchical.height": None}
-        other, lines = analysis.changed(changes), []
-        try:
-            # One at a time: the slow ones each hold every pair of rows in memory.
-            fit = None if waiting else view.soon(partial(getattr, other, "fit"))
-            picture = (
-                minis.image(shown.points, scores.matched(fit.labels, analysis.fit.labels))
-                if fit
-                else minis.blank()
-            )
-            waiting = not fit
-        except Problem as problem:
-            fit, picture = None, minis.blank(problem.what)
-        if fit:
-            faith = view.soon(partial(hierarchical.cophenetic, other.space, linkage))
-            lines = [f"sizes {listed(fit.sizes, 4)}", f"cophenetic correlation {messages.score(faith)}"]
+        # One job at a time: the slow linkages each hold every pair of rows in memory.
         tiles.append(
-            minis.tile(picture, linkage.capitalize(), lines, changes, linkage == analysis.values["linkage"])
+            minis.result(view, shown.points, changes, linkage.capitalize(), lines, len(view.jobs) == jobs)
         )
     said = "Cophenetic correlation is how closely merge heights follow the distances between rows"
     if len(shown.points) > hierarchical.SMALL:
@@ -150,6 +138,7 @@ PAGE = Page(
         Panel("tree", "Dendrogram: drag the cut", tree, "side", "fill"),
         Panel("linkages", "The four linkages, cut into as many clusters", linkages, "wide"),
         Panel("features", "Features in leaf order", features, "wide", "tall"),
+        evidence.PANEL,
         rows.row_panel(),
         rows.selection_panel(),
     ),

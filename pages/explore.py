@@ -1,19 +1,22 @@
 """Explore: any method on any data, on the map."""
 
-from components import map, results, rows
-from components.page import Page, Panel
+from components import evidence, map, results, rows
+from components.page import Content, Page, Panel, View, method_controls
 from compute.analysis import Analysis
 
 
 def controls(analysis: Analysis) -> list[str]:
     return [
         "data",
-        "method",
-        *(setting.key for setting in analysis.method.settings[:2]),
+        *method_controls(analysis),
         "space",
         "map",
         "color",
     ]
+
+
+def other_suggestions(view: View) -> Content | None:
+    return results.suggestions(view) if view.analysis.asked_method == "auto" else None
 
 
 PAGE = Page(
@@ -26,6 +29,8 @@ PAGE = Page(
         rows.selection_panel("side"),
         Panel("truth", "Against the known labels", results.truth, "side", "short"),
         Panel("sizes", "Clusters", results.sizes, "side"),
+        Panel("suggestions", "Suggestions, best first", other_suggestions, "wide"),
+        evidence.PANEL,
         Panel("notes", "What was done to the data", results.notes, "wide"),
     ),
     wide_side=False,

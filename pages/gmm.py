@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 from dash import html
 
-from components import colouring, map, messages, rows
+from components import colouring, evidence, map, messages, rows
 from components.figures import (
     ACCENT,
     INK,
@@ -15,6 +15,7 @@ from components.figures import (
     chart,
     colour,
     draggable,
+    ellipse,
     heatmap,
     outline,
     targets,
@@ -45,17 +46,6 @@ def ambiguous(analysis: Analysis) -> np.ndarray:
     top = np.asarray(analysis.fit.confidence)
     places = np.flatnonzero(top < analysis.resolved["threshold"])
     return places[np.argsort(top[places], kind="stable")]
-
-
-def ellipse(mean: np.ndarray, covariance: np.ndarray, radius: float) -> np.ndarray:
-    variances, axes = np.linalg.eigh(covariance)
-    turn = np.linspace(0, 2 * np.pi, 70)
-    return (
-        mean
-        + radius
-        * (np.column_stack([np.cos(turn), np.sin(turn)]) * np.sqrt(np.maximum(variances, 0)))
-        @ axes.T
-    )
 
 
 def overlay(view: View, shown: Map) -> map.Overlay:
@@ -243,6 +233,7 @@ PAGE = Page(
         Panel("criteria", "Which mixture: click one", criteria, "side", "fill"),
         Panel("ambiguous", "Ambiguous rows", listed),
         Panel("overlap", "Overlap between components", overlap, "half", "short"),
+        evidence.PANEL,
         rows.row_panel(),
         rows.selection_panel(),
     ),

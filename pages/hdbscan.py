@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from components import map, messages, rows, sweep
+from components import evidence, map, messages, rows, sweep
 from components.figures import (
     INK,
     MUTED,
@@ -150,6 +150,7 @@ PAGE = Page(
         sweep.HEAT,
         Panel("persistence", "Persistence", persistence),
         sweep.AROUND,
+        evidence.PANEL,
         rows.row_panel(),
         rows.selection_panel(),
     ),

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from components import map, messages, rows
+from components import evidence, map, messages, rows
 from components.figures import (
     ACCENT,
     INK,
@@ -176,6 +176,7 @@ PAGE = Page(
         ),
         Panel("profile", "Silhouette of each row", profile, "half", "tall"),
         Panel("flow", "Where rows go as k grows", growth, "half", "tall"),
+        evidence.PANEL,
         rows.row_panel(),
         rows.selection_panel(),
     ),

@@ -10,7 +10,7 @@ from compute import home
 # Compiled code is kept between runs, since UMAP alone takes over a minute. Everything else starts empty.
 os.environ.pop("CLUSTERDECK_HOME", None)
 os.environ.pop("CLUSTERDECK_REDIS_URL", None)
-home.keep_compiled_code()
+home.set_up_libraries()
 HOME = os.environ["CLUSTERDECK_HOME"] = tempfile.mkdtemp(prefix="clusterdeck-tests-")
 
 settings.register_profile(

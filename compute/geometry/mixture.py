@@ -4,7 +4,9 @@ The E-step is one matrix product for all components, in blocks that stay in cach
 component has no share in, which is most of them.
 """
 
-from dataclasses import dataclass
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -83,17 +85,23 @@ def expect(x: np.ndarray, mixture: Mixture, kind: str) -> tuple[np.ndarray, floa
     return shares, float((top + np.log(total)).mean())
 
 
-def climb(x: np.ndarray, labels: np.ndarray, k: int, kind: str, ridge: float) -> tuple[float, Mixture]:
-    """Run EM from a hard assignment. Returns the last log-likelihood seen and the mixture."""
-    mixture = maximise(x, (labels == np.arange(k)[:, None]).astype(float), kind, ridge)
-    likelihood = -np.inf
+def ascent(
+    x: np.ndarray, labels: np.ndarray, k: int, kind: str, ridge: float
+) -> Iterator[tuple[float, Mixture]]:
+    """EM from a hard assignment: each mixture, with the log-likelihood of the one before it."""
+    likelihood, mixture = -np.inf, maximise(x, (labels == np.arange(k)[:, None]).astype(float), kind, ridge)
+    yield likelihood, mixture
     for _ in range(MAX_STEPS):
         before = likelihood
         shares, likelihood = expect(x, mixture, kind)
-        mixture = maximise(x, shares, kind, ridge)
-        if abs(likelihood - before) < TOLERANCE:
-            return likelihood, Mixture(mixture.weights, mixture.means, mixture.covariances, converged=True)
-    return likelihood, mixture
+        mixture = replace(maximise(x, shares, kind, ridge), converged=abs(likelihood - before) < TOLERANCE)
+        yield likelihood, mixture
+        if mixture.converged:
+            return
+
+
+def climb(x: np.ndarray, labels: np.ndarray, k: int, kind: str, ridge: float) -> tuple[float, Mixture]:
+    return deque(ascent(x, labels, k, kind, ridge), maxlen=1)[0]
 
 
 def parameter_count(k: int, d: int, kind: str) -> int:

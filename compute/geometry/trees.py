@@ -146,7 +146,7 @@ def _lightest(
 
 
 @njit(nogil=True, cache=True, inline="always")
-def _root(parent: np.ndarray, i: int) -> int:
+def find_root(parent: np.ndarray, i: int) -> int:
     while parent[i] != i:
         parent[i] = parent[parent[i]]
         i = parent[i]
@@ -159,13 +159,13 @@ def _merge(
     taken: np.ndarray, taken_lengths: np.ndarray, done: int,
 ) -> int:  # fmt: skip
     for g in chosen:
-        a, b = _root(group, ends[g, 0]), _root(group, ends[g, 1])
+        a, b = find_root(group, ends[g, 0]), find_root(group, ends[g, 1])
         if a != b:
             group[max(a, b)] = min(a, b)
             taken[done, 0], taken[done, 1], taken_lengths[done] = ends[g, 0], ends[g, 1], lengths[g]
             done += 1
     for i in range(group.size):
-        group[i] = _root(group, i)
+        group[i] = find_root(group, i)
     return done
 
 
@@ -182,7 +182,7 @@ def to_linkage(edges: Edges) -> np.ndarray:
 def _number(a: np.ndarray, b: np.ndarray, parent: np.ndarray, linkage: np.ndarray) -> None:
     n = a.size + 1
     for e in range(n - 1):
-        left, right = _root(parent, a[e]), _root(parent, b[e])
+        left, right = find_root(parent, a[e]), find_root(parent, b[e])
         parent[left] = parent[right] = n + e
         linkage[e, 0], linkage[e, 1] = min(left, right), max(left, right)
         linkage[e, 3] = (1.0 if left < n else linkage[left - n, 3]) + (

@@ -31,7 +31,7 @@ def ridge(x: np.ndarray) -> float:
 
 
 @step("Starting the mixture", lambda space, k, seed: 0)
-def _starts(space: Space, k: int, seed: int) -> list[np.ndarray]:
+def starts(space: Space, k: int, seed: int) -> list[np.ndarray]:
     """The k-means starts that scikit-learn would draw, less those that repeat a partition."""
     random = np.random.RandomState(seed)
     found = [lloyd(space.x, k, 1, random)[0] for _ in range(STARTS)]
@@ -50,7 +50,7 @@ def fit(space: Space, k: int, shape: str, seed: int) -> Fit:
     x, (n, d) = space.x - middle, space.x.shape
     added = ridge(x)
     runs = in_parallel(
-        lambda labels: em.climb(x, labels, k, shape, added), _starts(space, k, seed), report=False
+        lambda labels: em.climb(x, labels, k, shape, added), starts(space, k, seed), report=False
     )
     best = max(runs, key=lambda run: run[0])[1]
     shares, likelihood = em.expect(x, best, shape)
@@ -68,7 +68,7 @@ def fit(space: Space, k: int, shape: str, seed: int) -> Fit:
     free = em.parameter_count(k, d, shape)
     entropy = -(shares * np.log(shares)).sum(axis=0)
     scores = {"bic": free * np.log(n) - 2 * n * likelihood, "aic": 2 * free - 2 * n * likelihood}
-    collapsed = _collapsed(x, best, shape, added)
+    collapsed = collapsed_components(x, best, shape, added)
     top = shares.max(axis=0)
     columns = {"entropy": entropy / np.log(2)} | {
         f"probability_{c}": shares[c].astype(np.float32) for c in range(k)
@@ -86,7 +86,7 @@ def fit(space: Space, k: int, shape: str, seed: int) -> Fit:
         simpler = (
             ("Try tied covariance", {"gmm.covariance": "tied"})
             if shape != "tied"
-            else ("Lower k", {"gmm.k": None})
+            else ("Lower k", {"gmm.k": str(k - 1)})
         )
         notes.append(Note(text, simpler[0], dict(simpler[1]), warning=True))
     if used < k:
@@ -105,7 +105,7 @@ def fit(space: Space, k: int, shape: str, seed: int) -> Fit:
     )
 
 
-def _collapsed(x: np.ndarray, mixture: em.Mixture, shape: str, added: float) -> int:
+def collapsed_components(x: np.ndarray, mixture: em.Mixture, shape: str, added: float) -> int:
     """Components with no spread in some direction in which the data as a whole has some."""
 
     def flat(covariances: np.ndarray) -> np.ndarray:

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from compute import home
 from compute.geometry.trees import distinct_rows
+from compute.methods import METHODS
 from compute.methods.method import Values
 from compute.problem import Problem
 from compute.scores import ari, seeded_rows
@@ -29,6 +31,12 @@ class Suggestion:
     values: Values  # as the method's `resolve` returns them
     reason: str
 
+    @property
+    def changes(self) -> dict[str, Any]:
+        """The settings that choose it outright."""
+        cleared = dict.fromkeys(setting.key for setting in METHODS[self.method].settings)
+        return cleared | {"method": self.method} | {f"{self.method}.{k}": v for k, v in self.values.items()}
+
 
 @step("Picking rows", lambda space: SAMPLE * space.x.shape[1] * 1e-8 + len(space) * 2e-8)
 def _sample(space: Space) -> np.ndarray:
@@ -45,7 +53,7 @@ def _cost(space: Space, seed: int, euclidean: bool) -> float:
 def suggestions(space: Space, seed: int, euclidean: bool) -> list[Suggestion]:
     """One to four different clusterings, best first. `euclidean` admits k-means, mixtures and Ward."""
     exact = len(space) <= SAMPLE
-    judged = space if exact else Space(_sample.call(space), space.metric)
+    judged = _judged(space)
     found = []
     for done, candidate in enumerate(_candidates(judged, seed, euclidean, exact), 1):
         progress(done / 4)
@@ -66,24 +74,47 @@ def suggestions(space: Space, seed: int, euclidean: bool) -> list[Suggestion]:
     return [Suggestion("hierarchical", {"linkage": "single", "k": 1}, reason)]
 
 
+@step("Comparing clusterings", lambda space, seed, euclidean, exact: _cost(space, seed, euclidean) / 2)
+def _compact(
+    space: Space, seed: int, euclidean: bool, exact: bool
+) -> tuple[Candidate | None, Candidate | None]:
+    """The candidate that starts in the lead, and the other compact one."""
+    (n, d), distinct = space.x.shape, len(distinct_rows(space.x)[0])
+    if not (ks := candidates.counts(n, distinct)) or not (euclidean or exact):
+        return None, None
+    if not euclidean:
+        return candidates.compact(
+            space, "hierarchical", [{"linkage": "average", "k": k} for k in ks], seed
+        ), None
+    best = candidates.shortlist(space, "ward", ks)
+    circles = candidates.compact(space, "kmeans", [{"k": k} for k in best], seed)
+    if distinct <= n / 2:  # on rows that are mostly copies, mixtures collapse
+        return circles, None
+    ovals = candidates.mixture(space, [1, *ks] if d <= FEW_COLUMNS else best, ks[-1], seed, exact)
+    return (ovals, circles) if ovals and d <= FEW_COLUMNS else (circles, ovals)
+
+
+def _judged(space: Space) -> Space:
+    return space if len(space) <= SAMPLE else Space(_sample.call(space), space.metric)
+
+
+def first(space: Space, seed: int, euclidean: bool) -> Suggestion | None:
+    """The leading candidate, which is ready before the ranking is."""
+    exact = len(space) <= SAMPLE
+    lead = _compact(_judged(space), seed, euclidean, exact)[0]
+    return (
+        Suggestion(lead.method, lead.values, "The first candidate. Others are still being compared.")
+        if lead
+        else None
+    )
+
+
 def _candidates(space: Space, seed: int, euclidean: bool, exact: bool) -> Iterator[Candidate | None]:
     """In order of precedence. A tree's cut or a radius does not carry over from a sample to all rows."""
-    (n, d), distinct = space.x.shape, len(distinct_rows(space.x)[0])
-    if not (ks := candidates.counts(n, distinct)):
+    if not candidates.counts(len(space), len(distinct_rows(space.x)[0])):
         return
-    second = None
-    if euclidean:
-        best = candidates.shortlist(space, "ward", ks)
-        first = candidates.compact(space, "kmeans", [{"k": k} for k in best], seed)
-        varied = distinct > n / 2  # on rows that are mostly copies, mixtures collapse
-        if varied and d <= FEW_COLUMNS:
-            if ovals := candidates.mixture(space, [1, *ks], ks[-1], seed, exact):
-                first, second = ovals, first
-        elif varied:
-            second = candidates.mixture(space, best, ks[-1], seed, exact)
-        yield first
-    elif exact:
-        yield candidates.compact(space, "hierarchical", [{"linkage": "average", "k": k} for k in ks], seed)
+    lead, second = _compact(space, seed, euclidean, exact)
+    yield lead
     yield candidates.dense(space, "hdbscan")
     yield candidates.dense(space, "dbscan") if exact else None
     yield second

@@ -89,7 +89,7 @@ def _scout(space: Space, ks: list[int]) -> list[_Run]:
         if (free := em.parameter_count(k, d, shape)) > n:
             return None
         model = em.climb(x, starts[k], k, shape, ridge)[1]
-        if gmm._collapsed(x, model, shape, ridge):
+        if gmm.collapsed_components(x, model, shape, ridge):
             return None
         shares, likelihood = em.expect(x, model, shape)
         bic = free * np.log(n) - 2 * n * likelihood

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from compute.geometry.trees import _root
+from compute.geometry.trees import find_root
 from compute.methods.dbscan import core_distances
 from compute.scores import ari
 from compute.spaces import Space, tree
@@ -54,14 +54,14 @@ def _flood(a: np.ndarray, b: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """Give each noise row to the cluster that reaches it first along the tree, lightest edge first."""
     parent = np.arange(labels.size)
     for e in range(a.size):
-        i, j = _root(parent, a[e]), _root(parent, b[e])
+        i, j = find_root(parent, a[e]), find_root(parent, b[e])
         if labels[i] < 0:
             parent[i] = j
         elif labels[j] < 0:
             parent[j] = i
     basin = np.empty_like(labels)
     for i in range(labels.size):
-        basin[i] = labels[_root(parent, i)]
+        basin[i] = labels[find_root(parent, i)]
     return basin
 
 

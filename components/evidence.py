@@ -1,0 +1,106 @@
+"""The evidence panel: is there any cluster at all, and does each one survive resampling?"""
+
+from typing import Any
+
+import numpy as np
+from dash import html
+
+from components import messages, minis, rows
+from components.page import Content, Panel, View
+from compute import spaces
+from compute.analysis import Analysis
+from compute.evidence.null import MOST_ROWS, Verdict
+from compute.evidence.stability import DISSOLVED, STABLE, Stability
+from compute.scores import seeded_rows
+
+LISTED = 30
+
+
+def _verdict(analysis: Analysis, verdict: Verdict) -> list[Any]:
+    pca = spaces.pca(analysis.preparation)
+    real = pca.scores[seeded_rows(len(pca.scores), MOST_ROWS), :2]
+    both = [
+        np.pad(points, ((0, 0), (0, 2 - points.shape[1])))
+        for points in (real, (verdict.example - pca.middle) @ pca.axes[:2].T)
+    ]
+    tiles = [
+        html.Div(
+            [minis.image(points, np.zeros(len(points), int), np.vstack(both)), html.Strong(title)],
+            className="mini",
+        )
+        for points, title in zip(both, ("Your data (PCA)", "Matched data with no clusters"), strict=True)
+    ]
+    measured = None
+    if verdict.nulls.size:
+        others = (
+            f"{verdict.nulls.min():.3g} to {verdict.nulls.max():.3g} in {len(verdict.nulls)} matched sets"
+        )
+        measured = messages.hint(f"{verdict.statistic}: {verdict.real:.3g} here, against {others}.")
+    said = html.P(verdict.text, className=f"verdict {verdict.answer}")
+    return [
+        said,
+        html.Div(tiles, className="minis two"),
+        measured,
+        *(messages.hint(note.text) for note in verdict.notes),
+    ]
+
+
+def _stability(analysis: Analysis, found: Stability) -> list[Any]:
+    if not found.clusters.size:
+        return [messages.hint("There are no clusters to test.")]
+    body = [
+        [
+            rows.chip(analysis, c),
+            rows.bar(c, value, 1),
+            messages.score(value),
+            "stable" if value >= STABLE else "doubtful" if value > DISSOLVED else "dissolves",
+        ]
+        for c, value in enumerate(found.clusters[:LISTED].tolist())
+    ]
+    method = (
+        f"Each cluster's overlap (Jaccard) with its best match in {found.runs} refits on {found.share:.0%} of the rows. "
+        f"From {STABLE} it is stable; at {DISSOLVED} it dissolves."
+    )
+    method += f" The {LISTED} largest are listed." * (len(found.clusters) > LISTED)
+    method += " The UMAP embedding was not refitted, which flatters these figures." * (
+        analysis.space_kind == "umap"
+    )
+    offers = [
+        messages.button("Colour the map by stability", {"color": "stability"}, data_scroll="panel-map"),
+        messages.button("Look at the members", {}, path="/clusters", data_scroll="panel-cards"),
+    ]
+    caution = html.P(
+        "Stable is not the same as useful: a method can cut one group in the same place every time."
+    )
+    table = rows.table(["Cluster", "Stability", "Value", "Reading"], body, "Stability", "sizes")
+    return [table, messages.hint(method), caution, html.Div(offers, className="row wrap")]
+
+
+def _draw(view: View) -> Content:
+    analysis = view.analysis
+    if analysis["evidence"] != "1":
+        said = html.Span(
+            "Every method draws clusters, even on pure noise. Two checks can tell the difference."
+        )
+        return Content(
+            html.Div(
+                [said, messages.button("Check the evidence", {"evidence": 1}, "plain")], className="note"
+            )
+        )
+    verdict, found = view.soon(lambda: analysis.verdict), view.soon(lambda: analysis.stability)
+    waiting = [messages.action("Stopped. Retry", "retry") if view.stopped else messages.hint("Checking…")]
+    halves = [
+        html.Div(
+            [html.H3("Is there any cluster at all?"), *(_verdict(analysis, verdict) if verdict else waiting)]
+        ),
+        html.Div(
+            [
+                html.H3("Does each cluster survive resampling?"),
+                *(_stability(analysis, found) if found else waiting),
+            ]
+        ),
+    ]
+    return Content(bottom=html.Div(halves, className="evidence"))
+
+
+PANEL = Panel("evidence", "Evidence", _draw, "wide")

@@ -1,0 +1,246 @@
+"""Compare: all the methods, the suggestions, and any result against a pinned one."""
+
+from functools import partial
+
+import numpy as np
+from dash import html
+
+from components import colouring, evidence, map, messages, minis, results, rows
+from components.figures import axis, chart, heatmap, ticks
+from components.flow import flow
+from components.page import Content, Page, Panel, View, if_ready, method_controls
+from compute import maps, scores
+from compute.analysis import Analysis
+from compute.methods import METHODS
+from compute.problem import Problem, counted, listed
+from compute.sweeps import knee
+
+
+class Pair:
+    """The current result and the pinned one, on the rows that both clustered."""
+
+    def __init__(self, analysis: Analysis):
+        self.other = other = analysis.beside(analysis["pin"])
+        for problem in other.query.errors.values():
+            raise Problem(f"In the pinned result: {problem}", setting="pin", fix={"pin": None})
+        self.rows, self.here, self.there = np.intersect1d(
+            analysis.prepared.rows, other.prepared.rows, True, True
+        )
+        if len(self.rows) < 2:
+            raise Problem("The two results have no rows in common.", "Pin another.", "pin", {"pin": None})
+        self.now, self.then = analysis.fit.labels[self.here], other.fit.labels[self.there]
+        reference = np.full(len(other.fit.labels), -1)
+        reference[self.there] = self.now
+        self.shades = scores.matched(other.fit.labels, reference)
+        self.changed = self.shades[self.there] != self.now
+
+
+def pinned(view: View) -> Content | None:
+    analysis = view.analysis
+    if analysis["pin"] is None:
+        return None
+    pair = Pair(analysis)
+    other = pair.other.changed({key: analysis[key] for key in ("row", "present")})
+    shown = view.soon(lambda: maps.draw(other)) or maps.draw(other, "pca")
+    figure = map.scatter(other, shown, colouring.matched(other, pair.shades))
+    now, then = analysis.settings, other.settings
+    differ = [
+        f"{key} {then[key]}" for key in then if then[key] != now.get(key) and not isinstance(then[key], list)
+    ]
+    differ += ["other features"] * (then["features"] != now["features"])
+    said = html.Span(
+        f"Pinned: {listed(differ, 4)}" if differ else "Pinned. Change a setting or the method to compare."
+    )
+    tools = html.Div(
+        [said, None if analysis["lesson"] else messages.button("Unpin", {"pin": None, "branch": None})],
+        className="note",
+    )
+    return Content(
+        [map.headline(view, other), tools],
+        figure,
+        messages.hint(html.Span(map.source_line(other, shown), className="source")),
+    )
+
+
+def moves(view: View) -> Content | None:
+    if view.analysis["pin"] is None:
+        return None
+    pair = Pair(view.analysis)
+    said = html.P(
+        [
+            html.Strong(f"ARI {messages.score(scores.ari(pair.now, pair.then))}"),
+            f" on {counted(len(pair.rows), 'shared row')}",
+        ]
+    )
+    return Content(
+        said,
+        flow([pair.now, pair.then], [pair.now, pair.shades[pair.there]], ["Now", "Pinned"], [None, None]),
+    )
+
+
+def changed(view: View) -> Content | None:
+    analysis = view.analysis
+    if analysis["pin"] is None:
+        return None
+    pair = Pair(analysis)
+    places = np.flatnonzero(pair.changed)
+    if not places.size:
+        return Content(messages.hint("No row changed its cluster."))
+    page, part = rows.page_of(analysis["page"], len(places), rows.LISTED)
+    before = {"Pinned": [pair.other.name_of(cluster) for cluster in pair.then[places[part]].tolist()]}
+    head = [
+        html.Strong(f"{counted(len(places), 'row')} ({messages.percent(pair.changed.mean())})"),
+        messages.button("Show on the maps", {"branch": 0}, data_scroll="panel-map"),
+    ]
+    table = rows.listing(analysis, pair.here[places[part]], before, 2)
+    return Content(
+        html.Div(head, className="row"),
+        bottom=[table, rows.pager("page", page, len(places), rows.LISTED, "row")],
+    )
+
+
+def highlight(analysis: Analysis) -> np.ndarray | None:
+    if analysis["branch"] is None or analysis["pin"] is None:
+        return None
+    pair = Pair(analysis)
+    return pair.rows[pair.changed]
+
+
+def with_method(name: str, analysis: Analysis) -> dict:
+    """The settings that show a method; for the one on the map, just as it is there."""
+    return (
+        analysis.suggested.changes
+        if analysis.suggested and analysis.method.name == name
+        else {"method": name}
+    )
+
+
+def methods(view: View) -> Content:
+    shown, _ = map.current(view)
+
+    def lines(other: Analysis) -> list[str]:
+        values = view.soon(lambda: other.silhouettes)
+        said = f"silhouette {'…' if values is None else messages.score(scores.mean(values))}"
+        return [
+            minis.outcome(other.fit),
+            said + (f" · ARI {messages.score(other.truth_scores['ari'])}" if other.truth_scores else ""),
+        ]
+
+    tiles = [
+        minis.result(view, shown.points, with_method(name, view.analysis), method.title, lines)
+        for name, method in METHODS.items()
+    ]
+    said = "Each uses the settings from its own page, or auto. Silhouettes leave noise out, so read them with the noise share."
+    return Content(bottom=[html.Div(tiles, className="minis four"), messages.hint(said)])
+
+
+def agreement(view: View) -> Content | None:
+    analysis = view.analysis
+    _ = analysis.fit
+    fits = {
+        m.title: if_ready(partial(getattr, analysis.changed(with_method(name, analysis)), "fit"))
+        for name, m in METHODS.items()
+    }
+    found = {title: fit.labels for title, fit in fits.items() if fit}
+    matrix = [[None if a is b else scores.ari(a, b) for b in found.values()] for a in found.values()]
+    texts = [["" if value is None else messages.score(value) for value in row] for row in matrix]
+    cells = heatmap(matrix, zmin=0, zmax=1, text=texts, texttemplate="%{text}", xgap=2, ygap=2)
+    figure = chart([cells], axis(**ticks(list(found))), axis(autorange="reversed", **ticks(list(found))))
+    return Content(
+        figure=figure,
+        bottom=messages.hint(
+            "ARI, with noise as one group. Methods that assume different things and still agree are a good sign."
+        ),
+    )
+
+
+def guide(view: View) -> Content:
+    analysis = view.analysis
+    if not analysis.euclidean:
+        return Content(messages.hint("This pass uses k-means and a mixture, which need Euclidean distance."))
+    density = analysis.changed({"method": "hdbscan"})
+    view.soon(lambda: density.fit)
+    cells = analysis.changed({"method": "kmeans"}).grid.table()
+    elbow, fit = cells[knee(np.array([cell["inertia"] for cell in cells]))]["k"], density.fit
+    found = fit.clusters
+    offer = messages.button("Check the evidence", {"evidence": 1}, data_scroll="panel-evidence")
+    if found == elbow:
+        verdict = "They agree, so a mixture with that many components can add how sure each row is."
+        offer = messages.button(f"Fit a mixture with k = {elbow}", {"gmm.k": elbow}, path="/gmm")
+    elif not found:
+        verdict = (
+            "They disagree. With no dense groups, k-means may be slicing one cloud, or the groups overlap."
+        )
+    elif found < elbow:
+        verdict = (
+            "They disagree. k-means may be cutting long or curved groups, or some groups touch with no gap."
+        )
+    else:
+        verdict = (
+            "They disagree. Small dense groups may sit inside larger ones: try a larger smallest cluster."
+        )
+    steps = [
+        [
+            f"The k-means elbow is at k = {elbow}. ",
+            messages.button("See it", {"kmeans.k": elbow}, path="/kmeans"),
+        ],
+        [
+            f"HDBSCAN, told no count, finds {minis.outcome(fit)}. ",
+            messages.button("See it", {}, path="/hdbscan"),
+        ],
+        [f"{verdict} ", offer],
+    ]
+    return Content(bottom=html.Ol([html.Li(step) for step in steps]))
+
+
+def offers(view: View) -> Content | None:
+    analysis = view.analysis
+    if analysis["pin"] is not None:
+        return None
+    raw, on_umap = analysis.preparation.scale == "none", analysis.space_kind == "umap"
+    variants = {
+        "Scaled against unscaled": {"scale": "standard" if raw else "none"},
+        "Features against UMAP": {"space": None if on_umap else "umap"},
+    }
+    # The method is held fixed, so that only the one thing differs.
+    fixed = {"pin": analysis.nested} | with_method(analysis.method.name, analysis)
+    fixed = {key: value for key, value in fixed.items() if key not in ("dbscan.eps", "hierarchical.height")}
+    return Content(
+        html.Div(
+            [messages.button(label, fixed | changes) for label, changes in variants.items()],
+            className="row wrap",
+        )
+    )
+
+
+PAGE = Page(
+    "/compare",
+    "Compare",
+    lambda analysis: ["data", *method_controls(analysis), "scale", "space", "map"],
+    (
+        map.panel(),
+        Panel("pinned", "", pinned, "side", "fill"),
+        Panel("offers", "Set this result against another", offers, "side"),
+        Panel(
+            "methods",
+            "Every method",
+            lambda view: methods(view) if view.analysis["pin"] is None else None,
+            "side",
+        ),
+        Panel("moves", "Where the rows go", moves, "half", "tall"),
+        Panel("changed", "Rows that changed", changed),
+        Panel(
+            "all",
+            "Every method",
+            lambda view: None if view.analysis["pin"] is None else methods(view),
+            "wide",
+        ),
+        Panel("agreement", "How far the methods agree", agreement, "half", "short"),
+        Panel("guide", "A first pass in three steps", guide),
+        Panel("suggestions", "Suggestions, best first", results.suggestions, "wide"),
+        evidence.PANEL,
+        rows.row_panel(),
+        rows.selection_panel(),
+    ),
+    highlight=highlight,
+)

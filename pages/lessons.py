@@ -1,0 +1,87 @@
+"""Lessons: the gallery, and the algorithms to step through."""
+
+from functools import partial
+
+from dash import html
+
+from components import lesson, messages, minis, web
+from components.page import Content, Page, Panel, View, if_ready
+from compute import lessons, maps
+from compute.analysis import Analysis
+from compute.lessons import Lesson
+from compute.problem import Note, Problem, counted
+from compute.query import Query
+
+WALKS = {
+    "DBSCAN grows clusters": "data=moons&method=dbscan&dbscan.eps=0.22&dbscan.min_samples=9",
+    "Merges build a tree": "data=eleven-points&method=hierarchical&hierarchical.k=1",
+    "k-means moves its centres": "data=stretched&method=kmeans&kmeans.k=3",
+    "EM fits its ovals": "data=stretched&method=gmm&gmm.k=3",
+}
+
+
+def picture(view: View, query: Query) -> html.Img | html.Span:
+    analysis = Analysis(query)
+
+    def draw() -> html.Img:
+        shown = if_ready(partial(maps.draw, analysis)) or maps.draw(analysis, "pca")
+        return minis.image(shown.points, analysis.fit.labels)
+
+    try:
+        return view.soon(draw) or minis.blank()
+    except Problem:  # the step itself will say why
+        return minis.blank("")
+
+
+def gallery(view: View) -> Content:
+    from pages import PAGES  # which lists this page too
+
+    tiles: list = []
+    mistakes, present = [], view.analysis["present"] == "1"
+    for name, found in lessons.all_lessons().items():
+        if isinstance(found, Lesson) and not (problem := lesson.mistake(name, found, PAGES)):
+            about = html.Span(f"{found.about} {counted(len(found.steps), 'step')}.", className="aside")
+            parts = [
+                picture(view, found.steps[0].query(True)),
+                html.Strong(f"{len(tiles) + 1}. {found.title}"),
+                about,
+            ]
+            tiles.append(messages.link(parts, lesson.address(name, found, 1, present=present), "mini"))
+        else:
+            mistakes.append(Note(str(found if isinstance(found, Problem) else problem), warning=True))
+    said = "Arrow keys or a clicker reveal and step."
+    if web.local_only():
+        said += f" Add your own as a TOML file in {lessons.own_folder()}."
+    credit = "The small data sets follow Varada Kolhatkar's lecture on DBSCAN and hierarchical clustering (UBC CPSC 330)."
+    return Content(
+        [messages.hint(said), *messages.notes(mistakes)],
+        bottom=[html.Div(tiles, className="minis gallery"), messages.hint(credit)],
+    )
+
+
+def walks(view: View) -> Content:
+    present = "&present=1" * (view.analysis["present"] == "1")
+    tiles = [
+        messages.link(
+            [picture(view, Query.parse(search)), html.Strong(title)], f"/steps?{search}{present}", "mini"
+        )
+        for title, search in WALKS.items()
+    ]
+    own = [
+        messages.action("Draw your own data", "sketch", "plain"),
+        messages.button("Step through the current data", {}, "plain", "/steps"),
+    ]
+    return Content(bottom=[html.Div(tiles, className="minis gallery"), html.Div(own, className="row wrap")])
+
+
+PAGE = Page(
+    "/lessons",
+    "Lessons",
+    lambda analysis: [],
+    (
+        Panel("gallery", "Lessons", gallery, "wide"),
+        Panel("walks", "Step through an algorithm", walks, "wide"),
+    ),
+    {"Data and distance": (), "Map": ()},
+    clusters=False,
+)

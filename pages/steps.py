@@ -1,0 +1,128 @@
+"""An algorithm step by step. All frames go to the browser at once, and assets/room.js plays them."""
+
+from typing import Any
+
+import numpy as np
+from dash import html
+
+from components import dendrogram, map, messages
+from components.figures import (
+    INK,
+    MUTED,
+    NOISE,
+    PALETTE,
+    SURFACE,
+    axis,
+    chart,
+    colour,
+    ellipse,
+    outline,
+    segments,
+    ticks,
+)
+from components.page import Content, Page, Panel, View, method_controls
+from compute import scores, walks
+from compute.analysis import Analysis
+from compute.methods import hierarchical
+
+# Unseen, noise, then each colour filled and hollow.
+STYLES = [
+    (MUTED, "circle-open"),
+    (NOISE, "x"),
+    *((tint, shape) for tint in PALETTE for shape in ("circle", "circle-open")),
+]
+SECOND = {"xaxis": "x2", "yaxis": "y2"}
+
+
+def extras(analysis: Analysis, frame: walks.Frame, shades: dict[int, int]) -> list[dict[str, Any]]:
+    x, traces = analysis.space.x, []
+    if frame.focus:
+        traces.append(
+            map.markers(x[frame.focus], symbol="circle-open", size=map.point_size(len(x)) + 12, color=INK)
+        )
+    if frame.focus and "eps" in analysis.resolved and analysis.space.metric == "euclidean":
+        traces.append(
+            outline(
+                ellipse(x[frame.focus[0]], np.eye(2), analysis.resolved["eps"]),
+                color=INK,
+                dash="dash",
+                width=1.2,
+            )
+        )
+    if frame.centres is not None:
+        tints = [colour(shades.get(c, c)) for c in range(len(frame.centres))]
+        traces.append(
+            map.markers(
+                frame.centres, symbol="cross", size=20, color=tints, line={"color": INK, "width": 1.5}
+            )
+        )
+        for centre, shape, tint in zip(frame.centres, frame.covariances, tints, strict=False):
+            traces.append(outline(ellipse(centre, shape, 2), color=tint, width=2))
+    if frame.merges:
+        tree = hierarchical.dendrogram(analysis.space, analysis.resolved["linkage"])
+        lines = np.array(
+            [line for joint in dendrogram.joints(tree, 2 * len(x) - 2)[1][: frame.merges] for line in joint]
+        )
+        traces.append(segments(lines[:, 0], lines[:, 1], color=INK, width=1.5) | SECOND)
+        traces.append(segments(lines[-3:, 0], lines[-3:, 1], color="var(--accent)", width=4) | SECOND)
+    return traces
+
+
+def player(view: View) -> Content:
+    analysis = view.analysis
+    frames, x = walks.walk(analysis.call, analysis.method.name), analysis.space.x
+    last = frames[-1].labels
+    shades = dict(zip(last.tolist(), scores.matched(last, analysis.fit.labels).tolist(), strict=True))
+    spare = [
+        label
+        for label in dict.fromkeys(np.concatenate([f.labels for f in frames]).tolist())
+        if label >= 0 and label not in shades
+    ]
+    shades |= {label: analysis.fit.clusters + i for i, label in enumerate(spare)}
+
+    def looks(frame: walks.Frame) -> list[int]:
+        hollow = np.zeros(len(x), bool) if frame.hollow is None else frame.hollow
+        pairs = zip(frame.labels.tolist(), hollow.tolist(), strict=True)
+        return [
+            label + 2 if label < 0 else 2 + shades[label] % len(PALETTE) * 2 + is_open
+            for label, is_open in pairs
+        ]
+
+    points = map.markers(x, size=map.point_size(len(x)) + 2, line={"width": 1.2, "color": SURFACE})
+    if len(x) <= map.NAMED_ROWS:
+        points |= {"mode": "markers+text", "text": list(range(len(x))), "textposition": "bottom right"}
+    margin = 0.12 * (np.ptp(x, axis=0).max() or 1)
+    across, up = (axis(range=[column.min() - margin, column.max() + margin]) for column in x.T)
+    traces, layout = [points], {}
+    if analysis.method.name == "hierarchical":
+        tree = hierarchical.dendrogram(analysis.space, analysis.resolved["linkage"])
+        across["domain"] = [0, 0.45]
+        leaves = axis(
+            domain=[0.56, 1], anchor="y2", range=[-1, len(x)], **ticks(tree.order.tolist(), 1 + len(x) // 25)
+        )
+        layout = {
+            "xaxis2": leaves,
+            "yaxis2": axis("Merge height", anchor="x2", range=[0, tree.heights[-1] * 1.05 or 1]),
+        }
+        traces.append(outline(np.zeros((1, 2))) | SECOND)  # so that the axes stand before the first merge
+    played = [
+        {"text": frame.text, "looks": looks(frame), "traces": extras(analysis, frame, shades)}
+        for frame in frames
+    ]
+    figure = chart(
+        traces, across, up | {"scaleanchor": "x"}, meta={"frames": played, "styles": STYLES}, **layout
+    )
+    moves = {"Restart": "start", "Back": -1, "Step": 1, "End": "end"}
+    buttons = [messages.action(label, "frame", "plain", data_by=by) for label, by in moves.items()]
+    buttons.insert(2, messages.action("Play", "play", "primary", id="play"))
+    return Content([html.Div(buttons, className="row wrap"), html.P(id="caption", role="status")], figure)
+
+
+PAGE = Page(
+    "/steps",
+    "Step by step",
+    lambda analysis: ["data", *method_controls(analysis)],
+    (Panel("player", "", player, "lead", "fill"),),
+    {"Map": ()},
+    listed=False,
+)
