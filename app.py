@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import argparse
 import json
+import os
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -20,15 +21,15 @@ if TYPE_CHECKING:
     from compute.pool import Pool
 
 
-def create_app(pool: Pool | None = None, host: str = "127.0.0.1") -> Dash:
-    """The app, with its own workers unless it is given some. `host` is the address that it listens on."""
+def create_app(pool: Pool | None = None) -> Dash:
+    """The app, with its own workers unless it is given some."""
     home.set_up_libraries()
-    from compute.pool import Pool
+    from compute.pool import open_pool
 
-    pool = pool or Pool()  # first, so that workers warm up during the imports below
+    pool = pool or open_pool()  # first, so that workers warm up during the imports below
     from dash import Dash
 
-    from components import callbacks, routes, shell, web
+    from components import callbacks, delivery, guards, routes, shell, web
     from components.jobs import PoolManager
     from pages import PAGES
 
@@ -37,7 +38,9 @@ def create_app(pool: Pool | None = None, host: str = "127.0.0.1") -> Dash:
         title="Clusterdeck",
         update_title=None,
         assets_folder=str(Path(__file__).parent / "assets"),
-        index_string=shell.INDEX,
+        index_string=shell.index(),
+        requests_pathname_prefix=f"{web.prefix()}/",
+        routes_pathname_prefix="/",
         suppress_callback_exceptions=True,
         background_callback_manager=PoolManager(pool),
         enable_mcp=False,
@@ -45,7 +48,8 @@ def create_app(pool: Pool | None = None, host: str = "127.0.0.1") -> Dash:
     app.layout = shell.layout(PAGES)
     callbacks.register(app, PAGES, pool)
     app.server.register_blueprint(routes.api)
-    web.configure(app, host)
+    guards.protect(app)
+    delivery.configure(app.server)
     return app
 
 
@@ -53,17 +57,24 @@ def _serve(arguments: list[str]) -> None:
     parser = argparse.ArgumentParser(
         "clusterdeck",
         description="Find groups in unlabelled data, and learn whether to believe them.",
-        epilog="Without a server: clusterdeck run SOURCE [key=value ...]. See clusterdeck run --help.",
+        epilog="Other commands, each with its own --help: run (cluster without a server), warm, worker.",
     )
     parser.add_argument("file", nargs="?", type=Path, metavar="FILE", help="a table to open")
     parser.add_argument("--host", default="127.0.0.1", help="the address to listen on (default: %(default)s)")
     parser.add_argument("--port", default=8050, type=int, help="default: %(default)s")
     parser.add_argument("--no-browser", action="store_true", help="do not open a browser")
+    parser.add_argument(
+        "--public", action="store_true", help="for strangers, or behind a proxy: uploads expire"
+    )
+    parser.add_argument(
+        "--prefix", metavar="PATH", help="the path that a proxy serves it under, such as /clusters"
+    )
+    parser.add_argument("--no-uploads", action="store_true", help="offer only the data that is already there")
     options = parser.parse_args(arguments)
     home.set_up_libraries()
     from components.server import serve
 
-    serve(create_app, options.file, options.host, options.port, not options.no_browser)
+    serve(create_app, options)
 
 
 def _run(arguments: list[str]) -> None:
@@ -121,9 +132,31 @@ def _warm(arguments: list[str]) -> None:
     warm(PAGES, options.links, lambda text: print(text, file=sys.stderr))
 
 
+def _worker(arguments: list[str]) -> None:
+    parser = argparse.ArgumentParser(
+        "clusterdeck worker", description="Run jobs for the site at CLUSTERDECK_REDIS_URL."
+    )
+    parser.add_argument(
+        "--lane", choices=["fit", "map"], help="only fits, or only UMAP (default: one of each)"
+    )
+    options = parser.parse_args(arguments)
+    if not home.redis_url():
+        raise Problem(
+            "CLUSTERDECK_REDIS_URL is not set.", "Set it to the site's Redis, as redis://host:6379/0."
+        )
+    os.environ["CLUSTERDECK_SHARED"] = "1"
+    home.set_up_libraries()
+    from compute import remote
+
+    remote.client()
+    from compute.celery_pool import work
+
+    work(*([options.lane] if options.lane else ["fit", "map"]))
+
+
 def main(arguments: list[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else arguments
-    commands = {"run": _run, "warm": _warm}
+    commands = {"run": _run, "warm": _warm, "worker": _worker}
     try:
         if arguments and arguments[0] in commands:
             commands[arguments[0]](arguments[1:])

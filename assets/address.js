@@ -94,6 +94,12 @@
   };
 
   callbacks.drawn = (drawn) => {
+    if (drawn.failed) {
+      askedAt = 0;
+      waitFor([]);
+      document.body.dataset.state = "ready";
+      return deck.toast(drawn.failed, 20);
+    }
     if (drawn.frame !== frame) {
       [frame, deck.have] = [drawn.frame, {}];
       deck.forgetFigures();

@@ -93,7 +93,7 @@
 
   deck.actions.share = async () => {
     const make = deck.element, link = `${location.origin}${location.pathname}?${deck.pinned}`;
-    const asked = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify({ link }) };
+    const asked = { method: "POST", body: link };
     const shared = await (await fetch(`${deck.base()}api/share`, asked)).json();
     const field = make("input", { value: shared.link, readOnly: true, ariaLabel: "Link", onfocus: () => field.select() });
     const copy = make("button", { className: "primary", autofocus: true }, "Copy link");

@@ -6,6 +6,7 @@
   deck.upload = (file, changes = {}, path) => {
     const limit = picker().dataset.limit;
     if (file.size > limit) return deck.toast(`${file.name} is over the limit of ${limit / 1e6} MB.`, 15);
+    if (picker().dataset.terms && !confirm(`${picker().dataset.terms} Upload ${file.name}?`)) return;
     const request = new XMLHttpRequest(), bar = deck.element("progress", { max: 1, value: 0, ariaLabel: "Upload" });
     const cancel = deck.element("button", { className: "small", onclick: () => request.abort() }, "Cancel");
     deck.toast([`Uploading ${file.name}`, bar, cancel], 0);

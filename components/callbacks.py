@@ -2,13 +2,14 @@
 
 import logging
 import threading
+import time
 from collections.abc import Sequence
 from typing import Any
 
 from dash import ALL, ClientsideFunction, Dash, Input, Output, no_update
 from pydantic import ValidationError
 
-from components import shell
+from components import shell, web
 from components.drawing import Request, draw
 from components.page import Page
 from compute import steps, worker
@@ -19,7 +20,7 @@ def register(app: Dash, pages: Sequence[Page], pool: Pool) -> None:
     by_path, warm = {page.path: page for page in pages}, threading.Event()
 
     def warm_up() -> None:
-        pool.ready["fit"].wait()  # by then the kernels are compiled, and only need loading
+        pool.wait_until_warm()  # by then the kernels are compiled, and only need loading
         worker.warm("fit")
         warm.set()
 
@@ -34,16 +35,19 @@ def register(app: Dash, pages: Sequence[Page], pool: Pool) -> None:
     def draw_page(address: Any) -> tuple[Any, Any]:
         try:
             request = Request.model_validate(address)
+            page = by_path.get(request.path.rstrip("/") or "/", shell.NOT_FOUND)
+            # Until this process is warm, even a cheap step would hold the request for seconds.
+            with steps.quick(steps.CHEAP_SECONDS if warm.is_set() else 0):
+                drawn = draw(page, request, lambda call: pool.submit(call, web.visitor()))
+            return no_update if request.frame == page.path else shell.frame(page), drawn
         except ValidationError:
-            logging.warning("Ignored a malformed request")
-            return no_update, no_update
-        page = by_path.get(request.path.rstrip("/") or "/", shell.NOT_FOUND)
-        # Until this process is warm, even a cheap step would hold the request for seconds.
-        with steps.quick(steps.CHEAP_SECONDS if warm.is_set() else 0):
-            drawn, jobs = draw(page, request)
-        for job in jobs:
-            pool.submit(job)
-        return no_update if request.frame == page.path else shell.frame(page), drawn
+            return no_update, {"failed": "This link is too long or malformed.", "at": time.time()}
+        except Exception:  # Dash would show nothing at all
+            logging.exception("A page could not be drawn")
+            return no_update, {
+                "failed": "The page could not be drawn. The server's log has the details.",
+                "at": time.time(),
+            }
 
     @app.callback(
         Output("ended", "data"),

@@ -11,7 +11,6 @@ from dash import dcc, html
 from components import colouring, web
 from components.messages import action, attributes, button, toggles
 from components.page import DATA_SETTINGS, MAP_SETTINGS, Page, if_ready
-from compute import uploads
 from compute.analysis import Analysis
 from compute.builtin import BUILTINS
 from compute.methods import dbscan, hierarchical
@@ -105,7 +104,7 @@ _STOPS: dict[str, Callable[[Analysis], Sequence[float]]] = {
 
 
 def _data_sets(analysis: Analysis) -> dict[str, str]:
-    own = uploads.owned_by(web.visitor()) + (uploads.owned_by("") if web.local_only() else [])
+    own = web.own_uploads()
     options = {upload.id: upload.filename for upload in own} | {name: b.title for name, b in BUILTINS.items()}
     with suppress(Problem):
         return (
@@ -227,7 +226,7 @@ def _control(setting: Setting, value: Any, analysis: Analysis, error: Problem | 
             maxHeight=340,
         )
         target = json.dumps({"setting": key}, separators=(",", ":"))
-        extra = action("Upload a file", "upload", "link") if key == "data" else None
+        extra = action("Upload a file", "upload", "link") if key == "data" and web.takes_uploads() else None
     else:
         unset = "all rows" if key == "sample" else "" if key == "row" else "auto"
         text = "" if value is None else f"{value:.10g}" if isinstance(value, float) else str(value)

@@ -3,17 +3,20 @@
 import base64
 import hashlib
 import logging
+import threading
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from cachetools import TTLCache
 from dash import html
 from pydantic import Base64Bytes, BaseModel, Field
 
-from components import controls, exports, lesson, messages, shell
+from components import controls, exports, lesson, messages, shell, web
 from components.page import Content, Page, Panel, Stopped, View, if_ready, to_json
-from compute import parts
+from compute import parts, uploads
 from compute.analysis import Analysis
 from compute.problem import Changes, Problem
 from compute.query import Query
@@ -34,11 +37,34 @@ class Request(BaseModel):
     export: str = ""  # the extension of a file that it is waiting for
 
 
-def draw(page: Page, request: Request) -> tuple[dict[str, Any], list[Call]]:
-    analysis = Analysis(Query.parse(request.search).on_page(page.path))
-    stopped = {key: Stopped(*problem) for key, problem in request.stopped.items()}
-    view = View(analysis, stopped=stopped, umap_on_screen=request.umap)
+# A class opens the same few links at once, so finished drawings are kept for a moment.
+_recent: TTLCache = TTLCache(
+    60_000_000, 20, getsizeof=lambda drawn: sum(len(text) for _, text in drawn["slots"].values())
+)
+_recent_lock = threading.Lock()
 
+
+def draw(page: Page, request: Request, submit: Callable[[Call], None]) -> dict[str, Any]:
+    have = request.have if request.frame == page.path else {}
+    # Nothing that differs between visitors may be missing from this key.
+    alive = [bool(uploads.find(id)) for id in uploads.ID.findall(request.search)[:3]]
+    key = page.path, request.search, request.selection, request.export, *alive, *web.own_uploads()
+    with _recent_lock:
+        drawn = _recent.get(key)
+    if not drawn:
+        analysis = Analysis(Query.parse(request.search).on_page(page.path))
+        stopped = {job: Stopped(*problem) for job, problem in request.stopped.items()}
+        view = View(analysis, stopped=stopped, umap_on_screen=request.umap, submit=submit)
+        drawn = _draw(page, request, view, have)
+        if not (view.jobs or view.stopped or view.errors):
+            with _recent_lock, suppress(ValueError):  # raised for one that is too large
+                _recent[key] = drawn
+    changed = {name: part for name, part in drawn["slots"].items() if have.get(name) != part[0]}
+    return drawn | {"number": request.number, "slots": changed}
+
+
+def _draw(page: Page, request: Request, view: View, have: dict[str, str]) -> dict[str, Any]:
+    analysis = view.analysis
     if analysis.asked_method == "auto" and page.clusters:
         analysis = view.analysis = _soonest(view)
     step = lesson.current(analysis, page)
@@ -46,7 +72,6 @@ def draw(page: Page, request: Request) -> tuple[dict[str, Any], list[Call]]:
     if highlight is None and request.selection:
         view.selection = if_ready(lambda: parts.from_bits(request.selection, len(analysis.table.frame)))
 
-    have = request.have if request.frame == page.path else {}
     slots: dict[str, Any] = {}
     for panel in page.panels:
         wanted = not step or step.shows(panel.name)
@@ -60,36 +85,30 @@ def draw(page: Page, request: Request) -> tuple[dict[str, Any], list[Call]]:
         analysis, [problem for key, problem in analysis.query.errors.items() if key not in values]
     )
 
-    changed = {}
-    for name, props in slots.items():
-        text = to_json(props)
-        if have.get(name) != (digest := hashlib.sha1(text.encode()).hexdigest()[:12]):
-            changed[name] = digest, text
-    drawn = {
-        "number": request.number,
+    texts = {name: to_json(props) for name, props in slots.items()}
+    return {
         "frame": page.path,
         "title": " · ".join(
             filter(None, [page.title, if_ready(lambda: analysis.source.title), "Clusterdeck"])
         ),
         "search": str(analysis.query),
         "pinned": str(if_ready(lambda: analysis.pinned) or analysis.query),
-        "slots": changed,
+        "slots": {name: (hashlib.sha1(text.encode()).hexdigest()[:12], text) for name, text in texts.items()},
         "values": values,
         "suggested": if_ready(lambda: _suggested(analysis)),
         "highlight": None
         if highlight is None
         else base64.b64encode(np.packbits(np.bincount(highlight) > 0).tobytes()).decode(),
         "export": _export(view, request.export) if request.export else None,
-        "jobs": list(view.jobs),
+        "jobs": view.jobs,
     }
-    return drawn, list(view.jobs.values())
 
 
 def _soonest(view: View) -> Analysis:
     """The best suggestion or, while the ranking is on its way, the first candidate."""
     hasty = replace(view.analysis, hasty=True)
     with suppress(Problem):  # the panels will tell it
-        if not view.soon(lambda: view.analysis.suggestions) and view.soon(lambda: hasty.suggestions):
+        if view.soon(lambda: view.analysis.suggestions) is None and view.soon(lambda: hasty.suggestions):
             return hasty
     return view.analysis
 

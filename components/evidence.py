@@ -58,7 +58,7 @@ def _stability(analysis: Analysis, found: Stability) -> list[Any]:
         for c, value in enumerate(found.clusters[:LISTED].tolist())
     ]
     method = (
-        f"Each cluster's overlap (Jaccard) with its best match in {found.runs} refits on {found.share:.0%} of the rows. "
+        f"Overlap (Jaccard) with the best match in {found.runs} refits on {found.share:.0%} of the rows. "
         f"From {STABLE} it is stable; at {DISSOLVED} it dissolves."
     )
     method += f" The {LISTED} largest are listed." * (len(found.clusters) > LISTED)
@@ -88,7 +88,9 @@ def _draw(view: View) -> Content:
             )
         )
     verdict, found = view.soon(lambda: analysis.verdict), view.soon(lambda: analysis.stability)
-    waiting = [messages.action("Stopped. Retry", "retry") if view.stopped else messages.hint("Checking…")]
+    waiting = [messages.failure(problem, True) for problem in view.stopped.values()][:1] or [
+        messages.hint("Checking…")
+    ]
     halves = [
         html.Div(
             [html.H3("Is there any cluster at all?"), *(_verdict(analysis, verdict) if verdict else waiting)]

@@ -1,11 +1,13 @@
 """Dash's background callbacks, on the warm pool. Dash's own manager forks a cold process for each job."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from dash.background_callback.managers import BaseBackgroundCallbackManager
 
 from compute.pool import Pool
+from compute.problem import Problem
 
 
 class PoolManager(BaseBackgroundCallbackManager):
@@ -19,7 +21,8 @@ class PoolManager(BaseBackgroundCallbackManager):
         return fn
 
     def call_job_fn(self, key: str, job_fn: Callable, args: list, context: Any) -> str:
-        self.pool.watch(key, job_fn(*args))
+        with suppress(Problem):  # Dash would ask again for ever; an unknown ticket ends at its first poll
+            self.pool.watch(key, job_fn(*args))
         return key
 
     def get_progress(self, key: str) -> list:
@@ -39,7 +42,8 @@ class PoolManager(BaseBackgroundCallbackManager):
         return True  # a ticket always ends in a result, after which Dash terminates it
 
     def terminate_job(self, job: str) -> None:
-        self.pool.release(job)
+        with suppress(Problem):
+            self.pool.release(job)
 
     def get_updated_props(self, key: str) -> dict:
         return {}

@@ -38,14 +38,20 @@ class View:
     selection: np.ndarray | None = None  # source rows
     stopped: dict[str, Stopped] = field(default_factory=dict)  # by job key
     umap_on_screen: str = ""  # the preparation whose UMAP the browser is showing
-    jobs: dict[str, Call] = field(default_factory=dict)
+    submit: Callable[[Call], None] = lambda call: None
+    jobs: list[str] = field(default_factory=list)
     errors: list[Problem] = field(default_factory=list)  # each is also named beside its setting's control
 
     def wait_for(self, pending: Pending) -> Stopped | None:
-        if pending.call.key in self.stopped:
-            return self.stopped[pending.call.key]
-        self.jobs[pending.call.key] = pending.call
-        return None
+        """Start the job, or say why not."""
+        key = pending.call.key
+        if key not in self.stopped and key not in self.jobs:
+            try:
+                self.submit(pending.call)
+                self.jobs.append(key)
+            except Problem as refusal:
+                self.stopped[key] = Stopped(*refusal.args)
+        return self.stopped.get(key)
 
     def soon(self, value: Callable[[], T]) -> T | None:
         """A value that a panel can do without for now. If it needs a job, the page is drawn again after it."""
@@ -100,4 +106,7 @@ def to_json(value: Any) -> str:
 
 def method_controls(analysis: Analysis) -> list[str]:
     """The choice of method and, once that is known, its main settings."""
-    return ["method", *(if_ready(lambda: [setting.key for setting in analysis.method.settings[:2]]) or ())]
+    return [
+        "method",
+        *(if_ready(lambda: [s.key for s in analysis.method.settings[:2] if s.short != "max_k"]) or ()),
+    ]

@@ -13,6 +13,7 @@ from compute import steps, uploads
 from compute.analysis import Analysis
 from compute.problem import Problem
 from compute.query import Query
+from compute.table import MAX_BYTES
 
 api = Blueprint("api", __name__)
 
@@ -38,14 +39,18 @@ def health() -> str:
 
 @api.put("/api/uploads")
 def upload() -> dict[str, str]:
+    if not web.takes_uploads():
+        raise Problem("Uploads are switched off on this server.")
+    request.max_content_length = 2 * MAX_BYTES  # uploads have a limit of their own
     name = request.args.get("name", "table.csv")
-    return {"id": uploads.save(request.stream, name, web.visitor(), request.content_length or 0).id}
+    uploads.check_size(size := request.content_length or 0)
+    return {"id": uploads.save(request.stream, name, web.visitor(), size).id}
 
 
 @api.delete("/api/uploads/<id>")
 def delete(id: str) -> dict[str, str]:
     found = uploads.find(id) or abort(404)
-    if not web.may_delete(found):
+    if found not in web.own_uploads():
         raise Problem("Only the browser that uploaded a file can delete it.")
     uploads.delete(found)
     return {}
@@ -67,11 +72,12 @@ def export(extension: str) -> Response:
 @api.post("/api/share")
 def share() -> dict[str, Any]:
     """The link for others to open, its QR code, and what the sharer should know."""
-    link, notes = urlsplit(str(request.json.get("link", ""))[:200_000]), []
+    link, notes = urlsplit(request.get_data(as_text=True)), []
     query = Query.parse(link.query).changed({"present": None})  # phones need no projector mode
     if web.local_only():
         notes.append(
-            "Others cannot open this link: Clusterdeck listens on this computer only. To let them in, restart it with: clusterdeck --host 0.0.0.0"
+            "Others cannot open this link: Clusterdeck listens on this computer only. "
+            "To let them in, restart it with: clusterdeck --host 0.0.0.0"
         )
     elif web.is_loopback(link.hostname) and (address := web.network_address()):
         link = link._replace(netloc=f"{address}:{link.port or 80}")

@@ -3,12 +3,15 @@
 import functools
 import hashlib
 import http.client
+import ipaddress
 import multiprocessing
 import os
+import re
 import socket
 import threading
 import time
 import webbrowser
+from argparse import Namespace
 from collections.abc import Callable
 from contextlib import closing, suppress
 from pathlib import Path
@@ -18,13 +21,24 @@ from granian import Granian
 from granian.constants import Interfaces
 from granian.log import LogLevels
 
-from compute import worker
+from compute import home, remote, worker
 from compute.problem import Problem
 
 
-def serve(create_app: Callable[..., Any], file: Path | None, host: str, port: int, browser: bool) -> None:
-    address = _free_address(host, port)
-    search = f"?data={_adopt(file)}" if file else ""
+def serve(create_app: Callable[[], Any], options: Namespace) -> None:
+    address, port, browser = _free_address(options.host, options.port), options.port, not options.no_browser
+    if options.prefix and not re.fullmatch(r"[\w/-]+", options.prefix, re.ASCII):
+        raise Problem("A prefix may hold only letters, digits, - _ and /.")
+    if home.redis_url():
+        remote.client()  # fails here, with a message, if the extra is missing
+    # The environment carries the options to the web process and the workers.
+    shared = options.public or not ipaddress.ip_address(address).is_loopback
+    given = {"SHARED": shared, "PREFIX": options.prefix, "NO_UPLOADS": options.no_uploads}
+    os.environ.update({f"CLUSTERDECK_{name}": str(value) for name, value in given.items() if value})
+    if options.public:
+        os.environ.setdefault("CLUSTERDECK_UPLOAD_DAYS", "7")
+    search = os.environ.get("CLUSTERDECK_PREFIX", "").strip("/") + "/"
+    search = search.lstrip("/") + (f"?data={_adopt(options.file)}" if options.file else "")
     near = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(address, address)
     threading.Thread(target=_announce, args=(near, port, search, browser), daemon=True).start()
     multiprocessing.set_start_method("spawn", force=True)
@@ -33,19 +47,31 @@ def serve(create_app: Callable[..., Any], file: Path | None, host: str, port: in
         address=address,
         port=port,
         interface=Interfaces.WSGI,
-        blocking_threads=8,
+        blocking_threads=12,
         backpressure=2000,
+        backpressure_timeout=30_000,
         backlog=2048,
         websockets=False,
         log_level=LogLevels.error,
         workers_kill_timeout=2,  # open browser connections must not hold up Ctrl-C
     )
-    server.serve(target_loader=functools.partial(_load, create_app, address), wrap_loader=False)
+    server.serve(target_loader=functools.partial(_load, create_app), wrap_loader=False)
 
 
-def _load(create_app: Callable[..., Any], host: str) -> Any:
+def _load(create_app: Callable[[], Any]) -> Any:
     worker.end_with_parent()
-    return create_app(host=host).server
+    server = create_app().server
+    threading.Thread(target=_tidy, daemon=True).start()
+    return server
+
+
+def _tidy() -> None:
+    from compute import uploads
+
+    while True:
+        with suppress(OSError, Problem):  # another web process got there first, or Redis is away
+            uploads.tidy()
+        time.sleep(600)
 
 
 def _free_address(host: str, port: int) -> str:

@@ -6,25 +6,30 @@ from typing import Any
 
 from dash import dcc, html
 
-from components import controls, messages
+from components import controls, messages, web
 from components.messages import action, attributes
 from components.page import Content, Page, Panel, if_ready
+from compute import home
 from compute.analysis import Analysis
 from compute.problem import Note, Problem
 from compute.table import MAX_BYTES
 
-INDEX = f"""<!DOCTYPE html>
+
+def index() -> str:
+    terms = web.upload_terms() if home.upload_days() else ""
+    return f"""<!DOCTYPE html>
 <html lang="en">
-<head>{{%metas%}}<title>{{%title%}}</title><link rel="icon" href="assets/logo.svg">{{%css%}}</head>
+<head>{{%metas%}}<title>{{%title%}}</title><link rel="icon" href="{web.prefix()}/assets/logo.svg">{{%css%}}</head>
 <body>
 {{%app_entry%}}
-<input id="file" type="file" aria-label="A table to upload" data-limit="{MAX_BYTES}" hidden>
+<input id="file" type="file" aria-label="A table to upload" data-limit="{MAX_BYTES}" data-terms="{terms}" hidden>
 <div id="tooltip" role="tooltip" hidden></div>
 <dialog id="dialog"></dialog>
 <div id="toast" role="status" hidden></div>
 {{%config%}}{{%scripts%}}{{%renderer%}}
 </body>
 </html>"""
+
 
 GRAPH_CONFIG: Any = {
     "displaylogo": False,
@@ -65,12 +70,14 @@ def _exports() -> list[html.Button]:
 
 def layout(pages: Sequence[Page]) -> html.Div:
     links = [
-        html.A(page.title, href=page.path, **attributes(data_path=page.path)) for page in pages if page.listed
+        html.A(page.title, href=web.prefix() + page.path, **attributes(data_path=page.path))
+        for page in pages
+        if page.listed
     ]
     header = [
         html.A(
-            [html.Img(src="/assets/logo.svg", alt=""), "Clusterdeck"],
-            href="/",
+            [html.Img(src=f"{web.prefix()}/assets/logo.svg", alt=""), "Clusterdeck"],
+            href=f"{web.prefix()}/",
             className="brand",
             **attributes(data_path="/"),
         ),

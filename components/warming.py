@@ -22,7 +22,7 @@ def _visit(pages: Sequence[Page], link: str) -> None:
     for problem in view.analysis.query.errors.values():
         raise problem
     step = lesson.current(view.analysis, page)
-    for panel in page.panels if page.clusters else ():
+    for panel in page.panels if page.path != "/data" else ():
         if not step or step.shows(panel.name):
             panel.draw(view)
     if step:

@@ -1,5 +1,6 @@
 """Where Clusterdeck keeps things, and the limits that the environment can change."""
 
+import math
 import os
 from pathlib import Path
 
@@ -24,9 +25,41 @@ def set_up_libraries() -> None:
         os.environ["NUMBA_CACHE_DIR"] = str(folder("compiled"))
 
 
+def _number(name: str, alone: float, with_others: float) -> float:
+    return float(os.environ.get(f"CLUSTERDECK_{name}") or (with_others if shared() else alone))
+
+
+def shared() -> bool:
+    """Whether people at other machines can reach the server. The command sets this for all its processes."""
+    return bool(os.environ.get("CLUSTERDECK_SHARED"))
+
+
+def redis_url() -> str:
+    return os.environ.get("CLUSTERDECK_REDIS_URL", "")
+
+
 def time_limit() -> float:
-    return float(os.environ.get("CLUSTERDECK_TIME_LIMIT", 1800))
+    """Seconds for one job."""
+    return _number("TIME_LIMIT", 3600, 600)
+
+
+def memory_limit() -> float:
+    """Bytes for one job."""
+    import psutil
+
+    total = psutil.virtual_memory().total / 1e9
+    return _number("MEMORY_GB", 0.7 * total, 0.3 * total) * 1e9
 
 
 def cache_limit() -> int:
-    return int(float(os.environ.get("CLUSTERDECK_CACHE_GB", 8)) * 1e9)
+    return int(_number("CACHE_GB", 8, 8) * 1e9)
+
+
+def upload_quota() -> float:
+    """Bytes for all uploads together."""
+    return _number("UPLOADS_GB", math.inf, 20) * 1e9
+
+
+def upload_days() -> float:
+    """How long new uploads are kept; 0 is for good."""
+    return _number("UPLOAD_DAYS", 0, 0)

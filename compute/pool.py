@@ -1,182 +1,131 @@
-"""Long-lived, spawned worker processes, and the jobs that visitors wait on.
+"""Pools of workers: what every back end does, and the one that needs only this machine."""
 
-A job is a step's call, so identical requests share one. Each waiter holds a ticket that polling renews, and a
-job is stopped only when nobody has held a ticket for it for a while.
-"""
-
-import math
-import multiprocessing
 import os
+import secrets
 import threading
 import time
-from dataclasses import dataclass, field
-from multiprocessing.connection import Connection
-from typing import Any
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
 
-from cachetools import TTLCache
-
-from compute import home, worker
+from compute import home
+from compute.board import Board, Status
 from compute.problem import Problem
-from compute.steps import Call, too_big
-
-LEASE = 90  # seconds; a browser lets a hidden tab poll only once a minute
-GRACE = {"fit": 2.0, "map": 8.0}  # about what a restart costs, so a nearly finished job is left to finish
-STARTING = {"fit": "Starting up", "map": "Compiling UMAP (slow only on the first run)"}
+from compute.runner import Runner
+from compute.steps import Call
 
 
-@dataclass(frozen=True)
-class Status:
-    stage: str
-    fraction: float | None
-    seconds: float
-    ended: dict[str, Problem | None]  # by job key
+class Pool(ABC):
+    """Any of these may raise a Problem, such as a full queue; only `poll` never does."""
+
+    @abstractmethod
+    def board(self) -> AbstractContextManager[Board]: ...
+
+    @abstractmethod
+    def submit(self, call: Call, visitor: str) -> None: ...
+
+    @abstractmethod
+    def _call(self, key: str) -> Call | None: ...
+
+    @abstractmethod
+    def wait_until_warm(self) -> None:
+        """Until this machine's kernels are compiled, if the pool compiles them."""
+
+    def watch(self, ticket: str, keys: list[str]) -> None:
+        with self.board() as board:
+            board.watch(ticket, keys)
+
+    def poll(self, ticket: str) -> Status:
+        with suppress(Problem), self.board() as board:
+            return board.poll(ticket)
+        return Status(ended={"": None})  # asking afresh will bring the message
+
+    def release(self, ticket: str) -> None:
+        with self.board() as board:
+            board.release(ticket)
+
+    def announce(self, runner: Runner, closed: threading.Event) -> None:
+        """Keep telling the board that a worker is there."""
+        name = secrets.token_hex(8)
+
+        def beat() -> None:
+            while not closed.is_set():
+                with suppress(Problem), self.board() as board:
+                    board.present(name, runner.lane, runner.warm)
+                closed.wait(1)
+
+        threading.Thread(target=beat, daemon=True).start()
+
+    def run_next(self, runner: Runner) -> bool:
+        """Returns whether there was a job."""
+        with self.board() as board:
+            key = board.take(runner.lane)
+        if not key:
+            return False
+
+        def wanted(stage: str, fraction: float | None) -> bool:
+            with suppress(Problem), self.board() as board:
+                return board.report(key, stage, fraction)
+            return False
+
+        call = self._call(key)
+        problem = runner.run(call, wanted) if call else None
+        with self.board() as board:
+            board.end(key, problem)
+        return True
 
 
-@dataclass(eq=False)
-class _Job:
-    call: Call
-    wanted: float = field(default_factory=time.monotonic)
-    submitted: float = field(default_factory=time.monotonic)
-    stage: str = ""  # empty while it is queued
-    fraction: float | None = None
-
-
-class Pool:
+class LocalPool(Pool):
     def __init__(self, lanes: tuple[str, ...] = ()):
         """UMAP has a lane of its own, so that no fit queues behind its compiling."""
         lanes = lanes or ("fit",) * max(2, min(4, (os.cpu_count() or 1) // 2)) + ("map",)
-        self.ready = {lane: threading.Event() for lane in lanes}
-        self.processes: dict[int, Any] = {}
-        self._changed = threading.Condition()
-        self._jobs: dict[str, _Job] = {}
-        self._endings: TTLCache = TTLCache(10_000, LEASE)
-        self._tickets: TTLCache = TTLCache(100_000, LEASE)
-        self._closed = False
-        for slot, lane in enumerate(lanes):
-            threading.Thread(target=self._tend, args=(slot, lane, lanes[0]), daemon=True).start()
+        self._board, self._changed = Board(), threading.Condition()
+        self._calls: dict[str, Call] = {}
+        self._warm, self._closed = threading.Event(), threading.Event()
+        self._runners = [Runner(lane) for lane in lanes]
+        for runner in self._runners:
+            self.announce(runner, self._closed)
+            threading.Thread(target=self._tend, args=(runner,), daemon=True).start()
 
-    def submit(self, call: Call) -> None:
+    @contextmanager
+    def board(self) -> Iterator[Board]:
         with self._changed:
-            self._endings.pop(call.key, None)
-            self._jobs.setdefault(call.key, _Job(call)).wanted = time.monotonic()
-            self._changed.notify_all()
+            self._board.advance(time.monotonic())
+            yield self._board
 
-    def watch(self, ticket: str, keys: list[str]) -> None:
-        with self._changed:
-            self._tickets[ticket] = keys
+    def submit(self, call: Call, visitor: str) -> None:
+        with self.board() as board:
+            if board.submit(call.key, call.step.lane, visitor):
+                self._calls = {key: self._calls.get(key, call) for key in board.jobs}
+                self._changed.notify_all()
 
-    def poll(self, ticket: str) -> Status:
-        """A job or ticket that is no longer known counts as ended, so that its waiter asks afresh."""
-        with self._changed:
-            keys = self._tickets.get(ticket)
-            if not keys:
-                return Status("", None, 0, {"": None})
-            self._tickets[ticket] = keys
-            ended = {key: self._endings.get(key) for key in keys if key not in self._jobs}
-            jobs = [self._jobs[key] for key in keys if key in self._jobs]
-            if not jobs:
-                return Status("", None, 0, ended)
-            job = min(jobs, key=lambda job: not job.stage)
-            return Status(
-                job.stage or self._queued(job), job.fraction, time.monotonic() - job.submitted, ended
-            )
+    def _call(self, key: str) -> Call | None:
+        return self._calls.get(key)
 
-    def release(self, ticket: str) -> None:
-        with self._changed:
-            for key in self._tickets.pop(ticket, ()):
-                if key in self._jobs:
-                    self._jobs[key].wanted = time.monotonic()
+    def wait_until_warm(self) -> None:
+        self._warm.wait()
 
     def close(self) -> None:
-        with self._changed:
-            self._closed = True
-            self._changed.notify_all()
-            for process in self.processes.values():
-                process.kill()
+        self._closed.set()
+        for runner in self._runners:
+            runner.stop()
 
-    def _queued(self, job: _Job) -> str:
-        lane = job.call.step.lane
-        if not self.ready[lane].is_set():
-            return STARTING[lane]
-        queue = [other for other in self._jobs.values() if not other.stage and other.call.step.lane == lane]
-        return f"Waiting for a worker: number {queue.index(job) + 1} in the queue"
-
-    def _held(self) -> set[str]:
-        return {key for keys in self._tickets.values() for key in keys}
-
-    def _abandoned(self, job: _Job, held: set[str]) -> bool:
-        return job.call.key not in held and time.monotonic() > job.wanted + GRACE[job.call.step.lane]
-
-    def _take(self, lane: str) -> _Job | None:
-        with self._changed:
-            for _ in range(2):
-                held = self._held()
-                queue = [job for job in self._jobs.values() if not job.stage and job.call.step.lane == lane]
-                for job in sorted(queue, key=lambda job: job.call.key not in held):
-                    if not self._abandoned(job, held):
-                        job.stage = job.call.step.stage
-                        return job
-                    del self._jobs[job.call.key]
-                self._changed.wait(0.25)
-        return None
-
-    def _end(self, job: _Job, problem: Problem | None) -> None:
-        with self._changed:
-            del self._jobs[job.call.key]
-            self._endings[job.call.key] = problem
-
-    def _tend(self, slot: int, lane: str, first_lane: str) -> None:
-        """Keep one worker alive and fed."""
-        if slot:  # the first worker fills numba's cache for the rest, and has the cores to itself meanwhile
-            self.ready[first_lane].wait(60)
-        context = multiprocessing.get_context("spawn")
-        while True:
-            with self._changed:
-                if self._closed:
-                    return
-                pipe, far_end = context.Pipe()
-                process = context.Process(target=worker.serve, args=(far_end, lane), daemon=True)
-                process.start()
-                self.processes[slot] = process
-            far_end.close()
-            try:
-                pipe.recv()
-            except (EOFError, OSError):
-                if job := self._take(lane):
-                    self._end(job, Problem("A worker could not start.", "The server's log has the details."))
-                time.sleep(1)
-            else:
-                self.ready[lane].set()
-                while process.is_alive() and not self._closed:
-                    if (job := self._take(lane)) and not self._run(job, pipe, process):
-                        break
-            process.kill()
-            process.join()
-            pipe.close()
-
-    def _run(self, job: _Job, pipe: Connection, process: Any) -> bool:
-        """See one job to its end. Returns whether the worker can take another."""
-        if not process.is_alive():  # it died idle, which is no fault of this job
-            job.stage = ""
-            return False
-        deadline = time.monotonic() + home.time_limit()
-        try:
-            pipe.send(job.call)
-            while time.monotonic() < deadline:
-                if pipe.poll(0.2):
-                    kind, *content = pipe.recv()
-                    if kind == "ended":
-                        self._end(job, content[0])
-                        return True
-                    job.stage, job.fraction = content
+    def _tend(self, runner: Runner) -> None:
+        if (
+            runner is not self._runners[0]
+        ):  # that one fills numba's cache for the rest, with the cores to itself
+            self._warm.wait(60)
+        while not self._closed.is_set():
+            if runner.start():
+                self._warm.set()
+            if not self.run_next(runner):
                 with self._changed:
-                    if self._abandoned(job, self._held()):
-                        self._end(job, None)
-                        return False
-            problem = too_big(
-                f"{job.stage} was stopped at the time limit of {math.ceil(home.time_limit())} seconds."
-            )
-        except (EOFError, OSError):
-            problem = Problem(f"The worker stopped during “{job.stage}”.", "It may have run out of memory.")
-        self._end(job, problem)
-        return False
+                    self._changed.wait(0.25)
+
+
+def open_pool() -> Pool:
+    if not home.redis_url():
+        return LocalPool()
+    from compute.celery_pool import CeleryPool
+
+    return CeleryPool()

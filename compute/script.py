@@ -151,7 +151,8 @@ def _prepare(analysis: Analysis) -> list[str]:
         lines += [
             "import base64",
             "import zlib",
-            f"part = zlib.decompress(base64.urlsafe_b64decode('{packed}=='))  # the part, as bits",
+            "# The explored part, one bit for each row.",
+            f"part = zlib.decompress(base64.urlsafe_b64decode('{packed}=='))",
             "rows = rows.iloc[np.flatnonzero(np.unpackbits(np.frombuffer(part, np.uint8)))]",
         ]
     if prepare.MOSTLY_MISSING in data.left_out:

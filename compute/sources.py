@@ -19,7 +19,11 @@ class Source(Recipe):
     extension: str = ""
     options: ReadOptions = field(default_factory=ReadOptions)
     title: str = field(default="", compare=False)
-    path: Path | None = field(default=None, compare=False)
+    file: Path | uploads.Upload | None = field(default=None, compare=False)
+
+    @property
+    def path(self) -> Path | None:
+        return uploads.fetch(self.file) if isinstance(self.file, uploads.Upload) else self.file
 
 
 def named(data: str, options: ReadOptions) -> Source:
@@ -27,9 +31,9 @@ def named(data: str, options: ReadOptions) -> Source:
     if data in BUILTINS:
         return Source(data, title=BUILTINS[data].title)
     if upload := uploads.find(data):
-        return _file(upload.digest, upload.filename, upload.path, options)
+        return _file(upload.digest, upload.filename, upload, options)
     raise Problem(
-        f"There is no data set “{data[:40]}”. If it was an upload, it has been deleted or is on another server.",
+        f"There is no data set “{data[:40]}”. If it was an upload, it has been deleted, has expired or is elsewhere.",
         f"Upload the file again, or choose a built-in set: {listed(BUILTINS, 20)}.",
         "data",
         {"data": "digits"},
@@ -45,11 +49,11 @@ def local(path: Path, options: ReadOptions) -> Source:
         raise Problem(f"Cannot read {path}: {error.strerror}.", "Check the path.") from error
 
 
-def _file(digest: str, filename: str, path: Path, options: ReadOptions) -> Source:
-    return Source(digest, "".join(Path(filename).suffixes[-2:]).lower(), options, filename, path)
+def _file(digest: str, filename: str, file: Path | uploads.Upload, options: ReadOptions) -> Source:
+    return Source(digest, "".join(Path(filename).suffixes[-2:]).lower(), options, filename, file)
 
 
-@step("Reading the table", lambda source: 5 if source.path or source.content == "cells" else 0.1)
+@step("Reading the table", lambda source: 5 if source.file or source.content == "cells" else 0.1)
 def table(source: Source) -> Table:
     if source.path:
         return reading.read_table(source.path, source.title, source.options)

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import functools
 import hashlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass, fields
@@ -16,7 +16,6 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Generic, ParamSpec, TypeVar
 
-import psutil
 from filelock import FileLock
 
 from compute import home, store
@@ -28,6 +27,7 @@ T = TypeVar("T")
 CHEAP_SECONDS = 0.15
 LIBRARIES = ("numpy", "scipy", "pandas", "pyarrow", "scikit-learn", "hdbscan", "umap-learn", "fastcluster")
 
+Parts = Callable[..., Sequence["Call"]]
 Reporter = Callable[[str, float | None], None]
 _budget: ContextVar[float | None] = ContextVar("budget", default=None)
 _stage: ContextVar[str] = ContextVar("stage", default="")
@@ -61,12 +61,19 @@ class Recipe:
         text = code_version() + type(self).__name__ + _fingerprint(parts)
         return hashlib.sha256(text.encode()).hexdigest()[:32]
 
-    @property
-    def owner(self) -> str:
+    def _first(self) -> Any:
         value = getattr(self, fields(self)[0].name)
         while isinstance(value, tuple):
             value = value[0]
-        return value.owner if isinstance(value, Recipe) else value
+        return value
+
+    @property
+    def root(self) -> Recipe:
+        return self._first().root if isinstance(self._first(), Recipe) else self
+
+    @property
+    def owner(self) -> str:
+        return self.root._first()
 
 
 @dataclass(frozen=True)
@@ -81,7 +88,11 @@ class Call(Recipe, Generic[T]):
         return self._compute() if value is store.MISSING else value
 
     def put(self, value: T) -> None:
-        store.put(self.key, value, self.owner)
+        try:
+            store.put(self.key, value, self.owner)
+        except Problem:
+            if _budget.get() is None:  # a request can make do with its own memory; a job cannot
+                raise
 
     def _compute(self) -> Any:
         seconds, budget = self.step.cost(*self.args), _budget.get()
@@ -115,8 +126,10 @@ class Pending(Exception):
 
 
 class Step(Generic[P, T]):
-    def __init__(self, function: Callable[P, T], stage: str, cost: Callable[..., float], lane: str):
-        self.function, self.stage, self.cost, self.lane = function, stage, cost, lane
+    def __init__(
+        self, function: Callable[P, T], stage: str, cost: Callable[..., float], lane: str, parts: Parts | None
+    ):
+        self.function, self.stage, self.cost, self.lane, self.parts = function, stage, cost, lane, parts
         self.__module__, self.__doc__ = function.__module__, function.__doc__
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> T:
@@ -133,9 +146,14 @@ class Step(Generic[P, T]):
         return self.function.__name__
 
 
-def step(stage: str, cost: Callable[..., float], lane: str = "fit") -> Callable[[Callable[P, T]], Step[P, T]]:
-    """`cost` takes the step's arguments and estimates its own seconds, earlier steps not counted."""
-    return lambda function: Step(function, stage, cost, lane)
+def step(
+    stage: str, cost: Callable[..., float], lane: str = "fit", parts: Parts | None = None
+) -> Callable[[Callable[P, T]], Step[P, T]]:
+    """`cost` takes the step's arguments and estimates its own seconds, earlier steps not counted.
+
+    `parts` takes them too, and lists earlier calls that idle workers can compute meanwhile.
+    """
+    return lambda function: Step(function, stage, cost, lane, parts)
 
 
 @contextmanager
@@ -166,7 +184,5 @@ def too_big(what: str) -> Problem:
 
 def need_memory(size: float, what: str) -> None:
     """Refuse, before it starts, work that would not fit."""
-    if size > 0.6 * psutil.virtual_memory().total:
-        raise too_big(
-            f"{what} would need about {size / 1e9:,.0f} GB, more memory than this machine can spare."
-        )
+    if size > 0.9 * home.memory_limit():
+        raise too_big(f"{what} would need about {size / 1e9:,.0f} GB, over the memory limit.")

@@ -1,4 +1,4 @@
-"""The result cache: diskcache, with the most recent values kept in memory."""
+"""The result cache: diskcache, or Redis across machines, with the most recent values kept in memory."""
 
 import io
 import pickle
@@ -13,11 +13,11 @@ from typing import Any
 import diskcache
 from cachetools import LRUCache
 
-from compute import home
+from compute import home, remote
 from compute.problem import Problem
 
 MISSING: Any = object()
-MEMORY_BYTES = 1_000_000_000
+MEMORY_BYTES = 800_000_000
 
 _memory: LRUCache = LRUCache(MEMORY_BYTES, getsizeof=lambda entry: entry[1])
 _lock = threading.RLock()
@@ -69,6 +69,8 @@ def get(key: str) -> Any:
             return entry[0]
     try:
         blob = _disk().get(key)
+        if blob is None and home.redis_url():
+            blob = b"".join(remote.read(f"result:{key}")) or None
         if blob is None:
             return MISSING
         value = pickle.loads(blob)
@@ -80,12 +82,16 @@ def get(key: str) -> Any:
 
 def put(key: str, value: Any, owner: str) -> None:
     blob = pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
+    _remember(key, value, len(blob))
     if len(blob) > home.cache_limit() // 2:  # diskcache would drop it without a word
         raise Problem(
             f"A result of {len(blob) / 1e6:,.0f} MB does not fit in the cache.",
             "Use a sample, or raise CLUSTERDECK_CACHE_GB.",
             "sample",
         )
+    if home.redis_url():
+        remote.write(f"result:{key}", io.BytesIO(blob), owner)
+        return
     large = len(blob) > 30_000  # diskcache writes plain bytes line by line, which is ten times slower
     try:
         disk = _disk()
@@ -95,7 +101,6 @@ def put(key: str, value: Any, owner: str) -> None:
             disk.delete(oldest, retry=True)
     except (OSError, sqlite3.Error) as error:
         raise Problem("The result could not be stored.", "The disk may be full: free some space.") from error
-    _remember(key, value, len(blob))
 
 
 def clear_memory() -> None:
@@ -106,4 +111,6 @@ def clear_memory() -> None:
 def forget(owner: str) -> None:
     """Drop everything that was computed from one source."""
     _disk().evict(owner, retry=True)
+    if home.redis_url():
+        remote.forget(owner)
     clear_memory()

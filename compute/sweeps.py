@@ -37,7 +37,7 @@ def _cost(fits: tuple[Call[Fit], ...]) -> float:
     return sum(fit.step.cost(*fit.args) + 1e-3 for fit in fits) + scores.silhouette_seconds(fits[0].args[0])
 
 
-@step("Sweeping the settings", _cost)
+@step("Sweeping the settings", _cost, parts=lambda fits: fits)
 def sweep(fits: tuple[Call[Fit], ...]) -> list[dict[str, Any]]:
     results = []
     for fit in fits:

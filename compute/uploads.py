@@ -11,16 +11,23 @@ import re
 import secrets
 import shutil
 import tempfile
-from contextlib import suppress
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import IO
 
-from compute import home, store
+from compute import home, remote, store
 from compute.problem import Problem
 from compute.table import MAX_BYTES
 
 FORMAT = 1
+DAY = 86_400
+VISITOR_FILES, VISITOR_BYTES = 30, 1_500_000_000
+SMALLEST = 1_000_000  # what any file counts for in the quota, which so bounds their number too
+LARGE = 5_000_000
 ID = re.compile("[0-9a-f]{32}")
 
 
@@ -31,11 +38,21 @@ class Upload:
     digest: str
     size: int
     uploader: str  # a hash of the uploader's cookie; empty for a file named on the command line
+    expires: float | None = None  # seconds since 1970
     format: int = FORMAT
 
     @property
     def path(self) -> Path:
         return _root() / self.id / "data"
+
+    @property
+    def expired(self) -> bool:
+        return self.expires is not None and self.expires < time.time()
+
+
+lent: dict[str, Upload] = {}  # on a worker: the upload of the job in hand, which may be on another machine
+_arriving: list[tuple[str, int]] = []
+_arriving_lock = threading.Lock()
 
 
 def _root() -> Path:
@@ -49,6 +66,30 @@ def check_size(size: int) -> None:
         )
 
 
+@contextmanager
+def _room(uploader: str, size: int) -> Iterator[None]:
+    """Hold space for an upload, or refuse it. Nothing is ever deleted to make room."""
+    with _arriving_lock:
+        stored = [(upload.uploader, upload.size) for upload in _stored()] + _arriving
+        own = [size for who, size in stored if who == uploader]
+        if home.shared() and uploader and (len(own) >= VISITOR_FILES or sum(own) + size > VISITOR_BYTES):
+            what = f"Each visitor may keep {VISITOR_FILES} files, of {VISITOR_BYTES / 1e9:g} GB in all."
+            raise Problem(what, "Delete one on the Data page.", "data")
+        if sum(max(size, SMALLEST) for _, size in stored) + size > home.upload_quota():
+            raise Problem(
+                "The server's space for uploads is full.", "Delete an old one, or tell the host.", "data"
+            )
+        # Each one holds a thread of the server for as long as it takes.
+        if size > LARGE and sum(other > LARGE for _, other in _arriving) >= 4:
+            raise Problem("The server is busy with other large uploads.", "Try again in a minute.", "data")
+        _arriving.append((uploader, size))
+    try:
+        yield
+    finally:
+        with _arriving_lock:
+            _arriving.remove((uploader, size))
+
+
 def save(stream: IO[bytes], filename: str, uploader: str, size: int) -> Upload:
     """Copy `size` bytes to disk. The upload appears whole or not at all."""
     check_size(size)
@@ -56,7 +97,7 @@ def save(stream: IO[bytes], filename: str, uploader: str, size: int) -> Upload:
         raise Problem("The file is empty.", "Choose a file with a table in it.", "data")
     digest, left = hashlib.sha256(), size
     try:
-        with tempfile.TemporaryDirectory(prefix=".", dir=_root()) as scratch:
+        with _room(uploader, size), tempfile.TemporaryDirectory(prefix=".", dir=_root()) as scratch:
             folder = Path(scratch, "upload")
             folder.mkdir()
             with open(folder / "data", "wb") as file:
@@ -67,7 +108,8 @@ def save(stream: IO[bytes], filename: str, uploader: str, size: int) -> Upload:
             if left:
                 raise Problem("The upload was cut off before its end.", "Send the file again.", "data")
             name = re.split(r"[\\/]", filename)[-1][-200:] or "table.csv"
-            upload = Upload(secrets.token_hex(16), name, digest.hexdigest(), size, uploader)
+            expires = time.time() + home.upload_days() * DAY if home.upload_days() and uploader else None
+            upload = Upload(secrets.token_hex(16), name, digest.hexdigest(), size, uploader, expires)
             with open(folder / "about.json", "w", encoding="utf-8") as about:
                 json.dump(asdict(upload), about)
                 _flush(about)
@@ -84,9 +126,7 @@ def _flush(file: IO) -> None:
     os.fsync(file.fileno())
 
 
-def find(id: str) -> Upload | None:
-    if not ID.fullmatch(id):
-        return None
+def _read(id: str) -> Upload | None:
     try:
         about = json.loads((_root() / id / "about.json").read_text("utf-8"))
     except FileNotFoundError:
@@ -96,23 +136,59 @@ def find(id: str) -> Upload | None:
     return Upload(**about)
 
 
+def find(id: str) -> Upload | None:
+    upload = (lent.get(id) or _read(id)) if ID.fullmatch(id) else None
+    return upload if upload and not upload.expired else None
+
+
+def fetch(upload: Upload) -> Path:
+    """The file itself. A worker on another machine borrows a copy through Redis for the length of its job."""
+    if upload.path.exists() or not home.redis_url():
+        return upload.path
+    copy = borrowed() / upload.digest
+    if not copy.exists():
+        with open(copy, "wb") as file:
+            file.writelines(remote.read(f"file:{upload.digest}"))
+    if copy.stat().st_size != upload.size:
+        raise Problem("The file did not reach the worker.", "Redis may be short of memory.")
+    return copy
+
+
+def borrowed() -> Path:
+    return home.folder(f"borrowed/{os.getpid()}")
+
+
 def owned_by(uploader: str) -> list[Upload]:
     """One uploader's files, newest first."""
-    return [upload for upload in _stored(frozenset(os.listdir(_root()))) if upload.uploader == uploader]
+    return [upload for upload in _stored() if upload.uploader == uploader and not upload.expired]
+
+
+def _stored() -> list[Upload]:
+    return _listing(_root(), frozenset(filter(ID.fullmatch, os.listdir(_root()))))
 
 
 @functools.lru_cache(1)
-def _stored(ids: frozenset[str]) -> list[Upload]:
+def _listing(root: Path, ids: frozenset[str]) -> list[Upload]:
     found = []
     for id in ids:
-        with suppress(Problem, FileNotFoundError):  # from a newer release, or deleted just now
-            if upload := find(id):
+        with suppress(Problem, OSError, ValueError):  # from a newer release, damaged, or deleted just now
+            if upload := _read(id):
                 found.append((upload.path.stat().st_mtime, upload))
     return [upload for _, upload in sorted(found, key=lambda pair: -pair[0])]
 
 
 def delete(upload: Upload) -> None:
+    store.forget(upload.digest)  # first: if this fails, the upload is still there to be deleted again
     gone = _root() / f".{upload.id}"
     (_root() / upload.id).rename(gone)
     shutil.rmtree(gone)
-    store.forget(upload.digest)
+
+
+def tidy() -> None:
+    """Delete what has expired, and what a killed server left half written."""
+    for upload in _stored():
+        if upload.expired:
+            delete(upload)
+    for scratch in _root().glob(".*"):
+        if max(path.stat().st_mtime for path in (scratch, *scratch.rglob("*"))) < time.time() - 3600:
+            shutil.rmtree(scratch, ignore_errors=True)

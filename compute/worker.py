@@ -3,12 +3,17 @@
 import logging
 import multiprocessing
 import os
+import shutil
 import signal
 import threading
 import time
+from contextlib import suppress
 from multiprocessing.connection import Connection
 from typing import TYPE_CHECKING
 
+import psutil
+
+from compute import home
 from compute.problem import Problem
 
 if TYPE_CHECKING:
@@ -49,7 +54,7 @@ def warm(lane: str) -> None:
 
 def run(call: "Call", report: "Reporter") -> Problem | None:
     """Compute a step into the cache. Every ending is a result."""
-    from compute import steps, store
+    from compute import steps, store, uploads
 
     last = "", 0.0
 
@@ -59,6 +64,8 @@ def run(call: "Call", report: "Reporter") -> Problem | None:
             last = stage, time.monotonic()
             report(stage, fraction)
 
+    if isinstance(upload := getattr(call.root, "file", None), uploads.Upload) and home.redis_url():
+        uploads.lent[upload.id] = upload
     try:
         with steps.reporting(now_and_then):
             call.get()
@@ -71,12 +78,18 @@ def run(call: "Call", report: "Reporter") -> Problem | None:
         logging.exception("%s failed", call.step)
         return Problem(f"{call.step.stage} failed unexpectedly.", "The server's log has the details.")
     finally:
-        store.clear_memory()  # a result counts only once it is on disk, where the others can see it
+        store.clear_memory()  # a result counts only once it is stored, where the others can see it
+        if uploads.lent:
+            uploads.lent.clear()
+            shutil.rmtree(uploads.borrowed(), ignore_errors=True)
 
 
 def serve(pipe: Connection, lane: str) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group; the parent decides
     end_with_parent()
+    # Pages come first when every core is busy.
+    with suppress(psutil.Error):
+        psutil.Process().nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 5))
     warm(lane)
     try:
         pipe.send(("ready",))

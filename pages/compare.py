@@ -11,9 +11,8 @@ from components.flow import flow
 from components.page import Content, Page, Panel, View, if_ready, method_controls
 from compute import maps, scores
 from compute.analysis import Analysis
-from compute.methods import METHODS
+from compute.methods import METHODS, kmeans
 from compute.problem import Problem, counted, listed
-from compute.sweeps import knee
 
 
 class Pair:
@@ -87,7 +86,14 @@ def changed(view: View) -> Content | None:
     if not places.size:
         return Content(messages.hint("No row changed its cluster."))
     page, part = rows.page_of(analysis["page"], len(places), rows.LISTED)
-    before = {"Pinned": [pair.other.name_of(cluster) for cluster in pair.then[places[part]].tolist()]}
+    before = {
+        "Pinned": [
+            html.Span(f"{pair.other.name_of(cluster)} there", className=f"chip {rows.shade(shade)}")
+            for cluster, shade in zip(
+                pair.then[places[part]].tolist(), pair.shades[pair.there[places[part]]], strict=True
+            )
+        ]
+    }
     head = [
         html.Strong(f"{counted(len(places), 'row')} ({messages.percent(pair.changed.mean())})"),
         messages.button("Show on the maps", {"branch": 0}, data_scroll="panel-map"),
@@ -123,14 +129,16 @@ def methods(view: View) -> Content:
         said = f"silhouette {'…' if values is None else messages.score(scores.mean(values))}"
         return [
             minis.outcome(other.fit),
-            said + (f" · ARI {messages.score(other.truth_scores['ari'])}" if other.truth_scores else ""),
+            said + (f" · ARI\u00a0{messages.score(other.truth_scores['ari'])}" if other.truth_scores else ""),
         ]
 
     tiles = [
         minis.result(view, shown.points, with_method(name, view.analysis), method.title, lines)
         for name, method in METHODS.items()
     ]
-    said = "Each uses the settings from its own page, or auto. Silhouettes leave noise out, so read them with the noise share."
+    said = (
+        "Each has the settings from its own page, or auto. Silhouettes leave noise out: mind the noise share."
+    )
     return Content(bottom=[html.Div(tiles, className="minis four"), messages.hint(said)])
 
 
@@ -145,7 +153,11 @@ def agreement(view: View) -> Content | None:
     matrix = [[None if a is b else scores.ari(a, b) for b in found.values()] for a in found.values()]
     texts = [["" if value is None else messages.score(value) for value in row] for row in matrix]
     cells = heatmap(matrix, zmin=0, zmax=1, text=texts, texttemplate="%{text}", xgap=2, ygap=2)
-    figure = chart([cells], axis(**ticks(list(found))), axis(autorange="reversed", **ticks(list(found))))
+    figure = chart(
+        [cells],
+        axis(**ticks([title.split()[-1] for title in found]), tickangle=0),
+        axis(autorange="reversed", **ticks([title.split()[-1] for title in found])),
+    )
     return Content(
         figure=figure,
         bottom=messages.hint(
@@ -160,8 +172,7 @@ def guide(view: View) -> Content:
         return Content(messages.hint("This pass uses k-means and a mixture, which need Euclidean distance."))
     density = analysis.changed({"method": "hdbscan"})
     view.soon(lambda: density.fit)
-    cells = analysis.changed({"method": "kmeans"}).grid.table()
-    elbow, fit = cells[knee(np.array([cell["inertia"] for cell in cells]))]["k"], density.fit
+    elbow, fit = kmeans.elbow(analysis.space, analysis.changed({"method": "kmeans"}).values), density.fit
     found = fit.clusters
     offer = messages.button("Check the evidence", {"evidence": 1}, data_scroll="panel-evidence")
     if found == elbow:
@@ -179,7 +190,7 @@ def guide(view: View) -> Content:
         verdict = (
             "They disagree. Small dense groups may sit inside larger ones: try a larger smallest cluster."
         )
-    steps = [
+    steps: list[list] = [
         [
             f"The k-means elbow is at k = {elbow}. ",
             messages.button("See it", {"kmeans.k": elbow}, path="/kmeans"),
@@ -198,7 +209,7 @@ def offers(view: View) -> Content | None:
     if analysis["pin"] is not None:
         return None
     raw, on_umap = analysis.preparation.scale == "none", analysis.space_kind == "umap"
-    variants = {
+    variants: dict[str, dict] = {
         "Scaled against unscaled": {"scale": "standard" if raw else "none"},
         "Features against UMAP": {"space": None if on_umap else "umap"},
     }

@@ -1,6 +1,7 @@
 """Data: bring a table, check how it was read, and choose what each column is for."""
 
 import base64
+import time
 from typing import Any
 
 from dash import dcc, html
@@ -31,6 +32,8 @@ def controls(analysis: Analysis) -> list[str]:
 
 
 def bring(view: View) -> Content:
+    if not web.takes_uploads():
+        return Content(messages.hint("Uploads are switched off on this server."))
     drop = [
         messages.action("Choose a file", "upload", "primary"),
         messages.hint(
@@ -51,7 +54,8 @@ def bring(view: View) -> Content:
         html.Div(
             [html.Div(drop, className="drop"), html.Div(paste), html.Div(sketch, className="drop")],
             className="sources",
-        )
+        ),
+        bottom=None if web.local_only() else messages.hint(web.upload_terms()),
     )
 
 
@@ -60,12 +64,19 @@ def stored(view: View) -> Content | None:
     if not (upload := uploads.find(view.analysis["data"])):
         return None
     size = f"{upload.size / 1e6:,.1f} MB" if upload.size > 1e5 else f"{upload.size / 1e3:.1f} kB"
-    delete = messages.action("Delete", "delete", data_upload=upload.id) if web.may_delete(upload) else None
+    until = (
+        time.strftime("%d %B %Y, %H:%M UTC", time.gmtime(upload.expires))
+        if upload.expires
+        else "it is deleted"
+    )
+    delete = (
+        messages.action("Delete", "delete", data_upload=upload.id) if upload in web.own_uploads() else None
+    )
     return Content(
         html.Div(
             [
                 html.Strong(upload.filename),
-                html.Span(f"{size} · kept until it is deleted", className="aside"),
+                html.Span(f"{size} · kept until {until}", className="aside"),
                 delete,
             ],
             className="row wrap",

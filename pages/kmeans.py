@@ -1,7 +1,6 @@
 """k-means: choosing k, and what the centres do."""
 
 from itertools import combinations
-from typing import Any
 
 import numpy as np
 
@@ -25,7 +24,7 @@ from components.page import Content, Page, Panel, View
 from compute import maps, scores
 from compute.analysis import Analysis
 from compute.maps import Map
-from compute.sweeps import knee
+from compute.methods import kmeans
 
 PLOTTED = 40
 
@@ -70,14 +69,16 @@ def overlay(view: View, shown: Map) -> map.Overlay:
     return map.Overlay(under=under, over=[crosses], caption=caption, lift=True)
 
 
-def over_k(analysis: Analysis, score: str, said: str, pick: Any) -> Content:
+def over_k(analysis: Analysis, score: str) -> Content:
     cells = [cell for cell in analysis.grid.table() if cell[score] is not None]
     if not cells:
         return Content(messages.hint("The rows are too alike to score."))
     ks, values = [cell["k"] for cell in cells], [cell[score] for cell in cells]
     texts = [f"k = {k}: {score} {value:,.4g}" for k, value in zip(ks, values, strict=True)]
     line = targets(ks, values, texts, [{"kmeans.k": k} for k in ks], size=9, color=ACCENT)
-    best = pick(np.array(values))
+    said, best = "best", int(np.argmax(values))
+    if score == "inertia":
+        said, best = "elbow", ks.index(kmeans.elbow(analysis.space, analysis.values))
     label = {
         "x": ks[best],
         "y": values[best],
@@ -163,14 +164,14 @@ PAGE = Page(
         Panel(
             "elbow",
             "Elbow: click a k",
-            lambda view: over_k(view.analysis, "inertia", "elbow", knee),
+            lambda view: over_k(view.analysis, "inertia"),
             "side",
             "fill",
         ),
         Panel(
             "silhouette",
             "Silhouette over k",
-            lambda view: over_k(view.analysis, "silhouette", "best", np.argmax),
+            lambda view: over_k(view.analysis, "silhouette"),
             "side",
             "fill",
         ),

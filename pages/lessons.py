@@ -13,7 +13,7 @@ from compute.problem import Note, Problem, counted
 from compute.query import Query
 
 WALKS = {
-    "DBSCAN grows clusters": "data=moons&method=dbscan&dbscan.eps=0.22&dbscan.min_samples=9",
+    "DBSCAN grows clusters": "data=stretched&method=dbscan&dbscan.eps=0.4&dbscan.min_samples=9",
     "Merges build a tree": "data=eleven-points&method=hierarchical&hierarchical.k=1",
     "k-means moves its centres": "data=stretched&method=kmeans&kmeans.k=3",
     "EM fits its ovals": "data=stretched&method=gmm&gmm.k=3",
@@ -28,7 +28,8 @@ def picture(view: View, query: Query) -> html.Img | html.Span:
         return minis.image(shown.points, analysis.fit.labels)
 
     try:
-        return view.soon(draw) or minis.blank()
+        image = view.soon(draw)
+        return minis.blank() if image is None else image
     except Problem:  # the step itself will say why
         return minis.blank("")
 
@@ -52,7 +53,7 @@ def gallery(view: View) -> Content:
     said = "Arrow keys or a clicker reveal and step."
     if web.local_only():
         said += f" Add your own as a TOML file in {lessons.own_folder()}."
-    credit = "The small data sets follow Varada Kolhatkar's lecture on DBSCAN and hierarchical clustering (UBC CPSC 330)."
+    credit = "The small data sets follow Varada Kolhatkar's clustering lectures (UBC CPSC 330)."
     return Content(
         [messages.hint(said), *messages.notes(mistakes)],
         bottom=[html.Div(tiles, className="minis gallery"), messages.hint(credit)],
@@ -68,7 +69,7 @@ def walks(view: View) -> Content:
         for title, search in WALKS.items()
     ]
     own = [
-        messages.action("Draw your own data", "sketch", "plain"),
+        messages.action("Draw your own data", "sketch", "plain") if web.takes_uploads() else None,
         messages.button("Step through the current data", {}, "plain", "/steps"),
     ]
     return Content(bottom=[html.Div(tiles, className="minis gallery"), html.Div(own, className="row wrap")])

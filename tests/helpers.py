@@ -1,9 +1,11 @@
 import http.client
 import io
 import os
+import shutil
 import socket
 import subprocess
 import sys
+import tempfile
 import time
 from contextlib import closing, suppress
 from pathlib import Path
@@ -11,6 +13,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import psutil
+import pytest
 
 from compute import uploads
 from compute.analysis import Analysis
@@ -69,7 +72,50 @@ def free_port():
         return probe.getsockname()[1]
 
 
-class Server:
+class Running:
+    """A process of ours, ended with all its children."""
+
+    def family(self):
+        return psutil.Process(self.process.pid).children(recursive=True)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *error):
+        if self.process.poll() is None:
+            for process in [psutil.Process(self.process.pid), *self.family()]:
+                with suppress(psutil.NoSuchProcess):
+                    process.kill()
+        self.process.wait()
+
+
+class Redis(Running):
+    def __init__(self, port=None):
+        if not (program := shutil.which("redis-server")):
+            pytest.skip("needs redis-server on PATH")
+        self.port = port or free_port()
+        self.url = f"redis://127.0.0.1:{self.port}/0"
+        arguments = ["--bind", "127.0.0.1", "--port", str(self.port), "--save", ""]
+        self.process = subprocess.Popen([program, *arguments], stdout=subprocess.DEVNULL)
+        until(self._answers)
+
+    def _answers(self):
+        with suppress(OSError), socket.create_connection(("127.0.0.1", self.port)):
+            return True
+
+
+class Worker(Running):
+    """`clusterdeck worker`, with a disk of its own."""
+
+    def __init__(self, **environment):
+        self.home = tempfile.mkdtemp(dir=os.environ["CLUSTERDECK_HOME"])
+        environment |= {"CLUSTERDECK_HOME": self.home, "PYTHONPATH": str(ROOT / "tests"), "C_FORCE_ROOT": "1"}
+        self.process = subprocess.Popen(
+            [sys.executable, ROOT / "app.py", "worker", "--lane", "fit"], env=os.environ | environment
+        )
+
+
+class Server(Running):
     """The real command, in a process of its own."""
 
     def __init__(self, *arguments, command=(sys.executable, str(ROOT / "app.py")), cwd=None, **environment):
@@ -92,20 +138,7 @@ class Server:
             response = connection.getresponse()
             return response.status, response.read(), response.headers
 
-    def family(self):
-        return psutil.Process(self.process.pid).children(recursive=True)
-
     def workers(self):
         """The pool's processes are children of the web process, itself a child of the command."""
         web = max(psutil.Process(self.process.pid).children(), key=lambda child: len(child.children()))
         return [child for child in web.children() if "spawn_main" in " ".join(child.cmdline())]
-
-    def __enter__(self):
-        return self
-
-    def __exit__(self, *error):
-        if self.process.poll() is None:
-            for process in [psutil.Process(self.process.pid), *self.family()]:
-                with suppress(psutil.NoSuchProcess):
-                    process.kill()
-        self.process.wait()

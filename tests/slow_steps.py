@@ -9,7 +9,7 @@ from compute.steps import progress, step
 
 
 @step("Waiting at the gate", lambda *_: 1)
-def gate(folder):
+def gate(folder, number=0):
     Path(folder, f"started-{os.getpid()}-{time.time_ns()}").touch()
     while not Path(folder, "open").exists():
         progress(0.5)
@@ -20,3 +20,16 @@ def gate(folder):
 @step("Failing", lambda *_: 1)
 def failing(folder, expected):
     raise Problem("As expected.", setting="seed") if expected else ValueError(f"secret {folder}")
+
+
+@step(
+    "Waiting at many gates", lambda folder: 3, parts=lambda folder: [gate.call(folder, i) for i in range(50)]
+)
+def gates(folder):
+    return [gate(folder, i) for i in range(50)]
+
+
+@step("Taking memory", lambda folder: 1)
+def greedy(folder):
+    held = b"x" * 1_100_000_000
+    return gate(folder), len(held)

@@ -203,3 +203,11 @@ def test_the_report_escapes_names_and_needs_no_network(run, tmp_path):
         "&lt;/script&gt;&lt;img src=x&gt;" in body and "<img src=x>" not in body and 'src="http' not in body
     )
     assert f"{link('data=iris&method=kmeans').fit.clusters} clusters" in body
+
+
+def test_suggestions_are_the_default_and_evidence_is_on_request(run, tmp_path):
+    result = run("rings", "--evidence", "--out", tmp_path / "out.csv")
+    assert result["scores"]["ari"] > 0.95 and any("was suggested" in note for note in result["notes"])
+    assert result["evidence"]["verdict"] == "clusters" and len(result["evidence"]["stability"]) == 2
+    assert pd.read_csv(tmp_path / "out.csv")["stability"].between(0, 1).all()
+    assert run("no-clusters", "kmeans.k=3", "--evidence")["evidence"]["verdict"] == "none"

@@ -37,14 +37,12 @@ CASES = {
 
 
 def drawn(page, search):
-    server = Flask(__name__)
-    server.config["LOCAL_ONLY"] = True
-    with server.test_request_context():
-        result, _ = draw(page, Request(search=str(search), selection=base64.b64encode(b"\xf0")))
+    with Flask(__name__).test_request_context():
+        result = draw(page, Request(search=str(search), selection=base64.b64encode(b"\xf0")), pytest.fail)
     return {name: text for name, (_, text) in result["slots"].items()}
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.path)
+@pytest.mark.parametrize("page", [page for page in PAGES if page.listed], ids=lambda page: page.path)
 @pytest.mark.parametrize("case", CASES)
 def test_pages_draw_valid_figures(page, case, caplog):
     slots = drawn(page, CASES[case]())

@@ -1,26 +1,43 @@
-"""What a pool of workers promises."""
+"""What a pool of workers promises, on both back ends."""
 
 import secrets
 
 import psutil
 import pytest
-from helpers import until
-from slow_steps import failing, gate
+from helpers import Redis, Worker, until
+from slow_steps import failing, gate, gates, greedy
 
-from compute import steps
-from compute.pool import Pool
+from compute import board, steps
+from compute.pool import LocalPool, open_pool
+from compute.problem import Problem
 
 
-@pytest.fixture(scope="module")
-def pool():
-    pool = Pool(("fit", "fit"))
-    yield pool
-    pool.close()
+@pytest.fixture(scope="module", params=["local", "celery"])
+def pool(request):
+    if request.param == "local":
+        pool = LocalPool(("fit", "fit"))
+        yield pool
+        pool.close()
+        return
+    with Redis() as redis, pytest.MonkeyPatch.context() as patch:
+        patch.setenv("CLUSTERDECK_REDIS_URL", redis.url)
+        with (
+            Worker(CLUSTERDECK_TIME_LIMIT="8", CLUSTERDECK_MEMORY_GB="1"),
+            Worker(CLUSTERDECK_TIME_LIMIT="8", CLUSTERDECK_MEMORY_GB="1"),
+        ):
+            pool = open_pool()
+            until(lambda: sum(staff(pool)) == 2)
+            yield pool
+
+
+def staff(pool):
+    with pool.board() as state:
+        return state.staff("fit")
 
 
 def wait(pool, call):
     ticket = secrets.token_hex()
-    pool.submit(call)
+    pool.submit(call, "someone")
     pool.watch(ticket, [call.key])
     return ticket
 
@@ -39,7 +56,7 @@ def test_identical_requests_run_once_and_one_cancel_stops_nobody_else(pool, tmp_
     until(lambda: pool.poll(leaver).fraction == 0.5)
     assert pool.poll(leaver).stage == "Waiting at the gate"
     pool.release(leaver)
-    until(lambda: pool.poll(stayers[0]).seconds > 4)  # past the grace of an abandoned job
+    until(lambda: pool.poll(stayers[0]).seconds > 3.5)  # past the grace of an abandoned job
     (tmp_path / "open").touch()
     assert [ending(pool, ticket) for ticket in stayers] == [None] * 149
     with steps.quick(0):
@@ -76,3 +93,49 @@ def test_failures_are_results_and_leak_nothing(pool, tmp_path):
 def test_an_unknown_ticket_or_job_has_ended(pool):
     pool.watch("ticket", ["no such job"])
     assert pool.poll("ticket").ended and pool.poll("no such ticket").ended
+
+
+def test_a_job_is_stopped_at_the_memory_limit(pool, tmp_path, monkeypatch):
+    monkeypatch.setenv("CLUSTERDECK_MEMORY_GB", "1")
+    assert "memory limit" in str(ending(pool, wait(pool, greedy.call(str(tmp_path)))))
+
+
+@pytest.mark.parametrize("pool", ["celery"], indirect=True)
+def test_the_parts_of_a_job_spread_over_workers(pool, tmp_path):
+    until(lambda: sum(staff(pool)) == 2)
+    ticket = wait(pool, gates.call(str(tmp_path)))
+    until(lambda: len({process.pid for process in runs(tmp_path)}) == 2)
+    (tmp_path / "open").touch()
+    assert ending(pool, ticket) is None
+
+
+def test_among_strangers_the_queue_is_bounded_and_fair(monkeypatch):
+    monkeypatch.setenv("CLUSTERDECK_SHARED", "1")
+    state = board.Board()
+    for name in "ab":
+        state.present(name, "fit", True)
+    keys = [f"greedy {i}" for i in range(board.MOST_FOR_ONE)]
+    for key in keys:
+        state.submit(key, "fit", "greedy")
+    state.watch("all", keys)
+    with pytest.raises(Problem, match="already have"):
+        state.submit("one more", "fit", "greedy")
+    assert (state.take("fit"), state.take("fit")) == ("greedy 0", None)
+    state.submit("modest", "fit", "student")
+    state.watch("ticket", ["modest"])
+    assert "number 24 in the queue" in state.poll("ticket").stage and state.take("fit") == "modest"
+    with pytest.raises(Problem, match="queue is full"):
+        for i in range(board.MOST_QUEUED):
+            state.submit(f"job {i}", "fit", f"student {i}")
+    assert len(state.jobs) == board.MOST_QUEUED
+
+
+def test_a_silent_worker_or_none_at_all_ends_in_a_message():
+    state = board.Board()
+    for key in ("running", "queued"):
+        state.submit(key, "fit", key)
+    state.watch("ticket", ["running", "queued"])
+    state.take("fit")
+    state.advance(2 * board.SILENCE + 1)
+    ended = state.poll("ticket").ended
+    assert "worker stopped" in str(ended["running"]) and "No worker" in str(ended["queued"])

@@ -97,7 +97,11 @@ def resample(space: Space, method: str, values: Items, seed: int, number: int) -
     return Resample(rows.astype(np.int32), stayed, jaccard)
 
 
-@step("Refitting on subsamples", lambda *args: RUNS * _cost(*args))
+@step(
+    "Refitting on subsamples",
+    lambda *args: RUNS * _cost(*args),
+    parts=lambda *args: [resample.call(*args, number) for number in range(RUNS)],
+)
 def stability(space: Space, method: str, values: Items, seed: int) -> Stability:
     drawn, stayed, jaccards = np.zeros(len(space)), np.zeros(len(space)), []
     for number in range(RUNS):

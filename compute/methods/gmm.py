@@ -121,7 +121,9 @@ def _calls(space: Space, values: Values, shape: str, most: int = USUAL_K) -> tup
     return tuple(fit.call(space, k, shape, values["seed"]) for k in range(1, most + 1))
 
 
-@step("Comparing mixtures by BIC", lambda fits: sum(_cost(*call.args) for call in fits))
+@step(
+    "Comparing mixtures by BIC", lambda fits: sum(_cost(*call.args) for call in fits), parts=lambda fits: fits
+)
 def criteria(fits: tuple) -> list[dict]:
     rows = []
     for call in fits:

@@ -10,7 +10,7 @@ from compute.problem import Note, counted
 from compute.settings import count
 from compute.spaces import Space
 from compute.steps import step
-from compute.sweeps import Grid
+from compute.sweeps import Grid, knee
 
 STARTS = 10
 
@@ -52,6 +52,13 @@ def fit(space: Space, k: int, seed: int) -> Fit:
 def grid(space: Space, values: Values) -> Grid:
     ks = tuple(range(2, max(2, min(values["max_k"], len(space) - 1)) + 1))
     return Grid("k", ks, tuple(fit.call(space, k, values["seed"]) for k in ks))
+
+
+def elbow(space: Space, values: Values) -> int:
+    """Where the inertia bends. The curve starts from one cluster, or 2 could never be its elbow."""
+    cells = grid(space, values).table()
+    inertias = [fit(space, 1, values["seed"]).scores["inertia"], *(cell["inertia"] for cell in cells)]
+    return max(2, knee(np.array(inertias)) + 1)
 
 
 def resolve(space: Space, values: Values) -> Values:

@@ -65,8 +65,10 @@ def test_back_forward_reload_pages_and_a_copied_link_give_the_same_picture(visit
     expect(one.page.locator('[id="input-kmeans.k"]')).to_have_value("3")
     one.changes(one.page.get_by_role("link", name="Clusters", exact=True).click)
     assert one.plot("map", PICTURE) == pictures[1]
+    one.page.get_by_role("button", name="Share").click()
     one.page.get_by_role("button", name="Copy link").click()
-    expect(one.page.locator("#toast")).to_contain_text("copied")
+    expect(one.page.locator("#dialog")).to_contain_text("Others cannot open this link")
+    expect(one.page.get_by_alt_text("QR code")).to_be_visible()
     copied = one.page.evaluate("navigator.clipboard.readText()")
     assert "scale=none" in copied
     assert visit().open(copied.removeprefix(one.url)).plot("map", PICTURE) == pictures[1]

@@ -1,0 +1,162 @@
+"""The jobs and who waits on them: plain state, kept under a lock in one process or in Redis.
+
+A job is a step's call, so identical requests share one. Each waiter holds a ticket that polling renews, and a
+job is stopped only when nobody has held a ticket for it for a while.
+"""
+
+from dataclasses import dataclass, field
+
+from compute import home
+from compute.problem import Problem
+
+LEASE = 90  # seconds; a browser lets a hidden tab poll only once a minute
+SILENCE = 15  # after which a worker counts as lost
+GRACE = {"fit": 2.0, "map": 8.0}  # about what a restart costs, so a nearly finished job is left to finish
+STARTING = {"fit": "Starting up", "map": "Compiling UMAP (slow only on the first run)"}
+MOST_QUEUED, MOST_FOR_ONE = 400, 24
+
+
+@dataclass(frozen=True)
+class Status:
+    stage: str = ""
+    fraction: float | None = None
+    seconds: float = 0
+    ended: dict[str, Problem | None] = field(default_factory=dict)  # by job key
+
+
+@dataclass
+class Job:
+    key: str
+    lane: str
+    visitor: str
+    submitted: float
+    wanted: float
+    helps: str = ""  # the job whose parts it computes, if it is only a helper
+    stage: str = ""  # empty while it is queued
+    fraction: float | None = None
+    heard: float = 0
+
+
+@dataclass
+class Board:
+    now: float = 0
+    jobs: dict[str, Job] = field(default_factory=dict)
+    tickets: dict[str, tuple[list[str], float]] = field(default_factory=dict)
+    failures: dict[str, tuple[Problem, float]] = field(default_factory=dict)
+    workers: dict[str, tuple[str, bool, float]] = field(
+        default_factory=dict
+    )  # lane, whether warm, last heard
+
+    def advance(self, now: float) -> None:
+        """Move the clock on, and drop whatever has run out."""
+        tidy, self.now = int(now * 4) != int(self.now * 4), now
+        if not tidy:
+            return
+        self.tickets = {name: entry for name, entry in self.tickets.items() if entry[1] > now - LEASE}
+        self.failures = {key: entry for key, entry in self.failures.items() if entry[1] > now - LEASE}
+        self.workers = {name: entry for name, entry in self.workers.items() if entry[2] > now - SILENCE}
+        held = self._held()
+        for job in list(self.jobs.values()):
+            if job.stage and job.heard < now - SILENCE:
+                self.end(job.key, lost(job.stage))
+            elif not job.stage and not self._wanted(job, held):
+                self.end(job.key, None)
+            elif not self.staff(job.lane) and job.submitted < now - 2 * SILENCE:
+                self.end(job.key, Problem("No worker is running.", "Ask the host to start one."))
+
+    def _held(self) -> set[str]:
+        return {key for keys, _ in self.tickets.values() for key in keys}
+
+    def _wanted(self, job: Job, held: set[str]) -> bool:
+        if job.helps in self.jobs and self._wanted(self.jobs[job.helps], held):
+            job.wanted = self.now
+        return job.key in held or self.now < job.wanted + GRACE[job.lane]
+
+    def staff(self, lane: str) -> list[bool]:
+        """Whether each of a lane's workers is warm."""
+        return [warm for own, warm, _ in self.workers.values() if own == lane]
+
+    # For visitors
+
+    def submit(self, key: str, lane: str, visitor: str, helps: str = "") -> bool:
+        """Returns whether the job is new."""
+        self.failures.pop(key, None)
+        if key in self.jobs:
+            self.jobs[key].wanted = self.now
+            return False
+        if len(self.jobs) >= MOST_QUEUED:
+            raise Problem("The server's queue is full.", "Retry in a minute.")
+        own = [job for job in self.jobs.values() if job.visitor == visitor and not job.helps]
+        if home.shared() and not helps and len(own) >= MOST_FOR_ONE:
+            held = self._held()
+            if not (stale := next((job for job in own if not job.stage and job.key not in held), None)):
+                raise Problem(f"You already have {MOST_FOR_ONE} jobs waiting.", "Retry when some have ended.")
+            del self.jobs[stale.key]  # left behind by a dragged slider
+        self.jobs[key] = Job(key, lane, visitor, self.now, self.now, helps)
+        return True
+
+    def watch(self, ticket: str, keys: list[str]) -> None:
+        self.tickets[ticket] = keys, self.now
+
+    def poll(self, ticket: str) -> Status:
+        """A job or ticket that is no longer known counts as ended, so that its waiter asks afresh."""
+        keys, _ = self.tickets.get(ticket, ([], 0))
+        if not keys:
+            return Status(ended={"": None})
+        self.tickets[ticket] = keys, self.now
+        ended = {
+            key: self.failures[key][0] if key in self.failures else None
+            for key in keys
+            if key not in self.jobs
+        }
+        if not (jobs := [self.jobs[key] for key in keys if key in self.jobs]):
+            return Status(ended=ended)
+        job = min(jobs, key=lambda job: not job.stage)
+        return Status(job.stage or self._place(job), job.fraction, self.now - job.submitted, ended)
+
+    def _place(self, job: Job) -> str:
+        if not any(self.staff(job.lane)):
+            return STARTING[job.lane] if self.staff(job.lane) else "Waiting for a worker to start"
+        queue = [
+            other.key
+            for other in self.jobs.values()
+            if not (other.stage or other.helps) and other.lane == job.lane
+        ]
+        return f"Waiting for a worker: number {[*queue, job.key].index(job.key) + 1} in the queue"
+
+    def release(self, ticket: str) -> None:
+        for key in self.tickets.pop(ticket, ([], 0))[0]:
+            if key in self.jobs:
+                self.jobs[key].wanted = self.now
+
+    # For workers
+
+    def present(self, worker: str, lane: str, warm: bool) -> None:
+        self.workers[worker] = lane, warm, self.now
+
+    def take(self, lane: str) -> str | None:
+        """The next job. Among strangers, no one visitor gets all of a lane's workers."""
+        held, mine = self._held(), [job for job in self.jobs.values() if job.lane == lane]
+        running = [job.visitor for job in mine if job.stage and not job.helps]
+        most = max(1, len(self.staff(lane)) - 1) if home.shared() else MOST_QUEUED
+        ready = [job for job in mine if not job.stage and (job.helps or running.count(job.visitor) < most)]
+        if not ready:
+            return None
+        job = min(ready, key=lambda job: (bool(job.helps), job.key not in held, running.count(job.visitor)))
+        job.stage, job.heard = "Starting", self.now
+        return job.key
+
+    def report(self, key: str, stage: str, fraction: float | None) -> bool:
+        """Returns whether anyone still wants the job."""
+        if not (job := self.jobs.get(key)):
+            return False
+        job.stage, job.fraction, job.heard = stage, fraction, self.now
+        return self._wanted(job, self._held())
+
+    def end(self, key: str, problem: Problem | None) -> None:
+        if self.jobs.pop(key, None) and problem:
+            self.failures[key] = problem, self.now
+
+
+def lost(stage: str) -> Problem:
+    return Problem(f"The worker stopped during “{stage}”.", "It may have run out of memory.")

@@ -1,0 +1,103 @@
+import pytest
+from flask import Flask
+from helpers import link, same_partition
+
+import app
+from components import lesson
+from components.drawing import Request, draw
+from compute import lessons, steps, store, walks
+from pages import PAGES
+
+# What each answer's words rest on. Its numbers are filled in from the same results.
+CLAIMS = {
+    ("nearest-centre", 2): "90 and 90 points, with an ARI of 1.00 against 0.21",
+    ("nearest-centre", 3): "k-means scores -0.01, no better than chance. DBSCAN scores 1.00",
+    ("nearest-centre", 4): "k-means scores 0.58. DBSCAN scores 0.96",
+    ("core-border-noise", 3): "counts 2 points",
+    ("core-border-noise", 4): "5 core points, 1 border, 0 noise",
+    ("predict", 1): "from 17 clusters and 41 noise points to 2 and 4",
+    ("predict", 2): "leaving 1 cluster. The 4 far",
+    ("predict", 3): "8 clusters and 20 noise",
+    ("one-density", 2): "8 points, but everything joins into 1 cluster",
+    ("one-density", 3): "all 3 groups",
+    ("one-density", 4): "Just 1, of 153",
+    ("one-density", 5): "yes: 2 clusters",
+    ("dendrogram", 1): "0 and 2 at 0.201, then 5 and 9 at 0.369",
+    ("dendrogram", 3): "7: one for each",
+    ("linkage", 3): "connected (25 and 10); Ward (19 and 16)",
+    ("soft-assignments", 2): "from 0.62 to 1.00",
+    ("soft-assignments", 3): "tied (970) beats full (991)",
+    ("soft-assignments", 5): "until 0 rows are ambiguous although ARI is only 0.77",
+    ("maps", 3): "The data gives 0 clusters",
+    ("maps", 4): "No sign of clusters",
+    ("maps", 5): "falls from 0.90 to 0.37",
+    ("useful", 1): "calling 49% of the points noise",
+}
+
+
+@pytest.mark.parametrize(("name", "number"), CLAIMS)
+def test_the_answers_hold(name, number):
+    assert CLAIMS[name, number] in lessons.all_lessons()[name].steps[number - 1].filled()
+
+
+def test_the_comparisons_that_lessons_rely_on():
+    found = lessons.all_lessons()
+    strict, loose = (link(str(found["useful"].steps[0].views()[name])) for name in (None, "right"))
+    assert (
+        strict.fit.clusters == loose.fit.clusters and strict.scores["silhouette"] > loose.scores["silhouette"]
+    )
+    assert link(str(found["maps"].steps[2].query(True))).fit.clusters > 1
+
+
+def test_after_warming_no_lesson_waits_on_a_job():
+    assert app.main(["warm", "http://127.0.0.1:8050/deck/kmeans?data=chain"]) == 0
+    store.clear_memory()
+    found, pages = lessons.all_lessons(), {page.path: page for page in PAGES}
+    assert len(found) == 9
+    addresses = [
+        lesson.address(name, one, number + 1, shown)
+        for name, one in found.items()
+        for number in range(len(one.steps))
+        for shown in (False, True)
+    ]
+    for address in ["/lessons?", "/kmeans?data=chain", *addresses]:
+        path, _, search = address.partition("?")
+        with Flask(__name__).test_request_context(), steps.quick(0):
+            assert draw(pages[path], Request(search=search), lambda call: None)["jobs"] == [], address
+
+
+@pytest.mark.parametrize(
+    ("second", "mistake"),
+    [
+        ('link = "/dbscan?dbscan.eps=wide"\nanswer = ""', "step 2: “wide” is not a valid dbscan.eps"),
+        ('link = "/"\nanswer = "{clustres}"', "step 2: The answer's {clustres} is not known"),
+        ('link = "/"', "step 2, answer: Field required"),
+        ('link = "/nowhere"\nanswer = ""', "step 2: there is no page /nowhere"),
+        ('link = "/"\nanswer = ""\npanels = ["tree"]', "step 2: / has no panel tree"),
+        ("link = /", "line 8"),
+    ],
+)
+def test_a_mistake_in_a_lecturers_lesson_is_reported_with_its_step(tmp_path, monkeypatch, second, mistake):
+    monkeypatch.setenv("CLUSTERDECK_HOME", str(tmp_path))
+    first = 'title = "Mine"\n[[step]]\nquestion = "?"\nlink = "/"\nanswer = "!"\n[[step]]\nquestion = "?"\n'
+    (lessons.own_folder() / "mine.toml").write_text(first + second)
+    found = lessons.all_lessons()["mine"]
+    assert mistake in str(
+        lesson.mistake("mine", found, PAGES) if isinstance(found, lessons.Lesson) else found
+    )
+
+
+@pytest.mark.parametrize("data", ["eleven-points", "chain", "stretched", "moons-outliers"])
+@pytest.mark.parametrize("method", ["dbscan", "kmeans&kmeans.k=4", "gmm&gmm.k=3", "hierarchical&sample=40"])
+def test_each_walk_ends_in_the_real_fit(data, method):
+    analysis = link(f"data={data}&method={method}")
+    frames = walks.walk(analysis.call, analysis.method.name)
+    assert same_partition(frames[-1].labels, analysis.fit.labels) and len(frames) > 1
+
+
+def test_a_point_marked_noise_is_claimed_later():
+    frames = walks.walk(link("data=eleven-points&dbscan.eps=0.8&dbscan.min_samples=3").call, "dbscan")
+    claimed = [
+        row for row in range(11) if frames[-1].labels[row] >= 0 and any(f.labels[row] == -1 for f in frames)
+    ]
+    assert claimed and frames[-1].hollow[claimed].all() and any("claims" in frame.text for frame in frames)
