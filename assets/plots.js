@@ -38,7 +38,12 @@
       const { font, xaxis, yaxis } = figure.layout.template.layout;
       font.size = xaxis.title.font.size = yaxis.title.font.size = 17;
     }
-    figures[name] = { json, rows, sets, meta: figure.layout.meta ?? {} };
+    // Zoom survives recolouring. dcc.Graph writes it into its figure, which defeats Plotly's own uirevision.
+    const { layout } = figure, view = figures[name]?.points === layout.uirevision ? figures[name]?.view ?? {} : {};
+    for (const axis of ["xaxis", "yaxis"]) if (view[axis]) layout[axis].range = [...view[axis]];
+    if (view.camera) layout.scene.camera = view.camera;
+    layout.dragmode = view.dragmode ?? layout.dragmode;
+    figures[name] = { json, rows, sets, view, points: layout.uirevision, meta: layout.meta ?? {} };
     if (figure.layout.meta?.frames) deck.play(name, json, figure);
     else deck.set({ graph: name }, { figure });
   };
@@ -82,6 +87,15 @@
     }
   };
   const rowOf = (figure, point) => figure.rows[point.curveNumber]?.[point.pointNumber];
+
+  callbacks.zoomed = handler(null, ({ view }, _, change) => {
+    for (const axis of ["xaxis", "yaxis"]) {
+      if (change?.[`${axis}.range[0]`] !== undefined) view[axis] = [0, 1].map((end) => change[`${axis}.range[${end}]`]);
+      else if (change?.[`${axis}.autorange`] || change?.[`${axis}.range`]) delete view[axis];
+    }
+    view.camera = change?.["scene.camera"] ?? view.camera;
+    view.dragmode = change?.dragmode ?? view.dragmode;
+  });
 
   callbacks.lassoed = handler("selectedData", (figure, points) => {
     const rows = points.map((point) => rowOf(figure, point)).filter((row) => row !== undefined);

@@ -70,6 +70,7 @@ def register(app: Dash, pages: Sequence[Page], pool: Pool) -> None:
         "chosen": Input({"setting": ALL}, "value"),
         "clicked": Input({"graph": ALL}, "clickData"),
         "hovered": Input({"graph": ALL}, "hoverData"),
+        "zoomed": Input({"graph": ALL}, "relayoutData"),
         "lassoed": Input({"graph": ALL}, "selectedData"),
     }.items():
         app.clientside_callback(

@@ -108,7 +108,10 @@ def _soonest(view: View) -> Analysis:
     """The best suggestion or, while the ranking is on its way, the first candidate."""
     hasty = replace(view.analysis, hasty=True)
     with suppress(Problem):  # the panels will tell it
-        if view.soon(lambda: view.analysis.suggestions) is None and view.soon(lambda: hasty.suggestions):
+        if (
+            view.soon(lambda: view.analysis.suggestions) is None
+            and view.soon(lambda: hasty.suggestions) is not None
+        ):
             return hasty
     return view.analysis
 

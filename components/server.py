@@ -49,7 +49,6 @@ def serve(create_app: Callable[[], Any], options: Namespace) -> None:
         interface=Interfaces.WSGI,
         blocking_threads=12,
         backpressure=2000,
-        backpressure_timeout=30_000,
         backlog=2048,
         websockets=False,
         log_level=LogLevels.error,

@@ -170,7 +170,8 @@ def _prepare(analysis: Analysis) -> list[str]:
         blocks.append("words")
         lines += [
             "from sklearn.feature_extraction.text import TfidfVectorizer",
-            f"words = TfidfVectorizer(min_df=2, sublinear_tf=True).fit_transform(table[{prep.text!r}][rows.index].fillna(''))",
+            f"texts = table[{prep.text!r}][rows.index].fillna('')",
+            "words = TfidfVectorizer(min_df=2, sublinear_tf=True).fit_transform(texts)",
             "from sklearn.decomposition import TruncatedSVD",
             "from sklearn.preprocessing import normalize",
             f"svd = TruncatedSVD({prepare.TEXT_DIMS}, random_state={prep.seed})",

@@ -1,5 +1,6 @@
 import http.client
 import io
+import json
 import os
 import shutil
 import socket
@@ -142,3 +143,21 @@ class Server(Running):
         """The pool's processes are children of the web process, itself a child of the command."""
         web = max(psutil.Process(self.process.pid).children(), key=lambda child: len(child.children()))
         return [child for child in web.children() if "spawn_main" in " ".join(child.cmdline())]
+
+
+def drawing(address):
+    """The request with which a browser has a page drawn."""
+    return {
+        "output": "..page.children...drawn.data..",
+        "outputs": [{"id": "page", "property": "children"}, {"id": "drawn", "property": "data"}],
+        "inputs": [{"id": "address", "property": "data", "value": address}],
+    }
+
+
+def draw(server, address, **headers):
+    body = drawing(address)
+    status, text, _ = server.request(
+        "POST", "/_dash-update-component", json.dumps(body), Content_Type="application/json", **headers
+    )
+    assert status == 200
+    return json.loads(text)["response"]["drawn"]["data"]

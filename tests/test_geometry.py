@@ -75,6 +75,7 @@ def test_linkages_equal_scipy(x, metric, method):
 def test_spanning_trees_are_minimal(monkeypatch, by_tree, x, metric, min_samples):
     monkeypatch.setattr(search, "uses_tree", lambda *shape: by_tree)
     cloud, distances = Cloud(x, metric), cdist(x, x, SCIPY[metric])
+    assert cloud.pairs() == pytest.approx(pdist(x, SCIPY[metric]), abs=1e-9)
     graph = trees.neighbour_graph(cloud, 5)
     assert graph.distances == pytest.approx(np.sort(distances)[:, :5], abs=1e-9)
     core = np.sort(distances)[:, min_samples - 1]

@@ -15,7 +15,7 @@ import time
 
 import psutil
 import pytest
-from helpers import ROOT, Server, link, stored, two_blobs, until
+from helpers import ROOT, Server, draw, link, stored, two_blobs, until
 
 from compute import home, steps, store, uploads
 from compute.problem import Problem
@@ -43,19 +43,6 @@ def public(tmp_path_factory):
         yield server
 
 
-def draw(server, address, **headers):
-    body = {
-        "output": "..page.children...drawn.data..",
-        "outputs": [{"id": "page", "property": "children"}, {"id": "drawn", "property": "data"}],
-        "inputs": [{"id": "address", "property": "data", "value": address}],
-    }
-    status, text, _ = server.request(
-        "POST", "/_dash-update-component", json.dumps(body), Content_Type="application/json", **headers
-    )
-    assert status == 200
-    return json.loads(text)["response"]["drawn"]["data"]
-
-
 def test_on_loopback_other_hosts_and_proxies_are_refused(private):
     assert private.request("GET", "/", Host="elsewhere.example")[0] == 403
     assert private.request("GET", "/", X_Forwarded_For="127.0.0.2")[0] == 403
@@ -72,7 +59,7 @@ def test_cross_site_uploads_are_refused(private, public, headers):
 
 
 def test_malformed_callback_arguments_get_a_message(private):
-    for address in (None, 7, {"search": ["x"]}, {"selection": "%"}, {"stopped": {"k": 1}}):
+    for address in (None, 7, {"search": ["x"]}, {"selection": 5}, {"stopped": {"k": 1}}):
         assert "malformed" in draw(private, address)["failed"]
     assert "not a valid kmeans.k" in str(draw(private, {"path": "/kmeans", "search": "kmeans.k=1e9"}))
     assert private.request("GET", "/assets/../app.py")[0] == 404

@@ -9,7 +9,7 @@ from compute.methods import METHODS
 from compute.methods.hierarchical import dendrogram
 from compute.methods.method import Values
 from compute.spaces import Space
-from compute.steps import progress, reporting, step
+from compute.steps import Call, progress, reporting, step
 
 STABLE, DISSOLVED = 0.75, 0.5
 # Leaving out one fold in three keeps about as many distinct rows as the bootstrap that these limits were set for.
@@ -100,7 +100,7 @@ def resample(space: Space, method: str, values: Items, seed: int, number: int) -
 @step(
     "Refitting on subsamples",
     lambda *args: RUNS * _cost(*args),
-    parts=lambda *args: [resample.call(*args, number) for number in range(RUNS)],
+    parts=lambda *args: [Call((*args, number), resample) for number in range(RUNS)],
 )
 def stability(space: Space, method: str, values: Items, seed: int) -> Stability:
     drawn, stayed, jaccards = np.zeros(len(space)), np.zeros(len(space)), []

@@ -12,6 +12,8 @@ from typing import Any
 import numpy as np
 from numba import njit
 
+from compute.threads import in_parallel
+
 BLOCK = 256  # query rows in a tile
 SPAN = 1024  # target rows in a tile; the two together stay in a core's own cache
 
@@ -42,6 +44,17 @@ def _manhattan_tile(left: np.ndarray, right: np.ndarray, out: np.ndarray) -> Non
                 row[j] += abs(value - column[j])
 
 
+@njit(nogil=True, cache=True)
+def _pairs_from(x: np.ndarray, manhattan: bool, first: int, stop: int, out: np.ndarray) -> None:
+    """Span by span, so that the rows compared stay in cache."""
+    n = len(x)
+    for start in range(first, n, BLOCK):
+        for i in range(first, stop):
+            at = (i - first) * (2 * n - i - first - 1) // 2 - i - 1
+            for j in range(max(start, i + 1), min(start + BLOCK, n)):
+                out[at + j] = reduced_distance(x, i, j, manhattan)
+
+
 class Cloud:
     def __init__(self, x: np.ndarray, metric: str = "euclidean"):
         x = np.asarray(x, dtype=np.float64)
@@ -69,6 +82,20 @@ class Cloud:
     def distances_from(self, row: int) -> np.ndarray:
         gaps = self.x - self.x[row]
         return self.distance(np.abs(gaps).sum(axis=1) if self.manhattan else np.square(gaps).sum(axis=1))
+
+    def pairs(self) -> np.ndarray:
+        """Every distance, in the order of SciPy's pdist."""
+        n = len(self.x)
+        distances = np.empty(n * (n - 1) // 2)
+
+        def fill(part: slice) -> None:
+            first, stop = part.start, min(part.stop, n)
+            piece = distances[first * (2 * n - first - 1) // 2 : stop * (2 * n - stop - 1) // 2]
+            _pairs_from(self.x, self.manhattan, first, stop, piece)
+            piece[:] = self.distance(piece)
+
+        in_parallel(fill, blocks(n, 32))
+        return distances
 
     @cached_property
     def rough(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

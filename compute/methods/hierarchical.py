@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from compute.fit import Fit, by_size
+from compute.geometry.cloud import Cloud
 from compute.geometry.trees import Edges, components, to_linkage
 from compute.geometry.ward import ward
 from compute.methods.method import Method, Values
@@ -48,6 +49,8 @@ class Dendrogram:
 
 
 def _distances(x: np.ndarray, metric: str) -> np.ndarray:
+    if len(x) > SMALL:
+        return Cloud(x, metric).pairs()
     from scipy.spatial.distance import pdist
 
     return np.nan_to_num(pdist(x, "cityblock" if metric == "manhattan" else metric), copy=False, nan=1.0)

@@ -1,0 +1,106 @@
+"""Every fit beside its peers, each in a process of its own with all cores and its code warm.
+
+python benchmarks/fits.py                           the main table
+python benchmarks/fits.py --others [FILE ...]       other shapes, and your own tables
+python benchmarks/fits.py --shapes one-blob --work ward umap
+"""
+
+import argparse
+import multiprocessing
+import warnings
+from pathlib import Path
+
+import measuring
+from contenders import WORK, Case
+from shapes import SHAPES
+
+from compute.analysis import Analysis
+from compute.query import Query
+
+FIRST_FITS = ["dbscan", "hdbscan", "ward", "umap", "kmeans-sweep", "gmm-sweep"]
+
+
+def contend(pipe, contender, data):
+    warnings.simplefilter("ignore")
+    x = data[0]
+    # Enough rows for UMAP's large-data code to be loaded too; a sweep needs only a few.
+    name = getattr(contender, "func", contender).__name__
+    few = x[
+        : 600 if "sweep" in name or "gmm" in name or "kmeans" in name else 5000 if "umap" in name else 2500
+    ]
+    try:
+        contender(Case(few[:-1], *data[1:]))()
+        case = Case(*data)
+        _ = case.space, case.unit
+        work = contender(case)
+        pipe.send(None)
+        with measuring.measured() as took:
+            answer = work()
+        pipe.send((took.seconds, took.peak, answer))
+    except MemoryError:
+        pipe.close()
+
+
+def run(contender, data, patience):
+    """(seconds, peak bytes, answer), or None if it ran out of patience or memory."""
+    context = multiprocessing.get_context("spawn")
+    pipe, far_end = context.Pipe()
+    process = context.Process(target=contend, args=(far_end, contender, data))
+    process.start()
+    far_end.close()
+    try:
+        pipe.recv()
+        result = pipe.recv() if pipe.poll(patience) else None
+    except EOFError:
+        result = None
+    process.join(3 if result else 0)
+    process.kill()
+    return result
+
+
+def table(shape, works, patience):
+    x = SHAPES[shape]() if shape in SHAPES else Analysis(Query.parse(""), Path(shape)).prepared.x
+    case, known = Case(x, "cosine" if "cosine" in shape else "euclidean"), {}
+    data, agreed = (x, case.metric, *case.plan()), True
+    for work in works:
+        ours, peers, check = WORK[work]
+        seconds, peak, answer = run(ours, data, 3600)
+        results, limit = {}, max(patience, 3 * seconds)
+        for name, peer in peers.items():
+            # A peer is stopped once another has beaten it. UMAP's two layouts are both reported.
+            beaten = [] if work == "umap" else [result[0] for result in results.values() if result]
+            results[name] = known[peer] = (
+                known[peer] if peer in known else run(peer, data, min([limit, *beaten]))
+            )
+        finished = sorted(
+            ((result, name) for name, result in results.items() if result), key=lambda pair: pair[0][0]
+        )
+        start = f"| {Path(shape).stem} | {work} | {seconds:.3g} s, {peak / 1e9:.2f} GB |"
+        if not finished:
+            print(
+                f"{start} none within {limit:.0f} s | over {limit / seconds:.0f}x | not checked |", flush=True
+            )
+        for (time, memory, theirs), name in finished[: 2 if work == "umap" else 1]:
+            same, how = check(case, answer, theirs)
+            agreed &= same
+            print(
+                f"{start} {name}: {time:.3g} s, {memory / 1e9:.2f} GB | {time / seconds:.1f}x | {how}{', DIFFERS' * (not same)} |",
+                flush=True,
+            )
+    return agreed
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--others", nargs="*", metavar="FILE")
+    parser.add_argument("--shapes", nargs="+", help=f"files, or {', '.join(SHAPES)}")
+    parser.add_argument("--work", nargs="+", choices=WORK)
+    parser.add_argument("--patience", type=float, default=120, help="seconds after which a peer is stopped")
+    options = parser.parse_args()
+    plan = {"20000x50": list(WORK), "100000x2": ["hdbscan"]}
+    if options.shapes or options.others is not None:
+        plan = dict.fromkeys(options.shapes or [*list(SHAPES)[1:], *options.others], FIRST_FITS)
+    print("| Data | Work | Clusterdeck | Fastest peer | Ratio | Answer |\n|---|---|---|---|---|---|")
+    raise SystemExit(
+        not all([table(shape, options.work or works, options.patience) for shape, works in plan.items()])
+    )

@@ -1,0 +1,49 @@
+"""What the benchmarks share. Importing it gives this process an empty cache, and the compiled code as it was."""
+
+import atexit
+import os
+import shutil
+import sys
+import tempfile
+import threading
+import time
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from types import SimpleNamespace
+
+import psutil
+
+ROOT = Path(__file__).parent.parent
+sys.path[:0] = [str(ROOT), str(ROOT / "tests")]
+
+from compute import home  # noqa: E402
+
+home.set_up_libraries()
+os.environ["CLUSTERDECK_HOME"] = tempfile.mkdtemp(prefix="clusterdeck-benchmark-")
+atexit.register(shutil.rmtree, os.environ["CLUSTERDECK_HOME"], ignore_errors=True)
+
+
+def resident(process):
+    """Bytes in memory, with all its children."""
+    total = 0
+    for one in [process, *process.children(recursive=True)]:
+        with suppress(psutil.Error):
+            total += one.memory_info().rss
+    return total
+
+
+@contextmanager
+def measured(size=lambda process=psutil.Process(): process.memory_info().rss, every=0.01):  # noqa: B008
+    result, done = SimpleNamespace(peak=size(), seconds=0), threading.Event()
+
+    def watch():
+        while not done.wait(every):
+            result.peak = max(result.peak, size())
+
+    threading.Thread(target=watch, daemon=True).start()
+    start = time.perf_counter()
+    try:
+        yield result
+    finally:
+        result.seconds = time.perf_counter() - start
+        done.set()
