@@ -101,10 +101,12 @@ def lecture(server, change, minutes):
     opening, waits = np.percentile([one[0] for one in done], 95), np.array([one[1] for one in done])
     first_minute = np.percentile(waits[:, : 60 // PAUSE], 95)
     print(
-        f"  failed clients {CLIENTS - len(done)}; 95th percentile to open {opening:.2f} s, for a change {first_minute * 1e3:.1f} ms"
+        f"  failed clients {CLIENTS - len(done)}; 95th percentile to open {opening:.2f} s, "
+        f"for a change {first_minute * 1e3:.1f} ms"
     )
     print(
-        f"  in the first minute and {np.percentile(waits, 95) * 1e3:.1f} ms over all; MB each minute: {', '.join(memory)}"
+        f"  in the first minute and {np.percentile(waits, 95) * 1e3:.1f} ms over all; "
+        f"MB each minute: {', '.join(memory)}"
     )
     return opening, first_minute
 
@@ -127,9 +129,7 @@ def identical_requests(server):
     with ThreadPoolExecutor(CLIENTS) as pool:
         jobs = set().union(*pool.map(student, range(CLIENTS)))
     spent = sum(worker.cpu_times().user for worker in server.workers()) - sum(before)
-    print(
-        f"{CLIENTS} identical cold requests: {len(jobs)} distinct jobs (one for each step), {spent:.1f} s of worker time"
-    )
+    print(f"{CLIENTS} identical cold requests: {len(jobs)} distinct jobs, {spent:.1f} s of worker time")
 
 
 if __name__ == "__main__":

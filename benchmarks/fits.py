@@ -84,7 +84,8 @@ def table(shape, works, patience):
             same, how = check(case, answer, theirs)
             agreed &= same
             print(
-                f"{start} {name}: {time:.3g} s, {memory / 1e9:.2f} GB | {time / seconds:.1f}x | {how}{', DIFFERS' * (not same)} |",
+                f"{start} {name}: {time:.3g} s, {memory / 1e9:.2f} GB "
+                f"| {time / seconds:.1f}x | {how}{', DIFFERS' * (not same)} |",
                 flush=True,
             )
     return agreed
@@ -101,6 +102,5 @@ if __name__ == "__main__":
     if options.shapes or options.others is not None:
         plan = dict.fromkeys(options.shapes or [*list(SHAPES)[1:], *options.others], FIRST_FITS)
     print("| Data | Work | Clusterdeck | Fastest peer | Ratio | Answer |\n|---|---|---|---|---|---|")
-    raise SystemExit(
-        not all([table(shape, options.work or works, options.patience) for shape, works in plan.items()])
-    )
+    agreed = [table(shape, options.work or works, options.patience) for shape, works in plan.items()]
+    raise SystemExit(not all(agreed))

@@ -12,7 +12,7 @@ from compute.builtin import BUILTINS
 from compute.profiles import number_features
 from compute.reading import format_of, numbers
 from compute.reading.delimited import SEPARATORS
-from compute.spaces import WIDE_COMPONENTS, pca_solver
+from compute.spaces import WIDE_COMPONENTS, pca_solver, umap_epochs
 
 SCALERS = {"standard": "StandardScaler", "robust": "RobustScaler", "minmax": "MinMaxScaler"}
 
@@ -230,7 +230,7 @@ def _space(analysis: Analysis) -> list[str]:
         ]
     if kind == "umap":
         settings = f"{analysis['umap.n_neighbors']}, {analysis.map_dims}, {analysis.metric!r}"
-        settings += f", min_dist={analysis['umap.min_dist']}"
+        settings += f", min_dist={analysis['umap.min_dist']}, init='pca', n_epochs={umap_epochs(shape[0])}"
         lines += [
             "from umap import UMAP",
             "# UMAP magnifies rounding, so this embedding and its clusters will be alike, not identical.",

@@ -110,7 +110,7 @@ def tree(space: Space, min_samples: int) -> Edges:
     return spanning_tree(neighbours(space, min_samples), _bridges(space, _width(min_samples)), min_samples)
 
 
-@step("Drawing with UMAP", lambda space, *_: 1 + len(space) * 2e-4 + space.search_seconds(), lane="map")
+@step("Drawing with UMAP", lambda space, *_: 0.3 + len(space) * 6e-5 + space.search_seconds(), lane="map")
 def umap(space: Space, dims: int, n_neighbors: int, min_dist: float, seed: int) -> np.ndarray:
     first, places = distinct_rows(space.x)
     if len(first) <= dims + 2:  # too few for UMAP, and few enough for their own principal axes
@@ -124,17 +124,25 @@ def umap(space: Space, dims: int, n_neighbors: int, min_dist: float, seed: int) 
     return embed(x, Graph(graph.rows[:, :k], graph.distances[:, :k]), dims, min_dist, seed)[places]
 
 
+def umap_epochs(rows: int) -> int:
+    """Half of umap-learn's or less: with exact neighbours, trustworthiness has stopped rising by then."""
+    return 100 if rows > 10_000 else 200
+
+
 def embed(x: np.ndarray, graph: Graph, dims: int, min_dist: float, seed: int) -> np.ndarray:
     from umap import UMAP  # a minute of compiling on a new machine: only the map worker comes here
 
     # UMAP works in float32, so take out offsets and units first.
     x = x - x.mean(axis=0)
+    x = np.pad(x, ((0, 0), (0, max(0, dims - x.shape[1]))))
     distances = graph.distances / (graph.distances[:, -1].mean() or 1)
     model = UMAP(
         n_neighbors=graph.rows.shape[1],
         n_components=dims,
         min_dist=min_dist,
         random_state=seed,
+        n_epochs=umap_epochs(len(x)),
+        init="pca",  # as trustworthy as the default start, which takes half a minute more to compile
         compatibility_layout=False,  # seeded and parallel at once
         precomputed_knn=(graph.rows.copy(), distances.astype(np.float32)),
     )
