@@ -119,6 +119,7 @@
       for (const link of document.querySelectorAll("nav a")) {
         link.href = changed({}, link.dataset.path);
         link.ariaCurrent = link.dataset.path === frame ? "page" : null;
+        if (link.ariaCurrent) link.parentElement.scrollLeft = link.offsetLeft - link.parentElement.offsetLeft - 120;
       }
     }
     const figures = {};

@@ -20,12 +20,16 @@
     return JSON.parse(text);
   };
 
+  let webGl;
+  const hasWebGl = () => (webGl ??= Boolean(document.createElement("canvas").getContext("webgl")));
+
   const show = (name, json) => {
     const figure = deck.themed(json), bits = highlight ? toBytes(highlight) : deck.selection;
     const rows = figure.data.map((trace) => trace.meta?.rows && new Int32Array(toBytes(trace.meta.rows.bdata).buffer));
     const sets = figure.data.map((trace) => trace.meta?.set);
     figure.data.forEach((trace, i) => {
       delete trace.meta;
+      if (trace.type === "scattergl" && !hasWebGl()) trace.type = "scatter";
       if (!bits || !rows[i]) return;
       trace.selectedpoints = [];
       rows[i].forEach((row, point) => bits[row >> 3] & (128 >> (row & 7)) && trace.selectedpoints.push(point));

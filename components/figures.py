@@ -34,7 +34,7 @@ NOISE = "#8d949e"
 INK, MUTED, GRID, SURFACE, ACCENT = (
     f"var(--{name})" for name in ("ink", "muted", "grid", "surface", "accent")
 )
-SVG_POINTS = 2500  # up to here SVG repaints faster than WebGL, and exports as vectors
+SVG_POINTS = 700  # up to here SVG repaints as fast as WebGL, and starts sooner
 
 _AXIS = {
     "gridcolor": GRID,
@@ -108,7 +108,7 @@ def axis(title: str = "", **more: Any) -> dict[str, Any]:
 
 
 def chart(traces: list[dict[str, Any]], x: dict[str, Any], y: dict[str, Any], **layout: Any) -> Figure:
-    return figure(traces, xaxis=x, yaxis=y, dragmode=False, **layout)
+    return figure(traces, xaxis=x, yaxis=y, dragmode=False, modebar={"remove": ["lasso"]}, **layout)
 
 
 def rule(along: str, value: float, label: str = "", **line: Any) -> dict[str, Any]:

@@ -48,8 +48,10 @@ def protect(app: Dash) -> None:
     server.secret_key = _secret()
     server.config["MAX_CONTENT_LENGTH"] = 1_000_000
     server.before_request_funcs.setdefault(None, []).insert(0, _refusal)
+    # Plotly's WebGL scatter writes its drawing code at run time, hence unsafe-eval. Inline scripts stay barred.
+    scripts = " ".join(["'self'", "'unsafe-eval'", *app.csp_hashes()])
     policy = (
-        f"default-src 'self'; script-src 'self' {' '.join(app.csp_hashes())}; style-src 'self' 'unsafe-inline'; "
+        f"default-src 'self'; script-src {scripts}; style-src 'self' 'unsafe-inline'; "
         "img-src 'self' data: blob:; font-src 'self' data:; object-src 'none'; base-uri 'none'; frame-ancestors 'self'"
     )
 

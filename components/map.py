@@ -42,6 +42,7 @@ class Overlay:
     over: list[dict[str, Any]] = field(default_factory=list)
     caption: Any = ""
     tools: list[Any] = field(default_factory=list)  # buttons under the headline
+    reach: np.ndarray | None = None  # more points that must be in view
     lift: bool = False  # cluster numbers make way for marks at the middles
 
 
@@ -62,7 +63,7 @@ def scatter(
     overlay, points, rows = overlay or Overlay(), shown.points, analysis.prepared.rows
     solid = points.shape[1] == 3
     kind = "scatter3d" if solid else "scatter" if len(rows) <= SVG_POINTS else "scattergl"
-    size = point_size(len(rows)) * (0.6 if solid else 1) * (1.4 if analysis["present"] == "1" else 1)
+    size = point_size(len(rows)) * (0.6 if solid else 1) * (1.2 if analysis["present"] == "1" else 1)
     confidence = analysis.fit.confidence if clusters else None
     traces: list[dict[str, Any]] = []
     named: set[str] = set()
@@ -96,9 +97,9 @@ def scatter(
         nowhere = dict.fromkeys("xyz"[: points.shape[1]], (None,))
         traces.append({"type": kind, "mode": "markers", "marker": paint.scale, "showlegend": False} | nowhere)
     over = overlay.over + _marked(analysis, points, size)
-    # SVG always lies above WebGL, so what belongs over the points must be of their kind.
+    # WebGL lies above SVG, so what belongs over the points must be of their kind.
     over = [trace | {"type": kind} for trace in over]
-    layout = _axes(shown, _labels(analysis, points, clusters, overlay.lift, paint.shades))
+    layout = _axes(shown, _labels(analysis, points, clusters, overlay.lift, paint.shades), overlay.reach)
     legend = {
         "itemsizing": "constant",
         "itemclick": "toggleothers",
@@ -109,7 +110,7 @@ def scatter(
     }
     return figure(
         overlay.under + traces + over,
-        showlegend=bool(named - {""}),
+        showlegend=bool(named - {""}) and not (analysis["present"] == "1" and analysis["color"] == "cluster"),
         legend=legend | {"x": 0.5, "xanchor": "center", "tracegroupgap": 0, "uirevision": f"{sorted(named)}"},
         uirevision=shown.key,  # zoom survives recolouring
         meta={"umap": analysis.preparation.key if shown.kind == "umap" else "", "map": True},
@@ -152,6 +153,8 @@ def _labels(
         for cluster, place in enumerate(
             middles(points, analysis.fit.labels, min(analysis.fit.clusters, LABELLED))
         ):
+            if few:  # above the cluster, clear of its named points
+                place = int(np.where(analysis.fit.labels == cluster, points[:, 1], -np.inf).argmax())
             text = analysis.names.get(cluster, f"Cluster {cluster}" if few else cluster)
             style = {
                 "bgcolor": SURFACE,
@@ -168,17 +171,27 @@ def _labels(
     return labels
 
 
-def _axes(shown: Map, labels: list[dict[str, Any]]) -> dict[str, Any]:
+def _axes(shown: Map, labels: list[dict[str, Any]], reach: np.ndarray | None) -> dict[str, Any]:
     titles = [plain(title, 60) for title in shown.axes] or [""] * shown.points.shape[1]
     axes: list[dict[str, Any]] = [{"title": {"text": title}, "visible": bool(title)} for title in titles]
     if len(axes) == 3:
+        camera = {"eye": {"x": 1.9, "y": -1.9, "z": 1.3}}
         scene = {
-            f"{name}axis": axis | {"gridcolor": GRID, "showspikes": False}
+            f"{name}axis": axis
+            | {"gridcolor": GRID, "showspikes": False, "zeroline": False, "tickfont": {"size": 10}}
             for name, axis in zip("xyz", axes, strict=True)
         }
-        return {"scene": scene | {"aspectmode": "data", "annotations": labels}}
+        return {
+            "scene": scene
+            | {
+                "aspectmode": "data",
+                "camera": camera,
+                "annotations": [one | {"showarrow": False} for one in labels],
+            }
+        }
     # Fixed ranges keep overlays such as a large eps circle from shrinking the points.
-    low, high = shown.points.min(axis=0), shown.points.max(axis=0)
+    seen = shown.points if reach is None else np.vstack([shown.points, reach])
+    low, high = seen.min(axis=0), seen.max(axis=0)
     margin = 0.08 * (np.ptp(shown.points, axis=0).max() or 1)
     x, y = ({**axis, "range": [a - margin, b + margin]} for axis, a, b in zip(axes, low, high, strict=True))
     return {"xaxis": x, "yaxis": y | {"scaleanchor": "x"}, "annotations": labels, "dragmode": "lasso"}
@@ -241,7 +254,9 @@ def panel(decorate: Callable[[View, Map], Overlay] = lambda view, shown: Overlay
         )
         if problem := colouring.unusable(analysis):
             view.errors.append(problem)
-        warnings = messages.notes(note for note in analysis.notes if note.warning)
+        # A lesson shows failures on purpose, and gives its own advice.
+        advice = analysis.fit.notes if analysis["lesson"] else []
+        warnings = messages.notes(note for note in analysis.notes if note.warning and note not in advice)
         if shown.kind == "columns" and (analysis.prepared.x.shape[1], analysis.map_dims) == (3, 2):
             overlay.tools.append(messages.button("Show all three columns", {"map.dims": 3}))
         if not analysis["lesson"]:

@@ -100,7 +100,7 @@ def _heat(view: View) -> Content:
     x = axis(
         grid.x,
         range=[-0.55, shape[1] - 0.45],
-        **ticks([f"{x:g}" for x in grid.xs], 1 + shape[1] // 8 * (shape[1] > 10)),
+        **ticks([f"{x:g}" for x in grid.xs], 1 + shape[1] // 6 * (shape[1] > 10)),
         tickangle=0,
     )
     y = axis(grid.y, range=[-0.55, shape[0] - 0.45], **ticks(grid.ys))

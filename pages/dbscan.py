@@ -39,7 +39,9 @@ def overlay(view: View, shown: Map) -> map.Overlay:
     if onto and onto[0].shape == (2, 2) and space.metric != "cosine":
         turn = np.linspace(0, 2 * np.pi, 5 if space.metric == "manhattan" else 80)
         ring = space.x[place] + analysis.resolved["eps"] * np.column_stack([np.cos(turn), np.sin(turn)])
-        result.under.append(outline(ring @ onto[0] + onto[1], color=INK, width=1.2, dash="dash"))
+        ring = ring @ onto[0] + onto[1]
+        result.under.append(outline(ring, color=INK, width=1.2, dash="dash"))
+        result.reach = ring if len(space) <= map.NAMED_ROWS else None
     return result
 
 

@@ -62,6 +62,7 @@ class Visitor:
                 .every((plot) => plot.querySelector('.js-plotly-plot')?._fullData?.length)"""
         )
         self.page.wait_for_timeout(300)
+        assert not self.page.locator(".no-webgl").count()
         return self
 
     def setting(self, key):
