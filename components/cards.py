@@ -23,7 +23,7 @@ def everyone(analysis: Analysis) -> list[int]:
 def _member(analysis: Analysis, row: int) -> html.Button:
     image, text = rows.thumbnail(analysis, row), analysis.roles.text
     label: Any = (
-        as_text(analysis.table.frame[text].iloc[row])[:90] if text else rows.title(analysis, row)[:40]
+        as_text(analysis.table.frame[text].iloc[row])[:200] if text else rows.title(analysis, row)[:40]
     )
     return messages.button(
         html.Img(src=image, alt=label, className="thumb") if image else label, {"row": row}, "link content"
@@ -87,7 +87,10 @@ def card(analysis: Analysis, profile: Profile, editable: bool = True) -> html.Di
     members = {"Typical": profile.typical, "Borderline": profile.borderline}
     for name, found in ({"Examples": profile.typical} if profile.cluster < 0 else members).items():
         if found:
-            facts[name] = html.Div([_member(analysis, row) for row in found], className="members")
+            facts[name] = html.Div(
+                [_member(analysis, row) for row in found],
+                className="members text" if analysis.roles.text else "members",
+            )
     parts = [
         _heading(analysis, profile, editable),
         rows.table(

@@ -159,7 +159,12 @@ def outline(path: np.ndarray, **line: Any) -> dict[str, Any]:
 def ticks(labels: Sequence[Any], every: int = 1) -> dict[str, Any]:
     """Axis settings that put these labels at 0, 1, 2 and so on."""
     places = list(range(0, len(labels), every))
-    return {"tickvals": places, "ticktext": [str(labels[i]) for i in places], "showgrid": False}
+    return {
+        "tickvals": places,
+        "ticktext": [str(labels[i]) for i in places],
+        "showgrid": False,
+        "ticklabeloverflow": "allow",
+    }
 
 
 def heatmap(z: Any, hover: str = "%{z:.2f}", **more: Any) -> dict[str, Any]:

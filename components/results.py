@@ -11,7 +11,7 @@ from compute.analysis import as_text
 from compute.methods import METHODS
 
 LISTED = 12
-CROSSED = 20
+CROSSED = 11
 
 
 def sizes(view: View) -> Content | None:
@@ -51,11 +51,22 @@ def truth(view: View) -> Content | None:
     # Each known label stands under the cluster that holds most of it, so that agreement is a diagonal.
     lead = counts.drop(index=CROSSED + 1, errors="ignore")
     counts = counts[lead.idxmax().sort_values(kind="stable").index] if len(lead) else counts
-    across = [*(plain(as_text(level), 14) for level in common), "Others", "No label"]
+    across = [*(plain(as_text(level), 11) for level in common), "Others", "No label"]
     down = [*(plain(analysis.names.get(c, c), 14) for c in range(CROSSED)), "Others", "Noise"]
     numbers = {"texttemplate": "%{z}", "textfont": {"size": 10}} if counts.shape[1] <= 12 else {}
-    cells = heatmap(np.where(counts > 0, counts, np.nan), "%{z} rows", zmin=0, **numbers)
-    x = axis(plain(analysis.roles.truth), **ticks([across[i] for i in counts.columns]))
+    cells = heatmap(
+        np.where(counts > 0, counts, np.nan),
+        "%{z} rows",
+        zmin=0,
+        zmax=int(counts.iloc[:CROSSED, :CROSSED].max(axis=None)),
+        **numbers,
+    )
+    x = axis(
+        plain(analysis.roles.truth),
+        tickangle=-45 * (len("".join(across[:-2])) > 24),
+        tickfont={"size": 11},
+        **ticks([across[i] for i in counts.columns]),
+    )
     y = axis("Cluster", autorange="reversed", **ticks([down[i] for i in counts.index]))
     said: list = [html.Strong(f"ARI {messages.score(found['ari'])}")]
     if analysis.fit.noise:

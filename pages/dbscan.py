@@ -117,7 +117,7 @@ def over_eps(view: View) -> Content:
         outline(np.column_stack([radii, noise]), color=NOISE, width=2) | {"yaxis": "y2", "fill": "tozeroy"},
     ]
     scale = (
-        {"type": "log", "dtick": "D2"}
+        {"type": "log", "dtick": "D2", "minorloglabels": "complete"}
         if counts.max() > 40
         else {"rangemode": "tozero", "tickformat": "d", "dtick": 1 + counts.max() // 8}
     )

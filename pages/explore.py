@@ -31,7 +31,7 @@ PAGE = Page(
         Panel("sizes", "Clusters", results.sizes, "side"),
         Panel("suggestions", "Suggestions, best first", other_suggestions, "wide"),
         evidence.PANEL,
-        Panel("notes", "What was done to the data", results.notes, "wide"),
+        Panel("notes", "What was done to the data", results.notes, "side"),
     ),
     wide_side=False,
 )

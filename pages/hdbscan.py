@@ -87,7 +87,11 @@ def condensed(view: View) -> Content:
         if b in drawn
     ]
     figure = chart(
-        traces, axis(visible=False), axis("Distance", type="log"), annotations=labels, hoverdistance=60
+        traces,
+        axis(visible=False),
+        axis("Distance", type="log", minorloglabels="complete"),
+        annotations=labels,
+        hoverdistance=60,
     )
     cut = f" The {BRANCHES} largest of {len(own):,} branches are drawn." if len(own) > BRANCHES else ""
     return Content(
