@@ -19,6 +19,7 @@ import numpy as np
 import orjson
 import psutil
 from helpers import Server, draw, drawing, stored
+from large import drawn_when
 from shapes import groups
 
 CLIENTS, PAUSE = 150, 2
@@ -100,13 +101,9 @@ def lecture(server, change, minutes):
     done = [one.result() for one in students if not one.exception()]
     opening, waits = np.percentile([one[0] for one in done], 95), np.array([one[1] for one in done])
     first_minute = np.percentile(waits[:, : 60 // PAUSE], 95)
+    print(f"  failed clients: {CLIENTS - len(done)}; MB at the end of each minute: {', '.join(memory)}")
     print(
-        f"  failed clients {CLIENTS - len(done)}; 95th percentile to open {opening:.2f} s, "
-        f"for a change {first_minute * 1e3:.1f} ms"
-    )
-    print(
-        f"  in the first minute and {np.percentile(waits, 95) * 1e3:.1f} ms over all; "
-        f"MB each minute: {', '.join(memory)}"
+        f"  95th percentiles: {opening:.2f} s to open, {first_minute * 1e3:.1f} ms for a change", flush=True
     )
     return opening, first_minute
 
@@ -142,19 +139,22 @@ if __name__ == "__main__":
 
     warm(PAGES, [], lambda text: None)
     with Server("--public") as server:
-        time.sleep(20)  # for the workers to start
-        print("Clusterdeck")
-        ours = lecture(server, Client.ours, minutes)
-        slots = {eps: draw(server, {"path": "/dbscan", "search": LESSON + eps})["slots"] for eps in RADII}
-        figures.write_text(
-            json.dumps(
-                {eps: [json.loads(s[f"graph:{g}"][1]) for g in ("map", "reach")] for eps, s in slots.items()}
-            )
+        slots = {
+            eps: drawn_when(server, {"path": "/dbscan", "search": LESSON + eps})["slots"] for eps in RADII
+        }
+    figures.write_text(
+        json.dumps(
+            {eps: [json.loads(s[f"graph:{g}"][1]) for g in ("map", "reach")] for eps, s in slots.items()}
         )
-        identical_requests(server)
+    )
     with Server(
         command=[sys.executable, str(Path(__file__).with_name("bare.py"))], BARE_FIGURES=str(figures)
     ) as server:
-        print("Bare Dash")
+        print("Bare Dash", flush=True)
         bare = lecture(server, Client.bare, 1)
+    with Server("--public") as server:
+        time.sleep(12)  # for the workers to start
+        identical_requests(server)
+        print("Clusterdeck", flush=True)
+        ours = lecture(server, Client.ours, minutes)
     print(f"Ratio of 95th percentiles: opening {ours[0] / bare[0]:.2f}, a change {ours[1] / bare[1]:.2f}")

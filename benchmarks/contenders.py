@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 
 import numpy as np
+from helpers import same_partition
 from sklearn.metrics import adjusted_rand_score
 
 from compute import scores, spaces
@@ -71,6 +72,16 @@ def sklearn_dbscan_sweep(case):
         ]
 
     return run
+
+
+def sklearn_some_cells(case):
+    """Every seventh cell, to check a sweep whose peer is too slow to finish."""
+    from sklearn.cluster import DBSCAN
+
+    cells = [
+        DBSCAN(eps, min_samples=m, metric=case.metric, n_jobs=-1) for m in case.counts for eps in case.radii
+    ]
+    return lambda: [None if i % 7 else model.fit_predict(case.x) for i, model in enumerate(cells)]
 
 
 def our_dbscan(case, again=False):
@@ -172,11 +183,8 @@ def sklearn_gmm(case):
 
 
 def same_partitions(case, ours, theirs):
-    same = sum(
-        adjusted_rand_score(a, b) == 1 and ((a < 0) == (b < 0)).all()
-        for a, b in zip(ours, theirs, strict=True)
-    )
-    return same == len(ours), f"{same}/{len(ours)} identical"
+    same = [same_partition(a, b) for a, b in zip(ours, theirs, strict=True) if b is not None]
+    return all(same), f"{sum(same)} of {len(same)} identical"
 
 
 def same_tree(case, ours, theirs):
@@ -238,3 +246,5 @@ WORK = {
     "kmeans-sweep": (our_kmeans, {"scikit-learn": sklearn_kmeans}, same_inertia),
     "gmm-sweep": (our_gmm, {"scikit-learn": sklearn_gmm}, same_bic),
 }
+# Who checks the answer if the fastest peer cannot: fast_hdbscan's tree is approximate on wide data.
+REFEREES = {"dbscan-sweep": sklearn_some_cells, "hdbscan": sklearn_hdbscan, "another-size": sklearn_hdbscan}

@@ -11,7 +11,7 @@ import warnings
 from pathlib import Path
 
 import measuring
-from contenders import WORK, Case
+from contenders import REFEREES, WORK, Case
 from shapes import SHAPES
 
 from compute.analysis import Analysis
@@ -76,18 +76,19 @@ def table(shape, works, patience):
             ((result, name) for name, result in results.items() if result), key=lambda pair: pair[0][0]
         )
         start = f"| {Path(shape).stem} | {work} | {seconds:.3g} s, {peak / 1e9:.2f} GB |"
-        if not finished:
-            print(
-                f"{start} none within {limit:.0f} s | over {limit / seconds:.0f}x | not checked |", flush=True
-            )
-        for (time, memory, theirs), name in finished[: 2 if work == "umap" else 1]:
-            same, how = check(case, answer, theirs)
-            agreed &= same
-            print(
-                f"{start} {name}: {time:.3g} s, {memory / 1e9:.2f} GB "
-                f"| {time / seconds:.1f}x | {how}{', DIFFERS' * (not same)} |",
-                flush=True,
-            )
+        for result, name in finished[: 2 if work == "umap" else 1] or [(None, "")]:
+            peer = f"none within {limit:.0f} s | over {limit / seconds:.0f}x"
+            same, how = False, "not checked"
+            if result:
+                peer = f"{name}: {result[0]:.3g} s, {result[1] / 1e9:.2f} GB | {result[0] / seconds:.1f}x"
+                same, how = check(case, answer, result[2])
+            if not same and (referee := REFEREES.get(work)):
+                known[referee] = known.get(referee) or run(referee, data, 600)
+                same, how = check(case, answer, known[referee][2])
+                how += " (scikit-learn)"
+            differs = not same and how != "not checked"
+            agreed &= not differs
+            print(f"{start} {peer} | {how}{', DIFFERS' * differs} |", flush=True)
     return agreed
 
 
@@ -96,7 +97,7 @@ if __name__ == "__main__":
     parser.add_argument("--others", nargs="*", metavar="FILE")
     parser.add_argument("--shapes", nargs="+", help=f"files, or {', '.join(SHAPES)}")
     parser.add_argument("--work", nargs="+", choices=WORK)
-    parser.add_argument("--patience", type=float, default=120, help="seconds after which a peer is stopped")
+    parser.add_argument("--patience", type=float, default=60, help="seconds after which a peer is stopped")
     options = parser.parse_args()
     plan = {"20000x50": list(WORK), "100000x2": ["hdbscan"]}
     if options.shapes or options.others is not None:

@@ -121,5 +121,5 @@ if __name__ == "__main__":
                 )
             page.close()
             against_bare(browser, server, data, times[0])
-            if not os.environ.get("ONLY_GESTURES"):
+            if rows == 20_000:
                 commands(data)

@@ -20,7 +20,7 @@ from compute.settings import PREPARING, READING, Setting
 from compute.sweeps import rounded
 
 IN_SIGHT = 8  # the most controls that a page shows unfolded
-MOST_OPTIONS = 3000
+MOST_OPTIONS, MOST_TICKED = 3000, 200
 
 # Changing a setting clears those whose values it makes meaningless.
 _BRANCHES = ["branch", "hierarchical.open"]
@@ -119,11 +119,14 @@ def _columns(analysis: Analysis) -> dict[str, str]:
     return {name: name for name in list(analysis.table.columns)[:MOST_OPTIONS]}
 
 
+def _colours(analysis: Analysis) -> dict[str, str]:
+    own = colouring.choices(analysis)
+    return own | {name: name for name in _columns(analysis) if name not in own}
+
+
 _OPTIONS: dict[str, Callable[[Analysis], dict[str, str]]] = {
     "data": _data_sets,
-    "color": lambda a: (
-        colouring.choices(a) | {name: name for name in _columns(a) if name not in colouring.choices(a)}
-    ),
+    "color": _colours,
     "features": _columns,
     "log": lambda a: {name: name for name in a.roles.features[:MOST_OPTIONS]},
     "read.sheet": lambda a: {name: name for name in a.table.sheets},
@@ -212,7 +215,7 @@ def _control(setting: Setting, value: Any, analysis: Analysis, error: Problem | 
     elif setting.kind == "choice" or key in _OPTIONS:
         labels = setting.choices or _if_ready(_OPTIONS[key], analysis) or {}
         many = setting.kind == "list"
-        if many and len(labels) >= MOST_OPTIONS:  # a partial list would drop the rest at the first click
+        if many and len(labels) > MOST_TICKED:
             labels, value, help = {}, None, "Too many to list: use the Data page."
         listing: Any = [{"label": label, "value": name} for name, label in labels.items()]
         field = dcc.Dropdown(

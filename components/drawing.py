@@ -82,7 +82,7 @@ def _draw(page: Page, request: Request, view: View, have: dict[str, str]) -> dic
     )
     slots["lesson"] = {"children": lesson.bar(view, page)}
     slots |= settings | shell.slots(
-        analysis, [problem for key, problem in analysis.query.errors.items() if key not in values]
+        view, [problem for key, problem in analysis.query.errors.items() if key not in values]
     )
 
     texts = {name: to_json(props) for name, props in slots.items()}

@@ -88,7 +88,7 @@ def _draw(view: View) -> Content:
             )
         )
     verdict, found = view.soon(lambda: analysis.verdict), view.soon(lambda: analysis.stability)
-    waiting: list[Any] = [messages.failure(problem, True) for problem in view.stopped.values()][:1] or [
+    waiting: list[Any] = [messages.failure(problem, True) for problem in view.missed][:1] or [
         messages.hint("Checking…")
     ]
     halves = [

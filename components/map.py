@@ -209,8 +209,7 @@ def current(view: View) -> tuple[Map, Any]:
         if not stopped and view.umap_on_screen == analysis.preparation.key:
             raise  # one UMAP gives way to the next with no PCA in between
     if stopped:
-        said = [html.Span(f"Showing PCA in place of UMAP. {stopped}"), messages.action("Retry", "retry")]
-        return maps.draw(analysis, "pca"), html.Div(said, className="note warning")
+        return maps.draw(analysis, "pca"), messages.retry_note(f"Showing PCA in place of UMAP. {stopped}")
     return maps.draw(analysis, "pca"), messages.note(Note("Showing PCA for now. UMAP is on its way."))
 
 

@@ -53,6 +53,10 @@ def notes(items: Iterable[Note]) -> list[html.Div]:
     return [note(item) for item in items]
 
 
+def retry_note(text: str) -> html.Div:
+    return html.Div([html.Span(text), action("Retry", "retry")], className="note warning")
+
+
 def failure(problem: Problem, retry: bool = False) -> html.Div:
     changes = ", ".join(f"{key} to {value or 'its default'}" for key, value in problem.fix.items())
     offers = [

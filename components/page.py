@@ -40,6 +40,9 @@ class View:
     umap_on_screen: str = ""  # the preparation whose UMAP the browser is showing
     submit: Callable[[Call], None] = lambda call: None
     jobs: list[str] = field(default_factory=list)
+    missed: list[Stopped] = field(
+        default_factory=list
+    )  # why something that a panel did without is not coming
     errors: list[Problem] = field(default_factory=list)  # each is also named beside its setting's control
 
     def wait_for(self, pending: Pending) -> Stopped | None:
@@ -58,7 +61,8 @@ class View:
         try:
             return value()
         except Pending as pending:
-            self.wait_for(pending)
+            if stopped := self.wait_for(pending):
+                self.missed.append(stopped)
             return None
 
 

@@ -39,7 +39,8 @@ def telling_columns(analysis: Analysis, most: int) -> list[str]:
     """Labels and words first, then features, then the rest."""
     roles = analysis.roles
     features = () if analysis.source.content == "digits" else roles.features
-    others = (name for name in analysis.table.columns if name not in roles.features)
+    used = set(roles.features)
+    others = (name for name in analysis.table.columns if name not in used)
     names = [roles.truth, roles.text, *features[:most], *(others if features or roles.text else ())]
     return [name for name in dict.fromkeys(names) if name and name != roles.name][:most]
 

@@ -1,14 +1,13 @@
 """The frame around every page."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import Any
 
 from dash import dcc, html
 
 from components import controls, messages, web
 from components.messages import action, attributes
-from components.page import Content, Page, Panel, if_ready
+from components.page import Content, Page, Panel, View, if_ready
 from compute import home
 from compute.analysis import Analysis
 from compute.problem import Note, Problem
@@ -142,18 +141,19 @@ def frame(page: Page) -> html.Div:
     )
 
 
-def slots(analysis: Analysis, unplaced: list[Problem]) -> dict[str, Any]:
+def slots(view: View, unplaced: list[Problem]) -> dict[str, Any]:
     """`unplaced` are bad settings that have no control on this page."""
-    title = ""
-    with suppress(Problem):
-        title = analysis.source.title
+    analysis = view.analysis
+    title = if_ready(lambda: analysis.source.title)
     notices = [
         Note(f"{problem} It was ignored.", "Remove it", {problem.setting: None}, warning=True)
         for problem in unplaced[:5]
     ]
     if analysis["part"] and (inside := if_ready(lambda: _way_back(analysis))):
         notices.append(inside)
-    return {"data-name": {"children": title}, "notices": {"children": messages.notes(notices)}}
+    untold = [problem for problem in view.missed if str(problem) not in map(str, view.errors)]
+    stopped = [messages.retry_note(f"Part of this page is missing. {problem}") for problem in untold[:1]]
+    return {"data-name": {"children": title}, "notices": {"children": messages.notes(notices) + stopped}}
 
 
 def _way_back(analysis: Analysis) -> Note:

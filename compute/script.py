@@ -135,7 +135,7 @@ def _numbers(analysis: Analysis, names: list[str]) -> list[str]:
 def _prepare(analysis: Analysis) -> list[str]:
     prep, data = analysis.preparation, analysis.prepared
     numeric = number_features(prep)
-    others = [name for name in prep.features if name not in numeric]
+    others = [name for name in prep.features if analysis.table.columns[name].kind != "number"]
     lines = _numbers(analysis, numeric)
     lines += [
         f"rows[{name!r}] = rows[{name!r}].replace({code!r}, np.nan)"

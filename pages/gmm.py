@@ -60,8 +60,8 @@ def overlay(view: View, shown: Map) -> map.Overlay:
         symbol="circle-open",
         size=size + 4,
         color=INK,
-        opacity=0.7,
-        line={"width": 1},
+        opacity=0.8,
+        line={"width": 1 if len(levels) > 1000 else 1.6},
     )
     offers = {"cluster": "Components", "entropy": "Entropy", "probability_0": "Probability of 0"}
     said: list = ["Fainter is less certain; ambiguous rows are ringed. "]

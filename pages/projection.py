@@ -115,10 +115,7 @@ def multiples(view: View) -> Content:
                 minis.tile(picture, f"{count} neighbours · spacing {spacing:g}", [], changes, current)
             )
     said = "The same clusters each time. The sizes of islands, and the gaps between them, mean little."
-    retry = messages.action("Carry on", "retry") if view.stopped and waiting else None
-    return Content(
-        bottom=[html.Div(tiles, className="minis"), html.Div([html.Span(said), retry], className="note")]
-    )
+    return Content(bottom=[html.Div(tiles, className="minis"), messages.hint(said)])
 
 
 PAGE = Page(

@@ -14,8 +14,9 @@ from helpers import ROOT, link, on, stored, two_blobs
 from components import dendrogram
 from components.drawing import Request, draw
 from components.figures import MUTED, colour
+from compute import scores, steps, suggest
 from compute.methods import hierarchical
-from pages import PAGES, kmeans
+from pages import PAGES, explore, kmeans
 
 RANDOM = np.random.default_rng(0)
 CASES = {
@@ -96,3 +97,23 @@ def test_imports_go_one_way(package, banned):
                     else [alias.name for alias in node.names]
                 )
                 assert not banned & {name.partition(".")[0] for name in names}, path
+
+
+def test_the_first_candidate_is_drawn_before_the_ranking_ends():
+    address, jobs = Request(search=f"data={stored(two_blobs() * 3)}"), []
+    with Flask(__name__).test_request_context():
+        suggest.first(link(address.search).space, 42, True)
+        with steps.quick():
+            early = draw(explore.PAGE, address, jobs.append)
+        assert "first candidate" in str(early) and "graph:map" in early["slots"]
+        assert [job.step for job in jobs] == [suggest.suggestions]
+        assert "first candidate" not in str(draw(explore.PAGE, address, pytest.fail))
+
+
+def test_work_that_was_stopped_is_said_even_if_the_page_can_do_without_it():
+    analysis = on(RANDOM.normal(size=(50, 2)), "method=kmeans&kmeans.k=2")
+    stopped = {scores.row_silhouettes.call(analysis.call).key: ("Cancelled.", "", "", {})}
+    assert analysis.fit.clusters == 2
+    with Flask(__name__).test_request_context(), steps.quick(0):
+        result = draw(explore.PAGE, Request(search=str(analysis.query), stopped=stopped), pytest.fail)
+    assert "Part of this page is missing. Cancelled." in result["slots"]["notices"][1]

@@ -18,15 +18,13 @@ BLOCK = 256  # query rows in a tile
 SPAN = 1024  # target rows in a tile; the two together stay in a core's own cache
 
 
-@njit(nogil=True, cache=True, fastmath={"reassoc"})
+@njit(nogil=True, cache=True, fastmath={"reassoc"}, forceinline=True)
 def reduced_distance(x: np.ndarray, i: int, j: int, manhattan: bool) -> float:
-    total = 0.0
-    if manhattan:
-        for c in range(x.shape[1]):
-            total += abs(x[i, c] - x[j, c])
-    else:
-        for c in range(x.shape[1]):
-            total += (x[i, c] - x[j, c]) ** 2
+    # One loop with no branch, so that it vectorises and numba counts no references to x.
+    total, a, b = 0.0, np.uint64(i), np.uint64(j)
+    for c in range(np.uint64(x.shape[1])):
+        gap = abs(x[a, c] - x[b, c])
+        total += gap * (1.0 if manhattan else gap)
     return total
 
 

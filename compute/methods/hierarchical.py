@@ -56,6 +56,17 @@ def _distances(x: np.ndarray, metric: str) -> np.ndarray:
     return np.nan_to_num(pdist(x, "cityblock" if metric == "manhattan" else metric), copy=False, nan=1.0)
 
 
+@dataclass(frozen=True)
+class _AllPairs:
+    """Turns into the distances only inside fastcluster, which would copy an array and so need twice the memory."""
+
+    x: np.ndarray
+    metric: str
+
+    def __array__(self, dtype: object = None, copy: object = None) -> np.ndarray:
+        return _distances(self.x, self.metric)
+
+
 def _cost(space: Space, linkage: str) -> float:
     n, d = space.x.shape
     if linkage == "single":
@@ -76,7 +87,7 @@ def dendrogram(space: Space, linkage: str) -> Dendrogram:
     elif linkage == "ward" and n > SMALL:
         merges = ward(space.x)
     else:
-        distances = _distances(space.x, "euclidean" if linkage == "ward" else space.metric)
+        distances = _AllPairs(space.x, "euclidean" if linkage == "ward" else space.metric)
         merges = fastcluster.linkage(distances, linkage, preserve_input=False)
     size, start = [1] * n + merges[:, 3].astype(int).tolist(), [0] * (2 * n - 1)
     for node, (left, right) in zip(
