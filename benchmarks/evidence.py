@@ -5,20 +5,16 @@ python benchmarks/evidence.py [--repeats N] [--seed S] [FAMILY ...]
 
 import argparse
 import itertools
-import os
 import sys
-import tempfile
 import time
 from collections import Counter
 from collections.abc import Callable
-from pathlib import Path
 
+import measuring  # noqa: F401  (an empty cache)
 import numpy as np
 from numpy.random import Generator
 from sklearn.datasets import make_circles, make_moons
 from sklearn.preprocessing import scale
-
-sys.path.insert(0, str(Path(__file__).parent.parent))
 
 from compute.evidence.null import verdict
 from compute.spaces import Space
@@ -146,6 +142,4 @@ def main() -> int:
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as folder:
-        os.environ["CLUSTERDECK_HOME"] = folder  # cached verdicts would hide the time they take
-        sys.exit(main())
+    sys.exit(main())

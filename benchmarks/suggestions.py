@@ -5,27 +5,19 @@ python benchmarks/suggestions.py --generated 1   generated shapes from this seed
 python benchmarks/suggestions.py --speed         against scikit-learn's k-means and mixture sweeps
 """
 
-# ruff: noqa: E402
 import argparse
-import os
-import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+import measuring  # noqa: F401  (an empty cache)
 import numpy as np
 import pandas as pd
 from sklearn.cluster import KMeans
 from sklearn.datasets import make_blobs
 from sklearn.metrics import silhouette_score
 from sklearn.mixture import GaussianMixture
-
-sys.path.insert(0, str(Path(__file__).parents[1]))
-
-from compute import home
-
-home.keep_compiled_code()
 
 from compute.analysis import Analysis
 from compute.methods import METHODS
@@ -218,7 +210,6 @@ def main() -> None:
     args = parser.parse_args()
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         scratch = Path(folder)
-        os.environ["CLUSTERDECK_HOME"] = str(scratch / "home")  # an empty result cache
         if args.speed:
             speed(scratch)
         elif args.folder:

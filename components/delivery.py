@@ -1,58 +1,61 @@
 """How answers travel: under a prefix, compressed, and kept by browsers."""
 
 import gzip
+import threading
 from typing import Any
 
+from cachetools import LRUCache
 from dash.fingerprint import check_fingerprint
 from flask import Flask, Response, request
 
 from components import web
 
-BUNDLES = "/_dash-component-suites/"
-YEAR = "max-age=31536000"
+# The same for every visitor, until the server is upgraded.
+FIXED = ("/_dash-component-suites/", "/assets/", "/_dash-layout", "/_dash-dependencies")
+
+
+def _zipped(response: Response, data: bytes) -> Response:
+    response.set_data(data)
+    response.headers["Content-Encoding"] = "gzip"
+    response.vary.add("Accept-Encoding")
+    return response
+
+
+def _compressing() -> bool:
+    return not web.local_only() and "gzip" in request.accept_encodings
 
 
 def configure(server: Flask) -> None:
-    packed: dict[tuple[str, bool], tuple[bytes, str | None]] = {}  # compressed once, not for each visitor
-
-    def compressing() -> bool:
-        return not web.local_only() and "gzip" in request.accept_encodings
-
-    def zipped(response: Response, data: bytes) -> Response:
-        response.set_data(data)
-        response.headers["Content-Encoding"] = "gzip"
-        response.vary.add("Accept-Encoding")
-        return response
+    packed: LRUCache = LRUCache(200)  # compressed once, not for each visitor
+    packing = threading.Lock()
 
     @server.before_request
-    def bundle() -> Response | None:
-        if (
-            request.path.startswith(BUNDLES)
-            and compressing()
-            and (found := packed.get(check_fingerprint(request.path)))
-        ):
-            return zipped(Response(mimetype=found[1]), found[0])
+    def from_memory() -> Response | None:
+        if request.path.startswith(FIXED) and _compressing():
+            with packing:
+                found = packed.get(check_fingerprint(request.path)[0])
+            return found and _zipped(Response(content_type=found[1]), found[0])
         return None
 
     @server.after_request
     def compress(response: Response) -> Response:
         if response.status_code != 200:
             return response
-        if request.path.startswith(BUNDLES):  # they change only with an upgrade; Dash stamps most of them
-            response.headers["Cache-Control"] = YEAR if check_fingerprint(request.path)[1] else "max-age=3600"
-        elif request.path.startswith("/assets/") and "m" in request.args:
-            response.headers["Cache-Control"] = YEAR
-        if not compressing() or response.content_encoding or response.direct_passthrough:
+        fixed, (name, stamped) = request.path.startswith(FIXED), check_fingerprint(request.path)
+        if fixed and (stamped or "m" in request.args):  # Dash changes these addresses with their content
+            response.headers["Cache-Control"] = "max-age=31536000"
+        elif request.path.startswith(FIXED[0]):
+            response.headers["Cache-Control"] = "max-age=3600"
+        if not _compressing() or response.content_encoding:
             return response
-        if request.path.startswith(BUNDLES):
-            data = gzip.compress(response.get_data(), 6)
-            packed[check_fingerprint(request.path)] = data, response.mimetype
-            return zipped(response, data)
-        return (
-            zipped(response, gzip.compress(response.get_data(), 1))
-            if len(response.get_data()) > 2000
-            else response
-        )
+        if fixed:
+            response.direct_passthrough = False
+            with packing:
+                if name not in packed:
+                    packed[name] = gzip.compress(response.get_data(), 6), response.content_type
+                return _zipped(response, packed[name][0])
+        small = response.direct_passthrough or len(response.get_data()) < 2000
+        return response if small else _zipped(response, gzip.compress(response.get_data(), 1))
 
     inner, prefix = server.wsgi_app, web.prefix()
 

@@ -9,7 +9,6 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
 from cachetools import TTLCache
 from dash import html
 from pydantic import Base64Bytes, BaseModel, Field
@@ -46,13 +45,13 @@ _recent_lock = threading.Lock()
 
 def draw(page: Page, request: Request, submit: Callable[[Call], None]) -> dict[str, Any]:
     have = request.have if request.frame == page.path else {}
+    analysis = Analysis(Query.parse(request.search).on_page(page.path))
     # Nothing that differs between visitors may be missing from this key.
-    alive = [bool(uploads.find(id)) for id in uploads.ID.findall(request.search)[:3]]
-    key = page.path, request.search, request.selection, request.export, *alive, *web.own_uploads()
+    key = page.path, request.search, request.selection, request.export, *web.own_uploads()
+    key += (if_ready(lambda: uploads.find(analysis["data"])),)  # a deleted upload is gone at once
     with _recent_lock:
         drawn = _recent.get(key)
     if not drawn:
-        analysis = Analysis(Query.parse(request.search).on_page(page.path))
         stopped = {job: Stopped(*problem) for job, problem in request.stopped.items()}
         view = View(analysis, stopped=stopped, umap_on_screen=request.umap, submit=submit)
         drawn = _draw(page, request, view, have)
@@ -96,9 +95,7 @@ def _draw(page: Page, request: Request, view: View, have: dict[str, str]) -> dic
         "slots": {name: (hashlib.sha1(text.encode()).hexdigest()[:12], text) for name, text in texts.items()},
         "values": values,
         "suggested": if_ready(lambda: _suggested(analysis)),
-        "highlight": None
-        if highlight is None
-        else base64.b64encode(np.packbits(np.bincount(highlight) > 0).tobytes()).decode(),
+        "highlight": None if highlight is None else base64.b64encode(parts.to_bits(highlight)).decode(),
         "export": _export(view, request.export) if request.export else None,
         "jobs": view.jobs,
     }

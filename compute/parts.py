@@ -12,12 +12,12 @@ from compute.sources import Source, table
 from compute.steps import Call, step
 
 
+def to_bits(rows: np.ndarray) -> bytes:
+    return np.packbits(np.bincount(rows) > 0).tobytes()
+
+
 def pack(rows: np.ndarray) -> str:
-    mask = np.zeros(rows.max(initial=0) + 1, bool)
-    mask[rows] = True
-    return "rows." + base64.urlsafe_b64encode(zlib.compress(np.packbits(mask).tobytes(), 9)).decode().rstrip(
-        "="
-    )
+    return "rows." + base64.urlsafe_b64encode(zlib.compress(to_bits(rows), 9)).decode().rstrip("=")
 
 
 def from_bits(bits: bytes, count: int) -> np.ndarray:
