@@ -15,7 +15,7 @@ from pydantic import Base64Bytes, BaseModel, Field
 
 from components import controls, exports, lesson, messages, shell, web
 from components.page import Content, Page, Panel, Stopped, View, if_ready, to_json
-from compute import parts, uploads
+from compute import lessons, parts, uploads
 from compute.analysis import Analysis
 from compute.problem import Changes, Problem
 from compute.query import Query
@@ -36,9 +36,9 @@ class Request(BaseModel):
     export: str = ""  # the extension of a file that it is waiting for
 
 
-# A class opens the same few links at once, so finished drawings are kept for a moment.
+# A class opens the same few links at once, so finished drawings are kept for a while.
 _recent: TTLCache = TTLCache(
-    60_000_000, 20, getsizeof=lambda drawn: sum(len(text) for _, text in drawn["slots"].values())
+    60_000_000, 600, getsizeof=lambda drawn: sum(len(text) for _, text in drawn["slots"].values())
 )
 _recent_lock = threading.Lock()
 
@@ -47,15 +47,16 @@ def draw(page: Page, request: Request, submit: Callable[[Call], None]) -> dict[s
     have = request.have if request.frame == page.path else {}
     analysis = Analysis(Query.parse(request.search).on_page(page.path))
     # Nothing that differs between visitors may be missing from this key.
-    key = page.path, request.search, request.selection, request.export, *web.own_uploads()
-    key += (if_ready(lambda: uploads.find(analysis["data"])),)  # a deleted upload is gone at once
+    key: tuple = page.path, request.search, request.selection, request.export, *web.own_uploads()
+    # A deleted upload and an edited lesson take effect at once.
+    key += (if_ready(lambda: uploads.find(analysis["data"])), *lessons.stamps(lessons.own_folder()))
     with _recent_lock:
         drawn = _recent.get(key)
     if not drawn:
         stopped = {job: Stopped(*problem) for job, problem in request.stopped.items()}
         view = View(analysis, stopped=stopped, umap_on_screen=request.umap, submit=submit)
         drawn = _draw(page, request, view, have)
-        if not (view.jobs or view.stopped or view.errors):
+        if not (view.jobs or view.stopped or view.errors or request.export):
             with _recent_lock, suppress(ValueError):  # raised for one that is too large
                 _recent[key] = drawn
     changed = {name: part for name, part in drawn["slots"].items() if have.get(name) != part[0]}

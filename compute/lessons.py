@@ -134,8 +134,12 @@ def own_folder() -> Path:
 
 def all_lessons() -> dict[str, Lesson | Problem]:
     """By file name, less a leading number that only sets the order. A lecturer's own come last, and win."""
-    files = [path for folder in (SHIPPED, own_folder()) for path in sorted(folder.glob("*.toml"))]
-    return {re.sub(r"^\d+-", "", path.stem): _read(path, path.stat().st_mtime_ns) for path in files}
+    files = stamps(SHIPPED) + stamps(own_folder())
+    return {re.sub(r"^\d+-", "", path.stem): _read(path, changed) for path, changed in files}
+
+
+def stamps(folder: Path) -> list[tuple[Path, int]]:
+    return [(path, path.stat().st_mtime_ns) for path in sorted(folder.glob("*.toml"))]
 
 
 @functools.lru_cache(200)
