@@ -72,7 +72,7 @@ def _cost(space: Space, linkage: str) -> float:
     if linkage == "single":
         return n * 1e-6
     if linkage == "ward" and n > SMALL:
-        return 3 * space.search_seconds() + n * 1e-5
+        return 1.5 * space.search_seconds() + n * 1e-5
     need_memory(n * n * 4.5, f"{linkage.capitalize()} linkage keeps the distance of every pair of rows, and")
     return n * n * (1e-8 + d * 2e-10)
 
