@@ -6,13 +6,13 @@ import numpy as np
 
 from compute import spaces
 from compute.analysis import Analysis
-from compute.geometry.cloud import Cloud, blocks
+from compute.geometry.cloud import Cloud
+from compute.geometry.ranks import ranks
 from compute.geometry.trees import neighbour_graph
 from compute.prepare import Preparation, prepared
 from compute.scores import seeded_rows
 from compute.spaces import Space
 from compute.steps import Call, step
-from compute.threads import in_parallel
 
 TRUST_NEIGHBOURS = 10
 TRUST_ROWS = 5000  # above this, trustworthiness is the mean over this many seeded rows
@@ -83,24 +83,11 @@ def _quality(space: Space, points: Call[np.ndarray]) -> Quality:
     true = spaces.neighbours(space, k + 1).rows[:, 1 : k + 1]
     seen = neighbour_graph(Cloud(points.get()), k + 1).rows[:, 1:]
     right = (seen[:, :, None] == true[:, None, :]).any(axis=2)
-    cloud, rows = space.cloud(), seeded_rows(n, TRUST_ROWS)
-    slack = cloud.rough[2]
-
-    def penalty(part: slice) -> float:
-        """How far beyond k, in true rank, the map's false neighbours are."""
-        queries = rows[part]
-        gaps = cloud.x[queries, None] - cloud.x[seen[queries]]
-        reach = (np.abs(gaps) if cloud.manhattan else gaps**2).sum(axis=2)
-        # Tiles are lower bounds: allow for that, so that the neighbour itself is never counted as nearer.
-        limits = (reach - 2 * (slack[queries, None] + slack[seen[queries]])).astype(np.float32)
-        ranks = np.zeros(limits.shape)
-        for _, tile in cloud.tiles(queries):
-            for j in range(k):
-                ranks[:, j] += np.bitwise_count(np.packbits(tile < limits[:, j, None], axis=1)).sum(axis=1)
-        return float(np.maximum(ranks - k, 0)[~right[queries]].sum())
-
+    rows = seeded_rows(n, TRUST_ROWS)
+    # How far beyond k, in true rank, the map's false neighbours are.
+    penalty = np.maximum(ranks(space.cloud(), rows, seen[rows]) - k, 0)[~right[rows]].sum()
     worst = len(rows) * k * (2 * n - 3 * k - 1) / 2
-    score = 1 - sum(in_parallel(penalty, blocks(len(rows)))) / worst if worst > 0 else None
+    score = float(1 - penalty / worst) if worst > 0 else None
     return Quality(score, right.sum(axis=1), k)
 
 

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from compute.geometry.cloud import Cloud
-from compute.geometry.search import uses_tree
 from compute.geometry.trees import Edges, Graph, bridges, distinct_rows, neighbour_graph, spanning_tree
 from compute.prepare import Preparation, prepared
 from compute.steps import Call, Recipe, need_memory, progress, step
@@ -39,7 +38,7 @@ class Space(Recipe):
 
     def search_seconds(self) -> float:
         n, d = self.x.shape
-        return n * 2e-6 * 1.7**d if uses_tree(n, d) else self.scan_seconds() + n * 1e-5
+        return n * 3e-6 + min(self.scan_seconds(), n * 1e-7 * 1.7 ** min(d, 40))
 
 
 @dataclass(frozen=True)

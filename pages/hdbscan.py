@@ -17,14 +17,16 @@ from components.figures import (
 )
 from components.page import Content, Page, Panel, View
 from compute.analysis import Analysis
-from compute.methods.hdbscan import Condensed
+from compute.geometry.condensed import Condensed
+from compute.methods.hdbscan import Selection
 
 BRANCHES = 200  # the largest are drawn
 LISTED = 30
 
 
-def lay_out(tree: Condensed, sizes: np.ndarray, drawn: np.ndarray) -> np.ndarray:
+def lay_out(tree: Condensed, drawn: np.ndarray) -> np.ndarray:
     """Each branch's centre. A branch is as wide as its rows, and never overlaps another."""
+    sizes = tree.size
     gap, below = sizes[0] * 0.03, np.zeros(len(sizes))
     for branch in drawn[:0:-1]:
         below[tree.parent[branch]] += max(sizes[branch] + gap, below[branch])
@@ -38,16 +40,14 @@ def lay_out(tree: Condensed, sizes: np.ndarray, drawn: np.ndarray) -> np.ndarray
 
 def condensed(view: View) -> Content:
     analysis = view.analysis
-    tree: Condensed = analysis.fit.detail
-    own = np.bincount(tree.home, minlength=len(tree.parent))
-    sizes, cluster = own.copy(), np.full(len(own), -1)
-    for branch in range(len(own) - 1, 0, -1):
-        sizes[tree.parent[branch]] += sizes[branch]
-    cluster[tree.selected] = np.arange(len(tree.selected))
+    chosen: Selection = analysis.fit.detail
+    tree, sizes = chosen.tree, chosen.tree.size
+    own, cluster = np.bincount(tree.home, minlength=len(sizes)), np.full(len(sizes), -1)
+    cluster[chosen.branches] = np.arange(len(chosen.branches))
     for branch in range(1, len(own)):
         cluster[branch] = max(cluster[branch], cluster[tree.parent[branch]])
     drawn = np.sort(np.argsort(-sizes, kind="stable")[:BRANCHES])
-    centres = lay_out(tree, sizes, drawn)
+    centres = lay_out(tree, drawn)
     # Heights are distances, 1 / lambda. The root starts where nearly all rows have joined.
     leaves, births = 1 / tree.leaves_at, 1 / np.maximum(tree.birth, 1e-300)
     births[0] = max(np.quantile(leaves, 0.995), births[1:].max(initial=0)) * 1.08
@@ -83,7 +83,7 @@ def condensed(view: View) -> Content:
     ]
     labels = [
         {"x": centres[b], "y": np.log10(births[b]), "text": f"<b>{c}</b>", "yshift": 8}
-        for c, b in enumerate(tree.selected[:LISTED].tolist())
+        for c, b in enumerate(chosen.branches[:LISTED].tolist())
         if b in drawn
     ]
     figure = chart(
@@ -104,12 +104,12 @@ def persistence(view: View) -> Content | None:
     analysis, fit = view.analysis, view.analysis.fit
     if not fit.clusters:
         return None
-    tree: Condensed = fit.detail
+    chosen: Selection = fit.detail
     body = [
         [
-            messages.button(rows.chip(analysis, c), {"branch": int(tree.selected[c])}, "link"),
-            rows.bar(c, tree.persistence[c], tree.persistence.max()),
-            messages.score(tree.persistence[c], 3),
+            messages.button(rows.chip(analysis, c), {"branch": int(chosen.branches[c])}, "link"),
+            rows.bar(c, chosen.persistence[c], chosen.persistence.max()),
+            messages.score(chosen.persistence[c], 3),
             f"{size:,}",
             messages.score(float(np.asarray(fit.confidence)[fit.labels == c].mean())),
         ]
@@ -132,7 +132,7 @@ def overlay(view: View, shown: object) -> map.Overlay:
 def highlight(analysis: Analysis) -> np.ndarray | None:
     if analysis["branch"] is None:
         return None
-    tree: Condensed = analysis.fit.detail
+    tree: Condensed = analysis.fit.detail.tree
     return analysis.prepared.rows[tree.under(analysis["branch"])[tree.home]]
 
 

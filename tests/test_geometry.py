@@ -12,7 +12,7 @@ from sklearn.manifold import trustworthiness
 from sklearn.metrics import adjusted_rand_score
 
 from compute import maps, scores
-from compute.geometry import search, trees
+from compute.geometry import trees
 from compute.geometry.cloud import Cloud
 from compute.geometry.ward import ward
 from compute.methods import dbscan, hierarchical
@@ -70,10 +70,8 @@ def test_linkages_equal_scipy(x, metric, method):
     )
 
 
-@pytest.mark.parametrize("by_tree", [False, True])
 @given(x=tables(), metric=metrics, min_samples=st.integers(1, 5))
-def test_spanning_trees_are_minimal(monkeypatch, by_tree, x, metric, min_samples):
-    monkeypatch.setattr(search, "uses_tree", lambda *shape: by_tree)
+def test_spanning_trees_are_minimal(x, metric, min_samples):
     cloud, distances = Cloud(x, metric), cdist(x, x, SCIPY[metric])
     assert cloud.pairs() == pytest.approx(pdist(x, SCIPY[metric]), abs=1e-9)
     graph = trees.neighbour_graph(cloud, 5)
@@ -84,10 +82,8 @@ def test_spanning_trees_are_minimal(monkeypatch, by_tree, x, metric, min_samples
     assert tree.length == pytest.approx(linkage(reach, "single")[:, 2], abs=1e-9)
 
 
-@pytest.mark.parametrize("by_tree", [False, True])
 @given(x=tables(ties=False), copies=st.integers(0, 30))
-def test_ward_in_rounds_equals_scipy(monkeypatch, by_tree, x, copies):
-    monkeypatch.setattr(search, "uses_tree", lambda *shape: by_tree)
+def test_ward_in_rounds_equals_scipy(x, copies):
     x = np.vstack([x, x[:copies]])
     assert cophenet(ward(x)) == pytest.approx(cophenet(linkage(x, "ward")), abs=1e-9)
 

@@ -144,8 +144,10 @@ def test_hdbscan_details_equal_the_package(selection):
     assert np.nan_to_num(fit.confidence) == pytest.approx(stock.probabilities_)
     assert fit.columns["outlier_score"] == pytest.approx(stock.outlier_scores_)
     assert sorted(fit.detail.persistence) == pytest.approx(sorted(stock.cluster_persistence_))
-    for cluster, branch in enumerate(fit.detail.selected):
-        assert (fit.detail.under(branch)[fit.detail.home] == (fit.labels == cluster)).all()
+    tree, table = fit.detail.tree, stock.condensed_tree_.to_pandas()
+    assert sorted(tree.size[1:]) == sorted(table.child_size[table.child_size > 1])
+    for cluster, branch in enumerate(fit.detail.branches):
+        assert (tree.under(branch)[tree.home] == (fit.labels == cluster)).all()
 
 
 def test_plateaus_find_the_moons_and_never_count_one_cluster():

@@ -1,21 +1,18 @@
-"""Points under a metric, and the one blocked scan over all their pairs.
+"""Points under a metric.
 
 Inside this package distances are *reduced*: squared for Euclidean (and for cosine, on unit rows), plain for
-Manhattan. The scan works in float32 and yields lower bounds; whatever decides a result is then recomputed in
-float64 from the points as given, so exact ties stay ties.
+Manhattan. Whatever decides a result is computed in float64 from the points as given, so exact ties stay ties.
 """
 
-from collections.abc import Iterator
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from numba import njit
 
+from compute.geometry.boxes import Boxes
 from compute.threads import in_parallel
 
-BLOCK = 256  # query rows in a tile
-SPAN = 1024  # target rows in a tile; the two together stay in a core's own cache
+BLOCK = 256
 
 
 @njit(nogil=True, cache=True, fastmath={"reassoc"}, forceinline=True)
@@ -26,20 +23,6 @@ def reduced_distance(x: np.ndarray, i: int, j: int, manhattan: bool) -> float:
         gap = abs(x[a, c] - x[b, c])
         total += gap * (1.0 if manhattan else gap)
     return total
-
-
-@njit(nogil=True, cache=True, fastmath=True)
-def _manhattan_tile(left: np.ndarray, right: np.ndarray, out: np.ndarray) -> None:
-    """The last row of `right` and the last column of `left` hold each point's rounding allowance."""
-    last = left.shape[1] - 1
-    for i in range(left.shape[0]):
-        row = out[i]
-        for j in range(row.size):
-            row[j] = -left[i, last] - right[last, j]
-        for c in range(last):
-            value, column = left[i, c], right[c]
-            for j in range(row.size):
-                row[j] += abs(value - column[j])
 
 
 @njit(nogil=True, cache=True)
@@ -96,44 +79,13 @@ class Cloud:
         return distances
 
     @cached_property
-    def rough(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The two float32 factors of a tile, and each point's share of the worst rounding error."""
-        middle = np.median(self.x[:: len(self.x) // 200 + 1], axis=0)
-        x = (self.x - middle).astype(np.float32)
-        size = np.abs(x).sum(axis=1) if self.manhattan else np.einsum("ij,ij->i", x, x)
-        slack = size * np.float32((x.shape[1] + 8) * 2.0**-22) + np.float32(1e-30)
-        if self.manhattan:
-            both = np.column_stack([x, slack])
-            return both, both, slack
-        ones = np.ones_like(size)
-        return np.column_stack([x, size - slack, ones]), np.column_stack([-2 * x, ones, size - slack]), slack
+    def centred(self) -> np.ndarray:
+        """Around a middle that outliers do not move, so that float32 keeps as much as it can."""
+        return self.x - np.median(self.x[:: len(self.x) // 200 + 1], axis=0)
 
     @cached_property
-    def tree(self) -> tuple[Any, ...]:
-        """A k-d tree as arrays: the order of rows, each node's first and last place in it, and its box."""
-        from sklearn.neighbors import KDTree
-
-        _, order, nodes, boxes = KDTree(self.x, leaf_size=16).get_arrays()
-        parts = order, nodes["idx_start"], nodes["idx_end"], boxes[0], boxes[1]
-        return tuple(np.array(part) for part in parts)
-
-    def tiles(self, rows: np.ndarray, flipped: bool = False) -> Iterator[tuple[int, np.ndarray]]:
-        """Lower bounds from `rows` to each span of all points, as (the span's start, rows x span).
-
-        `flipped` gives span x rows. The tile is overwritten by the next one.
-        """
-        left, right, _ = self.rough
-        queries, memory = left[rows], np.empty(len(rows) * SPAN, np.float32)
-        for start in range(0, len(right), SPAN):
-            a, b = queries, right[start : start + SPAN]
-            if flipped:
-                a, b = b, a
-            tile = memory[: len(a) * len(b)].reshape(len(a), len(b))
-            if self.manhattan:
-                _manhattan_tile(a, np.ascontiguousarray(b.T), tile)
-            else:
-                np.matmul(a, b.T, out=tile)
-            yield start, tile
+    def boxes(self) -> Boxes:
+        return Boxes.around(self.centred, self.manhattan)
 
 
 def blocks(count: int, size: int = BLOCK) -> list[slice]:

@@ -1,16 +1,18 @@
 """The exact nearest-point search behind neighbour graphs, spanning trees and Ward's linkage."""
 
+import heapq
+from typing import Any
+
 import numpy as np
 from numba import njit
 
+from compute.geometry.boxes import Boxes
 from compute.geometry.cloud import Cloud, blocks, reduced_distance
+from compute.geometry.lanes import WIDTH, blank, choose, first_lane, larger, least, load, same, save, smaller
+from compute.geometry.scan import STRIDE, add_gap, fill, margin, stride
 from compute.threads import in_parallel
 
-CHUNK = 64
-
-
-def uses_tree(rows: int, dims: int) -> bool:
-    return rows > 2000 * 2 ** max(dims - 4, 0) and dims <= 10
+ROOM = 2000
 
 
 def nearest(
@@ -28,140 +30,151 @@ def nearest(
     The cost from i to j is max(reduced distance / (spread[i] + spread[j]), core[i], core[j]). The defaults make
     that the reduced distance. Returns (points, costs); a place that stays empty holds -1 and the bound.
     """
-    n = len(cloud)
-    group = (np.arange(n) if group is None else group).astype(np.int32)
-    core = np.zeros(n) if core is None else core
-    spread = np.full(n, 0.5) if spread is None else spread
-    rows = rows.astype(np.int64)
+    n, boxes = len(cloud), cloud.boxes
+    order = boxes.order
+    group = (order if group is None else group[order]).astype(np.int32)
+    core = np.zeros(n) if core is None else core[order]
+    spread = np.full(n, 0.5) if spread is None else spread[order]
     found = np.full((len(rows), k), -1, np.int32)
     costs = np.empty((len(rows), k))
     costs[:] = np.inf if bound is None else bound[:, None]
-    problem: tuple = cloud.x, cloud.manhattan, group, core, spread
-
-    if uses_tree(*cloud.x.shape):
-        tree = cloud.tree
-        summary: tuple = _summarise(tree[0], tree[1], tree[2], group, core, spread)
-        place = np.empty(n, np.int64)
-        place[tree[0]] = np.arange(n)
-        turns = np.argsort(place[rows])  # neighbours in a row walk the same nodes
-        in_parallel(
-            lambda part: _walk(turns[part], rows, found, costs, *problem, *tree, *summary),
-            blocks(len(rows), 4096),
-            report,
-        )
-        return found, costs
-
-    wide = spread.astype(np.float32)
-    _ = cloud.rough  # built once, before the threads start
-
-    def scan(part: slice) -> None:
-        for start, tile in cloud.tiles(rows[part]):
-            _sift(tile, start, wide, rows[part], found[part], costs[part], *problem)
-
-    in_parallel(scan, blocks(len(rows)), report)
+    place = np.empty(n, np.int64)
+    place[order] = np.arange(n)
+    turns = np.argsort(place[rows])  # rows that are close together share a panel
+    places, summary = place[rows[turns]], _summarise(boxes, group, core, spread)
+    in_parallel(
+        lambda part: _search(
+            turns[part],
+            places[part],
+            found,
+            costs,
+            cloud.x,
+            cloud.manhattan,
+            boxes,
+            group,
+            core,
+            spread,
+            *summary,
+        ),
+        blocks(len(rows), WIDTH * int(np.clip(len(rows) // (16 * WIDTH), 1, 32))),
+        report,
+    )
     return found, costs
-
-
-@njit(nogil=True, cache=True, inline="always")
-def _insert(found: np.ndarray, costs: np.ndarray, q: int, j: int, cost: float) -> None:
-    at = costs.shape[1] - 1
-    while at > 0 and costs[q, at - 1] > cost:
-        costs[q, at], found[q, at] = costs[q, at - 1], found[q, at - 1]
-        at -= 1
-    costs[q, at], found[q, at] = cost, j
-
-
-@njit(nogil=True, cache=True)
-def _sift(
-    tile: np.ndarray, start: int, wide: np.ndarray, rows: np.ndarray, found: np.ndarray, costs: np.ndarray,
-    x: np.ndarray, manhattan: bool, group: np.ndarray, core: np.ndarray, spread: np.ndarray,
-) -> None:  # fmt: skip
-    last, width = costs.shape[1] - 1, tile.shape[1]
-    for q in range(rows.size):
-        i = rows[q]
-        own, reach = group[i], wide[i]
-        for first in range(0, width, CHUNK):
-            if costs[q, last] <= core[i]:
-                break
-            limit = np.float32(costs[q, last] * 1.00001)
-            stop = min(first + CHUNK, width)
-            # Unsigned indices let the compiler vectorise this test, which most chunks fail.
-            hopeful = False
-            for t in range(np.uint64(first), np.uint64(stop)):
-                u = t + np.uint64(start)
-                hopeful |= (tile[q, t] <= limit * (reach + wide[u])) & (group[u] != own)
-            if not hopeful:
-                continue
-            for c in range(first, stop):
-                j = start + c
-                if tile[q, c] <= limit * (reach + wide[j]) and group[j] != own and core[j] < costs[q, last]:
-                    cost = max(
-                        reduced_distance(x, i, j, manhattan) / (spread[i] + spread[j]), core[i], core[j]
-                    )
-                    if cost < costs[q, last]:
-                        _insert(found, costs, q, j, cost)
-                        limit = np.float32(costs[q, last] * 1.00001)
 
 
 @njit(nogil=True, cache=True)
 def _summarise(
-    order: np.ndarray,
-    first: np.ndarray,
-    stop: np.ndarray,
-    group: np.ndarray,
-    core: np.ndarray,
-    spread: np.ndarray,
+    boxes: Boxes, group: np.ndarray, core: np.ndarray, spread: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """For each node: its one group (or -1), its least core distance and its largest spread."""
-    count = first.size
-    only, least, most = np.empty(count, np.int32), np.empty(count), np.empty(count)
+    count = boxes.first.size
+    only, lowest, most = np.empty(count, np.int32), np.empty(count), np.empty(count)
     for node in range(count - 1, -1, -1):
-        a, b = 2 * node + 1, 2 * node + 2
-        if a < count:
-            only[node] = only[a] if only[a] == only[b] else -1
-            least[node], most[node] = min(least[a], least[b]), max(most[a], most[b])
+        a = boxes.child[node]
+        if a > 0:
+            only[node] = only[a] if only[a] == only[a + 1] else -1
+            lowest[node], most[node] = min(lowest[a], lowest[a + 1]), max(most[a], most[a + 1])
             continue
-        only[node], least[node], most[node] = group[order[first[node]]], np.inf, 0.0
-        for j in order[first[node] : stop[node]]:
+        only[node], lowest[node], most[node] = group[boxes.first[node]], np.inf, 0.0
+        for j in range(boxes.first[node], boxes.stop[node]):
             if group[j] != only[node]:
                 only[node] = -1
-            least[node], most[node] = min(least[node], core[j]), max(most[node], spread[j])
-    return only, least, most
+            lowest[node], most[node] = min(lowest[node], core[j]), max(most[node], spread[j])
+    return only, lowest, most
+
+
+@njit(nogil=True, cache=True, forceinline=True)
+def _to_box(panel: np.ndarray, low: np.ndarray, high: np.ndarray, node: int, manhattan: bool) -> Any:
+    total, at = same(0.0), np.uint64(node)
+    for c in range(np.uint64(low.shape[1])):
+        own = load(panel, c)
+        total = add_gap(total, own - smaller(larger(own, same(low[at, c])), same(high[at, c])), manhattan)
+    return total
 
 
 @njit(nogil=True, cache=True)
-def _walk(
-    turns: np.ndarray, rows: np.ndarray, found: np.ndarray, costs: np.ndarray,
-    x: np.ndarray, manhattan: bool, group: np.ndarray, core: np.ndarray, spread: np.ndarray,
-    order: np.ndarray, first: np.ndarray, stop: np.ndarray, low: np.ndarray, high: np.ndarray,
-    only: np.ndarray, least: np.ndarray, most: np.ndarray,
+def _search(
+    turns: np.ndarray, places: np.ndarray, found: np.ndarray, costs: np.ndarray, x: np.ndarray, manhattan: bool,
+    boxes: Boxes, group: np.ndarray, core: np.ndarray, spread: np.ndarray,
+    only: np.ndarray, lowest: np.ndarray, most: np.ndarray,
 ) -> None:  # fmt: skip
-    last = costs.shape[1] - 1
-    nodes, floors = np.empty(128, np.int64), np.empty(128)
-    for q in turns:
-        i = rows[q]
-        nodes[0], floors[0], top = 0, 0.0, 1
-        while top:
-            top -= 1
-            node = nodes[top]
-            if max(floors[top], core[i], least[node]) >= costs[q, last] or only[node] == group[i]:
-                continue
-            if 2 * node + 1 >= first.size:
-                for at in range(first[node], stop[node]):
-                    j = order[at]
-                    if group[j] != group[i]:
-                        cost = reduced_distance(x, i, j, manhattan) / (spread[i] + spread[j])
-                        cost = max(cost, core[i], core[j])
-                        if cost < costs[q, last]:
-                            _insert(found, costs, q, j, cost)
-                continue
-            for child in range(2 * node + 1, 2 * node + 3):
-                floor = 0.0
-                for c in range(x.shape[1]):
-                    gap = max(low[child, c] - x[i, c], x[i, c] - high[child, c], 0.0)
-                    floor += gap if manhattan else gap * gap
-                nodes[top], floors[top] = child, floor / (spread[i] + most[child])
-                top += 1
-            if floors[top - 1] > floors[top - 2]:  # the nearer child goes first
-                nodes[top - 1], nodes[top - 2] = nodes[top - 2], nodes[top - 1]
-                floors[top - 1], floors[top - 2] = floors[top - 2], floors[top - 1]
+    order, points, allowance, sketch, first, stop, child, low, high = boxes
+    k, widen = costs.shape[1], same(1 + margin(x.shape[1]))
+    panel, outline, own, best = blank(points.shape[1]), blank(sketch.shape[1]), blank(5), blank(k)
+    room = ROOM + 16 * k
+    near, floors, noted = blank(STRIDE), blank(room + 64), np.empty(room + 64, np.int64)
+    for start in range(0, turns.size, WIDTH):
+        mine, turn = places[start : start + WIDTH], turns[start : start + WIDTH]
+        fill(panel, points, mine)
+        fill(outline, sketch, mine)
+        for lane, i in enumerate(mine):
+            own[0, lane], own[1, lane], own[2, lane], own[3, lane] = (
+                spread[i],
+                allowance[i],
+                group[i],
+                core[i],
+            )
+            own[4, lane] = costs[turn[lane], 0]
+        spreads, allowed, groups, cores = load(own, 0), load(own, 1), load(own, 2), load(own, 3)
+        limit = load(own, 4) * widen
+        for at in range(k):
+            save(best, at, limit)
+        looking, count, waiting = (1 << mine.size) - 1, 0, [(np.float32(0), 0)]
+        while waiting and looking:
+            node = heapq.heappop(waiting)[1]
+            reach = limit * widen * (spreads + same(most[node])) + allowed
+            lanes = looking & (groups != same(only[node])) & (same(lowest[node]) <= limit)
+            lanes &= _to_box(outline, low, high, node, manhattan) <= reach
+            if lanes and child[node]:
+                for below in range(child[node], child[node] + 2):
+                    gaps = _to_box(outline, low, high, below, manhattan)
+                    if lanes & (gaps <= reach):
+                        heapq.heappush(waiting, (least(gaps), below))
+            elif lanes:
+                for row in range(first[node], stop[node], STRIDE):
+                    if not lanes & (stride(panel, points, row, manhattan, near) <= reach):
+                        continue
+                    for j in range(row, min(row + STRIDE, stop[node])):
+                        gaps, share, dense = load(near, j - row), spreads + same(spread[j]), same(core[j])
+                        floor = larger((gaps - allowed) / share, dense) / widen
+                        hopeful = lanes & (floor <= limit) & (groups != same(group[j]))
+                        if hopeful:
+                            save(floors, count, choose(hopeful, floor, same(np.nan)))
+                            noted[count] = j
+                            count += 1
+                            ceiling = larger((gaps + allowed) / share, larger(dense, cores)) * widen
+                            limit = _sink(best, choose(hopeful, ceiling, same(np.inf)))
+                    reach = limit * widen * (spreads + same(most[node])) + allowed
+            if count >= room or not waiting:
+                for entry in range(count):
+                    j, hopeful = noted[entry], looking & (load(floors, entry) <= limit)
+                    while hopeful:
+                        lane = first_lane(hopeful)
+                        hopeful &= hopeful - 1
+                        i, q = mine[lane], turn[lane]
+                        cost = reduced_distance(x, order[i], order[j], manhattan) / (spread[i] + spread[j])
+                        _insert(found, costs, q, order[j], max(cost, core[i], core[j]))
+                        if costs[q, k - 1] <= core[i]:
+                            looking &= ~(1 << lane)
+                count = 0
+
+
+@njit(nogil=True, cache=True, forceinline=True)
+def _sink(best: np.ndarray, value: Any) -> Any:
+    """Put a value into each lane's sorted column, which loses its largest. Returns the new largest."""
+    kept = value
+    for at in range(len(best)):
+        old = load(best, at)
+        kept, value = smaller(old, value), larger(old, value)
+        save(best, at, kept)
+    return kept
+
+
+@njit(nogil=True, cache=True, forceinline=True)
+def _insert(found: np.ndarray, costs: np.ndarray, q: int, j: int, cost: float) -> None:
+    at = costs.shape[1] - 1
+    if cost < costs[q, at]:
+        while at > 0 and costs[q, at - 1] > cost:
+            costs[q, at], found[q, at] = costs[q, at - 1], found[q, at - 1]
+            at -= 1
+        costs[q, at], found[q, at] = cost, j

@@ -4,7 +4,11 @@ import numpy as np
 from numba import njit
 
 from compute.geometry.cloud import Cloud, blocks, reduced_distance
+from compute.geometry.lanes import WIDTH, blank, first_lane, load, root, same, save
+from compute.geometry.scan import STRIDE, allowances, fill, rough, stride
 from compute.threads import in_parallel
+
+BLUR = 1e3  # a rough distance within this many allowances of zero is measured again
 
 
 def silhouettes(x: np.ndarray, metric: str, labelings: np.ndarray, rows: np.ndarray) -> np.ndarray:
@@ -22,25 +26,13 @@ def silhouettes(x: np.ndarray, metric: str, labelings: np.ndarray, rows: np.ndar
     sizes = np.bincount(slots[slots >= 0], minlength=starts[-1])
     ends = np.append((slots[1:] != slots[:-1]).any(axis=1), True)
     cloud = Cloud(x[order], metric)
-    slack = cloud.rough[2]
+    points, blur = rough(cloud.centred), allowances(cloud.centred, cloud.manhattan) * BLUR
     wanted = np.flatnonzero(np.isin(order, rows))
 
     def score(part: slice) -> None:
         queries = wanted[part]
         sums, every = np.zeros((starts[-1], len(queries))), np.arange(len(queries))
-        for start, tile in cloud.tiles(queries, flipped=True):
-            _add_up(
-                tile,
-                start,
-                queries,
-                slack,
-                slots,
-                ends,
-                cloud.x,
-                cloud.manhattan,
-                metric == "euclidean",
-                sums,
-            )
+        _add_up(queries, points, blur, slots, ends, cloud.x, cloud.manhattan, metric == "euclidean", sums)
         means = sums / sizes[:, None]
         for column, labeling in enumerate(useful):
             own = slots[queries, column]
@@ -55,37 +47,32 @@ def silhouettes(x: np.ndarray, metric: str, labelings: np.ndarray, rows: np.ndar
     return result
 
 
-@njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
+@njit(nogil=True, cache=True)
 def _add_up(
-    tile: np.ndarray, start: int, queries: np.ndarray, slack: np.ndarray, slots: np.ndarray, ends: np.ndarray,
-    x: np.ndarray, manhattan: bool, root: bool, sums: np.ndarray,
+    queries: np.ndarray, points: np.ndarray, blur: np.ndarray, slots: np.ndarray, ends: np.ndarray,
+    x: np.ndarray, manhattan: bool, squared: bool, sums: np.ndarray,
 ) -> None:  # fmt: skip
-    width = queries.size
-    running, allowance = np.zeros(width, np.float32), np.empty(width, np.float32)
-    for q in range(width):
-        allowance[q] = slack[queries[q]]
-    for t in range(tile.shape[0]):
-        j = start + t
-        row, own = tile[t], slack[j]
-        blurred = False
-        for q in range(width):
-            row[q] += own + allowance[q]
-            blurred |= row[q] < np.float32(30) * (own + allowance[q])
-        if blurred:  # too close for float32
-            for q in range(width):
-                if row[q] < np.float32(30) * (own + allowance[q]):
-                    row[q] = reduced_distance(x, queries[q], j, manhattan)
-        if root:
-            for q in range(width):
-                running[q] += np.sqrt(row[q])
-        else:
-            for q in range(width):
-                running[q] += row[q]
-        if ends[j] or t == tile.shape[0] - 1:
-            for slot in slots[j]:
-                if slot >= 0:
-                    total = sums[slot]
-                    for q in range(width):
-                        total[q] += running[q]
-            for q in range(width):
-                running[q] = 0
+    """Sum the distances from each query to the rows in each slot."""
+    panel, near, spare = blank(points.shape[1]), blank(STRIDE), blank(1)
+    for start in range(0, queries.size, WIDTH):
+        mine = queries[start : start + WIDTH]
+        fill(panel, points, mine)
+        for lane, i in enumerate(mine):
+            spare[0, lane] = blur[i]
+        used, blurred, running = (1 << mine.size) - 1, load(spare, 0), same(0.0)
+        for row in range(0, len(x), STRIDE):
+            stride(panel, points, row, manhattan, near)
+            for j in range(row, min(row + STRIDE, len(x))):
+                close = used & (load(near, j - row) <= blurred)
+                while close:
+                    lane = first_lane(close)
+                    close &= close - 1
+                    near[j - row, lane] = reduced_distance(x, mine[lane], j, manhattan)
+                running = running + (root(load(near, j - row)) if squared else load(near, j - row))
+                if ends[j] or j % 256 == 255:  # a long sum in float32 would lose digits
+                    save(spare, 0, running)
+                    running = same(0.0)
+                    for slot in slots[j]:
+                        if slot >= 0:
+                            for lane in range(np.uint64(mine.size)):
+                                sums[np.uint64(slot), np.uint64(start) + lane] += spare[0, lane]

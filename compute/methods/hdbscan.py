@@ -1,10 +1,11 @@
-"""HDBSCAN at any cluster size, from the shared spanning tree. The hdbscan package condenses and selects."""
+"""HDBSCAN at any cluster size, from the shared spanning tree. The hdbscan package selects the clusters."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from compute.fit import Fit, by_size
+from compute.geometry.condensed import Condensed, condense
 from compute.geometry.trees import Edges, components, distinct_rows, to_linkage
 from compute.methods.dbscan import MAX_MIN_SAMPLES, SHADES, core_distances, sample_counts
 from compute.methods.method import Method, Values, at_most_rows
@@ -16,22 +17,10 @@ from compute.sweeps import Grid
 
 
 @dataclass(frozen=True)
-class Condensed:
-    """The condensed tree. Branches are numbered from 0, the root, and a child comes after its parent."""
-
-    parent: np.ndarray
-    birth: np.ndarray  # lambda, 1 / distance
-    home: np.ndarray  # the branch that each row falls out of
-    leaves_at: np.ndarray  # and its lambda then
-    selected: np.ndarray  # each cluster's branch
+class Selection:
+    tree: Condensed
+    branches: np.ndarray  # each cluster's
     persistence: np.ndarray
-
-    def under(self, branch: int) -> np.ndarray:
-        """Whether each branch is this one or grows from it."""
-        inside = np.arange(len(self.parent)) == branch
-        for child in range(branch + 1, len(inside)):
-            inside[child] = inside[self.parent[child]]
-        return inside
 
 
 @step("Building the hierarchy", lambda space, min_samples: len(space) * 2e-7)
@@ -47,68 +36,57 @@ def hierarchy(space: Space, min_samples: int) -> np.ndarray:
     return to_linkage(edges)
 
 
-def _cap_copies(condensed: np.ndarray, labels: np.ndarray, space: Space, size: int, min_samples: int) -> None:
+def _cap_copies(density: np.ndarray, labels: np.ndarray, space: Space, size: int, min_samples: int) -> None:
     """Copies of a row are endlessly dense, and would leave every other member a strength near zero.
 
     So a cluster with such copies ends where fewer than `size` different rows are left in it.
     """
-    n, density = len(labels), condensed["lambda_val"]
     endless = np.unique(labels[(core_distances(space, max(min_samples, 2)) == 0) & (labels >= 0)])
     if not endless.size:
         return
-    points = np.flatnonzero(condensed["child"] < n)
-    points = points[np.argsort(condensed["child"][points])]
     distinct = distinct_rows(space.x)[0]
+    caps = np.full(labels.max() + 2, np.inf)
     for cluster in endless:
-        cap = np.sort(density[points[distinct[labels[distinct] == cluster]]])[-size:][0]
-        members = points[labels == cluster]
-        density[members] = np.minimum(density[members], cap)
+        caps[cluster] = np.sort(density[distinct[labels[distinct] == cluster]])[-size:][0]
+    np.minimum(density, caps[labels], out=density)
 
 
-@step("Selecting HDBSCAN clusters", lambda space, *_: len(space) * 3e-6)
-def fit(space: Space, size: int, min_samples: int, selection: str) -> Fit:
-    # Private, but five times faster than feeding the tree in as a sparse matrix. The version is bounded.
-    from hdbscan import _hdbscan_tree as library
+def _select(condensed: Condensed, selection: str) -> np.ndarray:
+    """Each branch's cluster, or -1. The package is slow over rows, so it gets one stand-in row for each branch."""
+    # Private, since no public function selects from a given tree. The version is bounded.
+    from hdbscan._hdbscan_tree import get_clusters
 
-    n = len(space)
-    condensed = library.condense_tree(hierarchy(space, min_samples), size)
-    found, _, persistence = library.get_clusters(condensed, library.compute_stability(condensed), selection)
-    labels, order = by_size(found)
-
-    _cap_copies(condensed, labels, space, size, min_samples)
-    points, branches = condensed[condensed["child"] < n], condensed[condensed["child"] >= n]
-    home, leaves_at = np.empty(n, np.int32), np.empty(n)
-    home[points["child"]], leaves_at[points["child"]] = points["parent"] - n, points["lambda_val"]
-    parent, birth = np.zeros(len(branches) + 1, np.int32), np.zeros(len(branches) + 1)
-    parent[branches["child"] - n], birth[branches["child"] - n] = (
-        branches["parent"] - n,
-        branches["lambda_val"],
+    count = len(condensed.parent)
+    every = np.arange(count)
+    table = np.empty(
+        2 * count - 1,
+        [("parent", np.intp), ("child", np.intp), ("lambda_val", float), ("child_size", np.intp)],
     )
-    death = np.zeros(len(parent))
-    np.maximum.at(death, condensed["parent"] - n, condensed["lambda_val"])
-    selected = _selected(labels, home, parent)
-    end = np.append(death[selected], np.nan)[labels]
-    detail = Condensed(parent, birth, home, leaves_at, selected, persistence[order])
-    outliers = library.outlier_scores(condensed)
-    notes = [] if len(order) else [_advice(size, min_samples)]
+    table["parent"] = count + np.append(condensed.parent[1:], every)
+    table["child"] = np.append(count + every[1:], every)
+    table["lambda_val"] = np.append(condensed.birth[1:], condensed.deaths())
+    table["child_size"] = 1 + (table["child"] > count)  # only tells branches from rows
+    stabilities = dict(enumerate(condensed.stabilities().tolist(), count))
+    return get_clusters(table, stabilities, selection)[0]
+
+
+@step("Selecting HDBSCAN clusters", lambda space, size, *_: len(space) * (2e-7 + 1e-5 / size))
+def fit(space: Space, size: int, min_samples: int, selection: str) -> Fit:
+    condensed = condense(hierarchy(space, min_samples), size)
+    clusters = _select(condensed, selection)
+    labels, order = by_size(clusters[condensed.home])
+    highest = np.unique(clusters, return_index=True)[1][1:]  # the root is in no cluster
+    branches = highest[order]
+    persistence = condensed.stabilities()[branches] / (condensed.size[branches] * condensed.leaves_at.max())
+    _cap_copies(condensed.leaves_at, labels, space, size, min_samples)
+    end = np.append(condensed.deaths()[branches], np.nan)[labels]
     return Fit(
         labels,
-        np.minimum(leaves_at / end, 1),
-        columns={"outlier_score": outliers},
-        notes=notes,
-        detail=detail,
+        np.minimum(condensed.leaves_at / end, 1),
+        columns={"outlier_score": condensed.outlier_scores()},
+        notes=[] if len(order) else [_advice(size, min_samples)],
+        detail=Selection(condensed, branches, persistence),
     )
-
-
-def _selected(labels: np.ndarray, home: np.ndarray, parent: np.ndarray) -> np.ndarray:
-    """A cluster's branch is the highest whose rows are all in it."""
-    low, high = np.full(len(parent), len(labels)), np.full(len(parent), -1)
-    low[home] = high[home] = labels
-    for child in range(len(parent) - 1, 0, -1):
-        above = parent[child]
-        low[above], high[above] = min(low[above], low[child]), max(high[above], high[child])
-    pure = np.flatnonzero((low == high) & (low >= 0))
-    return pure[np.unique(low[pure], return_index=True)[1]]
 
 
 def _advice(size: int, min_samples: int) -> Note:

@@ -32,7 +32,7 @@ def test_dbscan(visit):
 
 def test_hdbscan(visit):
     one, fit = visit().open("/hdbscan?map=pca"), link("").fit
-    branch = int(fit.detail.selected[0])
+    branch = int(fit.detail.branches[0])
     spot = """(plot, start) => {
         const { x, y, text } = plot.data.at(-1), i = text.findIndex((one) => one.startsWith(start)) + 2;
         return [x[i], y[i]];
