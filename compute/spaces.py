@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from compute import store
 from compute.geometry.cloud import Cloud
 from compute.geometry.trees import Edges, Graph, bridges, distinct_rows, neighbour_graph, spanning_tree
 from compute.prepare import Preparation, prepared
@@ -29,7 +30,13 @@ class Space(Recipe):
         return len(self.x)
 
     def cloud(self) -> Cloud:
-        return Cloud(self.x, self.metric)
+        cloud = store.get(self.key)
+        if (
+            cloud is store.MISSING
+        ):  # one job's searches share its tree, which is quicker to build than to store
+            cloud = Cloud(self.x, self.metric)
+            store.remember(self.key, cloud, 2 * cloud.x.nbytes)
+        return cloud
 
     def scan_seconds(self) -> float:
         """About how long one pass over all pairs takes."""

@@ -58,7 +58,8 @@ def close() -> None:
         _opened = None
 
 
-def _remember(key: str, value: Any, size: int) -> None:
+def remember(key: str, value: Any, size: int) -> None:
+    """In this process only."""
     with _lock, suppress(ValueError):  # raised for a value larger than the whole memory
         _memory[key] = value, size + 500
 
@@ -76,13 +77,13 @@ def get(key: str) -> Any:
         value = pickle.loads(blob)
     except Exception:  # a damaged entry can raise anything, and is only a miss
         return MISSING
-    _remember(key, value, len(blob))
+    remember(key, value, len(blob))
     return value
 
 
 def put(key: str, value: Any, owner: str) -> None:
     blob = pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
-    _remember(key, value, len(blob))
+    remember(key, value, len(blob))
     if len(blob) > home.cache_limit() // 2:  # diskcache would drop it without a word
         raise Problem(
             f"A result of {len(blob) / 1e6:,.0f} MB does not fit in the cache.",

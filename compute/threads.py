@@ -36,3 +36,7 @@ def in_parallel(function: Callable[[A], B], items: Sequence[A], report: bool = T
             if report:
                 progress(len(results) / len(items))
     return results
+
+
+def blocks(count: int, size: int = 256) -> list[slice]:
+    return [slice(start, start + size) for start in range(0, count, size)]

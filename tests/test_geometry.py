@@ -9,11 +9,12 @@ from scipy.cluster.hierarchy import cophenet, fcluster, linkage
 from scipy.spatial.distance import cdist, pdist, squareform
 from sklearn.cluster import DBSCAN
 from sklearn.manifold import trustworthiness
-from sklearn.metrics import adjusted_rand_score
+from sklearn.metrics import adjusted_rand_score, silhouette_samples
 
 from compute import maps, scores
 from compute.geometry import trees
 from compute.geometry.cloud import Cloud
+from compute.geometry.silhouette import silhouettes
 from compute.geometry.ward import ward
 from compute.methods import dbscan, hierarchical
 
@@ -86,6 +87,53 @@ def test_spanning_trees_are_minimal(x, metric, min_samples):
 def test_ward_in_rounds_equals_scipy(x, copies):
     x = np.vstack([x, x[:copies]])
     assert cophenet(ward(x)) == pytest.approx(cophenet(linkage(x, "ward")), abs=1e-9)
+
+
+AWKWARD = {
+    "plain": lambda x: x,
+    "far from zero": lambda x: x + 1e9,
+    "one vast outlier": lambda x: np.vstack([x, x[:1] * 1e25]),
+    "tight groups far apart": lambda x: x + 1e8 * (np.arange(len(x)) % 3)[:, None],
+    "tiny": lambda x: x * 1e-100,
+    "on a grid": lambda x: (x / 4).round(),
+    "mostly one row": lambda x: np.vstack([x[:400], np.tile(x[0], (4200, 1))]),
+}
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "manhattan"])
+@pytest.mark.parametrize("dims, k", [(1, 5), (3, 300), (24, 32), (140, 9)])
+@pytest.mark.parametrize("kind", AWKWARD)
+def test_the_search_is_exact_across_boxes(kind, dims, k, metric):
+    random = np.random.default_rng(dims)
+    x = AWKWARD[kind](
+        random.normal(size=(1100, dims)) + random.normal(0, 3, (5, dims))[random.integers(0, 5, 1100)]
+    )
+    cloud, some = Cloud(x, metric), np.arange(0, len(x), len(x) // 300)
+    graph, distances = trees.neighbour_graph(cloud, k), cdist(x[some], x, SCIPY[metric])
+    np.testing.assert_allclose(graph.distances[some], np.sort(distances)[:, :k], rtol=1e-12)
+    np.testing.assert_allclose(
+        graph.distances[some], np.take_along_axis(distances, graph.rows[some], 1), rtol=1e-12
+    )
+    assert (np.diff(np.sort(graph.rows)) > 0).all()
+    if len(x) < 2000:
+        tree = trees.spanning_tree(graph, trees.bridges(cloud, graph), 1)
+        np.testing.assert_allclose(tree.length, linkage(x, "single", SCIPY[metric])[:, 2], rtol=1e-12)
+
+
+@pytest.mark.parametrize("dims", [2, 24, 140])
+def test_ward_across_boxes_equals_scipy(dims):
+    random = np.random.default_rng(dims)
+    x = random.normal(size=(1500, dims)) * random.lognormal(size=(1500, 1))
+    assert ward(x) == pytest.approx(linkage(x, "ward"))
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "manhattan"])
+@pytest.mark.parametrize("apart", [5, 1e7])
+def test_silhouettes_keep_their_digits_far_from_the_middle(apart, metric):
+    labels = np.arange(603) % 5
+    x = np.random.default_rng(0).normal(size=(603, 20)) + (labels + apart * (labels > 2))[:, None]
+    stock = silhouette_samples(cdist(x, x, SCIPY[metric]), labels, metric="precomputed")
+    assert silhouettes(x, metric, labels[None], np.arange(603))[0] == pytest.approx(stock, abs=1e-5)
 
 
 def test_ward_with_ties_accounts_for_all_the_variance():

@@ -124,6 +124,13 @@ def test_mixtures_equal_scikit_learn(shape):
     assert same_partition(fit.labels, stock.predict(x))
 
 
+def test_a_wide_mixture_equals_scikit_learn():
+    x = np.random.default_rng(0).normal(size=(700, 100)) + (np.arange(700) % 2)[:, None]
+    fit = on(x, "method=gmm&gmm.k=2&space=features").fit
+    stock = GaussianMixture(2, n_init=5, random_state=42, reg_covar=gmm.ridge(x)).fit(x)
+    assert fit.scores["bic"] == pytest.approx(stock.bic(x))
+
+
 def test_new_points_follow_their_component():
     mixture = link("data=iris&method=gmm&gmm.k=3").fit.detail
     points, sources = gmm.sample(mixture, 30_000, 0)

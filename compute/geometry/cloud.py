@@ -10,9 +10,9 @@ import numpy as np
 from numba import njit
 
 from compute.geometry.boxes import Boxes
-from compute.threads import in_parallel
+from compute.threads import blocks, in_parallel
 
-BLOCK = 256
+SPAN = 256
 
 
 @njit(nogil=True, cache=True, fastmath={"reassoc"}, forceinline=True)
@@ -29,31 +29,33 @@ def reduced_distance(x: np.ndarray, i: int, j: int, manhattan: bool) -> float:
 def _pairs_from(x: np.ndarray, manhattan: bool, first: int, stop: int, out: np.ndarray) -> None:
     """Span by span, so that the rows compared stay in cache."""
     n = len(x)
-    for start in range(first, n, BLOCK):
+    for start in range(first, n, SPAN):
         for i in range(first, stop):
             at = (i - first) * (2 * n - i - first - 1) // 2 - i - 1
-            for j in range(max(start, i + 1), min(start + BLOCK, n)):
+            for j in range(max(start, i + 1), min(start + SPAN, n)):
                 out[at + j] = reduced_distance(x, i, j, manhattan)
 
 
 class Cloud:
     def __init__(self, x: np.ndarray, metric: str = "euclidean"):
-        x = np.asarray(x, dtype=np.float64)
+        self.x = np.array(x, np.float64, order="C")
         if metric == "cosine":
-            lengths = np.linalg.norm(x, axis=1, keepdims=True)
-            x = x / np.where(lengths > 0, lengths, 1)
+            lengths = np.sqrt(np.einsum("ij,ij->i", self.x, self.x))
+            self.x /= np.where(lengths > 0, lengths, 1)[:, None]
         # A power of two rescales without rounding, and keeps float32 from overflowing.
-        self.unit = 2.0 ** np.frexp(np.ptp(x, axis=0).max())[1]
-        self.x = np.ascontiguousarray(x / self.unit)
+        self.unit = 2.0 ** np.frexp(np.ptp(self.x, axis=0).max())[1]
+        self.x /= self.unit
         self.metric, self.manhattan = metric, metric == "manhattan"
 
     def __len__(self) -> int:
         return len(self.x)
 
     def distance(self, reduced: np.ndarray) -> np.ndarray:
-        if self.metric == "cosine":
-            return reduced * (self.unit**2 / 2)
-        return (reduced if self.manhattan else np.sqrt(reduced)) * self.unit
+        """Converts in place."""
+        if self.metric == "euclidean":
+            np.sqrt(reduced, out=reduced)
+        reduced *= self.unit**2 / 2 if self.metric == "cosine" else self.unit
+        return reduced
 
     def reduced(self, distance: np.ndarray) -> np.ndarray:
         if self.metric == "cosine":
@@ -73,20 +75,11 @@ class Cloud:
             first, stop = part.start, min(part.stop, n)
             piece = distances[first * (2 * n - first - 1) // 2 : stop * (2 * n - stop - 1) // 2]
             _pairs_from(self.x, self.manhattan, first, stop, piece)
-            piece[:] = self.distance(piece)
+            self.distance(piece)
 
         in_parallel(fill, blocks(n, 32))
         return distances
 
     @cached_property
-    def centred(self) -> np.ndarray:
-        """Around a middle that outliers do not move, so that float32 keeps as much as it can."""
-        return self.x - np.median(self.x[:: len(self.x) // 200 + 1], axis=0)
-
-    @cached_property
     def boxes(self) -> Boxes:
-        return Boxes.around(self.centred, self.manhattan)
-
-
-def blocks(count: int, size: int = BLOCK) -> list[slice]:
-    return [slice(start, start + size) for start in range(0, count, size)]
+        return Boxes.around(self.x, self.manhattan)

@@ -16,7 +16,7 @@ from numba.extending import models, overload, register_model
 
 WIDTH = 32
 intrinsic: Any = extending.intrinsic  # its own annotation counts the first argument, which callers leave out
-_VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
+_VECTOR, _WHOLE = ir.VectorType(ir.FloatType(), WIDTH), ir.VectorType(ir.IntType(32), WIDTH)
 
 
 class _LanesType(types.Type):
@@ -29,10 +29,15 @@ register_model(_LanesType)(lambda manager, kind: models.PrimitiveModel(manager, 
 
 @njit(nogil=True, cache=True)
 def blank(rows: int) -> np.ndarray:
-    """An array to load lanes from and save them to, with rows that start on cache lines."""
-    memory = np.zeros((rows + 1) * WIDTH, np.float32)
+    """An unfilled array to load lanes from and save them to, with rows that start on cache lines."""
+    memory = np.empty((rows + 1) * WIDTH, np.float32)
     skip = -np.int64(memory.ctypes.data) % 64 // 4
     return memory[skip : skip + rows * WIDTH].reshape(rows, WIDTH)
+
+
+def _repeat(builder: Any, number: Any) -> Any:
+    first = builder.insert_element(ir.VectorType(number.type, WIDTH)(None), number, ir.IntType(32)(0))
+    return builder.shuffle_vector(first, first, _WHOLE(None))
 
 
 def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
@@ -59,12 +64,7 @@ def save(_: Any, array: Any, row: Any, value: Any) -> Any:
 @intrinsic
 def same(_: Any, number: Any) -> Any:
     """One number in every lane."""
-
-    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        first = builder.insert_element(_VECTOR(None), args[0], ir.IntType(32)(0))
-        return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), WIDTH)(None))
-
-    return _lanes(types.float32), build
+    return _lanes(types.float32), lambda _, builder, __, args: _repeat(builder, args[0])
 
 
 @intrinsic
@@ -81,6 +81,17 @@ def choose(_: Any, bits: Any, a: Any, b: Any) -> Any:
         return builder.select(mask, args[1], args[2])
 
     return _lanes(types.int64, a, b), build
+
+
+@intrinsic
+def nudge(_: Any, value: Any, mask: Any, steps: Any) -> Any:
+    """Set the bits of `mask` in each positive lane, then move it up by `steps` of its last bit."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        whole = builder.or_(builder.bitcast(args[0], _WHOLE), _repeat(builder, args[1]))
+        return builder.bitcast(builder.add(whole, _repeat(builder, args[2])), _VECTOR)
+
+    return _lanes(value, types.int32, types.int32), build
 
 
 def _operation(build: Callable[..., Any], result: Any = _lanes) -> Any:

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from compute.geometry.cloud import blocks
+from compute.threads import blocks
 
 TOLERANCE, MAX_STEPS = 1e-3, 100
 
@@ -52,6 +52,8 @@ def maximise(x: np.ndarray, shares: np.ndarray, kind: str, ridge: float) -> Mixt
 
 def expect(x: np.ndarray, mixture: Mixture, kind: str) -> tuple[np.ndarray, float]:
     """Each component's share in each row (k x n), and the mean log-likelihood."""
+    from scipy.linalg.lapack import dtrtri
+
     (k, d), means = mixture.means.shape, mixture.means
     if kind in ("diag", "spherical"):
         precision = 1 / mixture.covariances
@@ -59,7 +61,8 @@ def expect(x: np.ndarray, mixture: Mixture, kind: str) -> tuple[np.ndarray, floa
         far = precision @ np.square(x).T - 2 * (means * precision) @ x.T
         far += (means**2 * precision).sum(axis=1)[:, None]
     else:
-        whiten = np.linalg.inv(np.linalg.cholesky(mixture.covariances[: 1 if kind == "tied" else k]))
+        roots = np.linalg.cholesky(mixture.covariances[: 1 if kind == "tied" else k])
+        whiten = np.array([dtrtri(root, lower=True)[0] for root in roots])
         log_scale = np.log(np.diagonal(whiten, axis1=1, axis2=2)).sum(axis=1)
         centres = (whiten @ means[:, :, None])[:, :, 0]
         if kind == "tied":
@@ -67,14 +70,7 @@ def expect(x: np.ndarray, mixture: Mixture, kind: str) -> tuple[np.ndarray, floa
             far = np.einsum("ij,ij->i", white, white) - 2 * centres @ white.T
             far += np.square(centres).sum(axis=1)[:, None]
         else:
-            far, stacked = (
-                np.empty((k, len(x))),
-                np.column_stack([whiten.reshape(k * d, d), -centres.ravel()]),
-            )
-            for part in blocks(len(x), max(64, 100_000 // (k * d))):
-                rows = x[part]
-                white = (stacked @ np.column_stack([rows, np.ones(len(rows))]).T).reshape(k, d, -1)
-                np.einsum("kdn,kdn->kn", white, white, out=far[:, part])
+            far = _squared_lengths(x, whiten, centres)
     far *= -0.5
     far += (log_scale + np.log(mixture.weights) - 0.5 * d * np.log(2 * np.pi))[:, None]
     top = far.max(axis=0)
@@ -83,6 +79,22 @@ def expect(x: np.ndarray, mixture: Mixture, kind: str) -> tuple[np.ndarray, floa
     total = shares.sum(axis=0)
     shares /= total
     return shares, float((top + np.log(total)).mean())
+
+
+def _squared_lengths(x: np.ndarray, whiten: np.ndarray, centres: np.ndarray) -> np.ndarray:
+    """Of each whitened row from each centre. The matrices are triangular, so a band needs only its first columns."""
+    k, d = centres.shape
+    lengths = np.zeros((k, len(x)))
+    bands = [
+        np.concatenate([-centres[:, band, None], whiten[:, band, : band.stop]], axis=2) for band in blocks(d, 96)
+    ]
+    for part in blocks(len(x), max(512 if d > 96 else 64, 100_000 // (k * d))):
+        rows = np.column_stack([np.ones(len(x[part])), x[part]])
+        for band in bands:
+            width = band.shape[2]
+            white = (band.reshape(-1, width) @ rows[:, :width].T).reshape(k, -1, len(rows))
+            lengths[:, part] += np.einsum("kdn,kdn->kn", white, white)
+    return lengths
 
 
 def ascent(

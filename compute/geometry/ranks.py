@@ -3,15 +3,15 @@
 import numpy as np
 from numba import njit
 
-from compute.geometry.cloud import Cloud, blocks, reduced_distance
+from compute.geometry.cloud import Cloud, reduced_distance
 from compute.geometry.lanes import WIDTH, blank, choose, load, same, save
-from compute.geometry.scan import STRIDE, allowances, fill, margin, rough, stride
-from compute.threads import in_parallel
+from compute.geometry.scan import STRIDE, fill, margin, rough, stride
+from compute.threads import blocks, in_parallel
 
 
 def ranks(cloud: Cloud, rows: np.ndarray, others: np.ndarray) -> np.ndarray:
     """For each of `rows` and each of its `others`, the points that are clearly nearer, the row itself counted."""
-    points, allowance = rough(cloud.centred), allowances(cloud.centred, cloud.manhattan)
+    points, allowance = rough(cloud.x, cloud.manhattan)
     return np.vstack(
         in_parallel(
             lambda part: _count(rows[part], others[part], points, allowance, cloud.x, cloud.manhattan),
@@ -30,16 +30,16 @@ def _count(
     manhattan: bool,
 ) -> np.ndarray:
     k, result = others.shape[1], np.empty(others.shape, np.int64)
-    panel, near, limits = blank(points.shape[1]), blank(STRIDE), blank(k)
+    panel, near, limits, counts = blank(points.shape[1]), blank(STRIDE), blank(k), blank(k)
     for start in range(0, rows.size, WIDTH):
-        mine, counts = rows[start : start + WIDTH], blank(k)
+        mine, counts[:] = rows[start : start + WIDTH], 0
         fill(panel, points, mine)
         for lane, i in enumerate(mine):
             for at in range(k):
                 gap = reduced_distance(x, i, others[start + lane, at], manhattan)
                 limits[at, lane] = gap / (1 + margin(x.shape[1])) - allowance[i]
         for row in range(0, len(x), STRIDE):
-            stride(panel, points, row, manhattan, near)
+            stride(panel, points, row, manhattan, same(np.inf), near)
             for j in range(min(STRIDE, len(x) - row)):
                 for at in range(k):
                     count = load(counts, at)

@@ -1,32 +1,42 @@
 """The one scan over pairs: rough float32 distances from a panel of rows, one in each lane, to four rows at a time."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import njit
 
 from compute.geometry.lanes import WIDTH, load, same, save, size, smaller
+from compute.threads import blocks, in_parallel
 
 STRIDE = 4
-MARGIN = 1e-5  # with `allowances`, the relative error of a rough distance; wide rows add their length's share
+LEADING = 16  # columns that are tried first
+MARGIN = 1e-5  # the relative error that is allowed for beside the absolute one
 
 
-def rough(centred: np.ndarray) -> np.ndarray:
-    """In float32, with spare rows for the last stride to run into."""
-    points = np.zeros((len(centred) + STRIDE, centred.shape[1]), np.float32)
-    points[: len(centred)] = centred
-    return points
+class Rough(NamedTuple):
+    points: np.ndarray  # centred, with spare rows for the last stride to run into
+    allowance: np.ndarray  # the absolute error of distances from each, which comes from rounding it
 
 
-def allowances(centred: np.ndarray, manhattan: bool) -> np.ndarray:
-    """The absolute error of rough distances from each row, which comes from rounding its coordinates."""
+def rough(x: np.ndarray, manhattan: bool, turn: Callable[[np.ndarray], np.ndarray] = np.asarray) -> Rough:
+    """`turn` may change the columns in any way that keeps the distances."""
+    some = x[:: len(x) // 100 + 1]
+    middle = np.sort(some, axis=0)[len(some) // 2]  # outliers must not move it, or the rest would lose digits
+    points = np.zeros((len(x) + STRIDE, turn(some).shape[1]), np.float32)
+
+    def convert(part: slice) -> None:
+        points[:-STRIDE][part] = turn(x[part] - middle)
+
+    in_parallel(convert, blocks(len(x), 200_000 // x.shape[1] + 1), report=False)
     if manhattan:
-        return np.abs(centred).sum(axis=1) * 2.0**-22 + 1e-35
-    return np.einsum("ij,ij->i", centred, centred) * (2.0**-44 / MARGIN) + 1e-35
+        return Rough(points, np.abs(points).sum(axis=1, dtype=float) * 2.0**-22 + 1e-35)
+    return Rough(points, np.einsum("ij,ij->i", points, points).astype(float) * (2.0**-44 / MARGIN) + 1e-35)
 
 
 @njit(nogil=True, cache=True, forceinline=True)
 def margin(dims: int) -> float:
+    """The relative error of a rough distance, and of the few operations on it."""
     return 2 * MARGIN + dims * 2.0**-23
 
 
@@ -44,18 +54,26 @@ def add_gap(total: Any, gap: Any, manhattan: bool) -> Any:
 
 
 @njit(nogil=True, cache=True, forceinline=True)
-def stride(panel: np.ndarray, points: np.ndarray, row: int, manhattan: bool, out: np.ndarray) -> Any:
-    """Put the distances to four rows in `out`, and return their least. Four sums at once keep the processor busy."""
+def stride(
+    panel: np.ndarray, points: np.ndarray, row: int, manhattan: bool, reach: Any, out: np.ndarray
+) -> bool:
+    """Put the distances to four rows in `out`, or give up once all are beyond reach. Four sums keep a core busy."""
     a = b = c = d = same(0.0)
+    # Unsigned indices need no test for a negative.
     i, j, k, m = np.uint64(row), np.uint64(row + 1), np.uint64(row + 2), np.uint64(row + 3)
-    for column in range(np.uint64(points.shape[1])):
-        own = load(panel, column)
-        a = add_gap(a, own - same(points[i, column]), manhattan)
-        b = add_gap(b, own - same(points[j, column]), manhattan)
-        c = add_gap(c, own - same(points[k, column]), manhattan)
-        d = add_gap(d, own - same(points[m, column]), manhattan)
+    done, upto = 0, LEADING
+    while done < points.shape[1]:
+        for column in range(np.uint64(done), np.uint64(min(upto, points.shape[1]))):
+            own = load(panel, column)
+            a = add_gap(a, own - same(points[i, column]), manhattan)
+            b = add_gap(b, own - same(points[j, column]), manhattan)
+            c = add_gap(c, own - same(points[k, column]), manhattan)
+            d = add_gap(d, own - same(points[m, column]), manhattan)
+        if not smaller(smaller(a, b), smaller(c, d)) <= reach:
+            return False
+        done, upto = upto, upto + upto // 2
     save(out, 0, a)
     save(out, 1, b)
     save(out, 2, c)
     save(out, 3, d)
-    return smaller(smaller(a, b), smaller(c, d))
+    return True

@@ -1,18 +1,42 @@
-"""The exact nearest-point search behind neighbour graphs, spanning trees and Ward's linkage."""
+"""The exact nearest-point search behind neighbour graphs, spanning trees and Ward's linkage.
+
+A panel of nearby rows visits the tree's boxes, nearest first. Rough distances give each cost a floor and a ceiling.
+A point is noted if its floor is under the k-th least ceiling so far, and measured exactly if it still is at the end.
+"""
 
 import heapq
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import njit
 
-from compute.geometry.boxes import Boxes
-from compute.geometry.cloud import Cloud, blocks, reduced_distance
-from compute.geometry.lanes import WIDTH, blank, choose, first_lane, larger, least, load, same, save, smaller
+from compute.geometry.boxes import LEAF, Boxes
+from compute.geometry.cloud import Cloud, reduced_distance
+from compute.geometry.lanes import (
+    WIDTH,
+    blank,
+    choose,
+    first_lane,
+    larger,
+    least,
+    load,
+    nudge,
+    same,
+    save,
+    smaller,
+)
 from compute.geometry.scan import STRIDE, add_gap, fill, margin, stride
-from compute.threads import in_parallel
+from compute.threads import blocks, in_parallel
 
-ROOM = 2000
+NOTES = 4096  # a power of two, since a ceiling carries the number of its note in its last bits
+
+
+class _Terms(NamedTuple):
+    """The terms of the cost, for each place in the tree. A node has its one group (or -1) and its extremes."""
+
+    group: np.ndarray
+    core: np.ndarray
+    spread: np.ndarray
 
 
 def nearest(
@@ -28,33 +52,24 @@ def nearest(
     """For each of `rows`, the k cheapest points of another group that cost less than its bound.
 
     The cost from i to j is max(reduced distance / (spread[i] + spread[j]), core[i], core[j]). The defaults make
-    that the reduced distance. Returns (points, costs); a place that stays empty holds -1 and the bound.
+    that the reduced distance. Returns (points, costs), with the row itself first, at no cost. A place that
+    stays empty holds -1 and the bound.
     """
-    n, boxes = len(cloud), cloud.boxes
-    order = boxes.order
-    group = (order if group is None else group[order]).astype(np.int32)
-    core = np.zeros(n) if core is None else core[order]
-    spread = np.full(n, 0.5) if spread is None else spread[order]
-    found = np.full((len(rows), k), -1, np.int32)
-    costs = np.empty((len(rows), k))
-    costs[:] = np.inf if bound is None else bound[:, None]
+    n, boxes, order = len(cloud), cloud.boxes, cloud.boxes.order
+    terms = _Terms(
+        (order if group is None else group[order]).astype(np.float32),  # exact up to 16 million rows
+        np.zeros(n) if core is None else core[order],
+        np.full(n, 0.5) if spread is None else spread[order],
+    )
+    bounds = np.full(len(rows), np.inf) if bound is None else bound
+    found, costs = np.empty((len(rows), k + 1), np.int32), np.empty((len(rows), k + 1))
     place = np.empty(n, np.int64)
     place[order] = np.arange(n)
     turns = np.argsort(place[rows])  # rows that are close together share a panel
-    places, summary = place[rows[turns]], _summarise(boxes, group, core, spread)
+    places, nodes = place[rows[turns]], _summarise(boxes, terms)
     in_parallel(
         lambda part: _search(
-            turns[part],
-            places[part],
-            found,
-            costs,
-            cloud.x,
-            cloud.manhattan,
-            boxes,
-            group,
-            core,
-            spread,
-            *summary,
+            turns[part], places[part], bounds, found, costs, cloud.x, cloud.manhattan, boxes, terms, nodes
         ),
         blocks(len(rows), WIDTH * int(np.clip(len(rows) // (16 * WIDTH), 1, 32))),
         report,
@@ -63,24 +78,80 @@ def nearest(
 
 
 @njit(nogil=True, cache=True)
-def _summarise(
-    boxes: Boxes, group: np.ndarray, core: np.ndarray, spread: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """For each node: its one group (or -1), its least core distance and its largest spread."""
+def _summarise(boxes: Boxes, terms: _Terms) -> _Terms:
     count = boxes.first.size
-    only, lowest, most = np.empty(count, np.int32), np.empty(count), np.empty(count)
+    group, core, spread = np.empty(count, np.float32), np.empty(count), np.empty(count)
     for node in range(count - 1, -1, -1):
-        a = boxes.child[node]
-        if a > 0:
-            only[node] = only[a] if only[a] == only[a + 1] else -1
-            lowest[node], most[node] = min(lowest[a], lowest[a + 1]), max(most[a], most[a + 1])
-            continue
-        only[node], lowest[node], most[node] = group[boxes.first[node]], np.inf, 0.0
-        for j in range(boxes.first[node], boxes.stop[node]):
-            if group[j] != only[node]:
-                only[node] = -1
-            lowest[node], most[node] = min(lowest[node], core[j]), max(most[node], spread[j])
-    return only, lowest, most
+        first, stop, parts = boxes.first[node], boxes.stop[node], terms
+        if boxes.child[node]:
+            first, stop, parts = boxes.child[node], boxes.child[node] + 2, _Terms(group, core, spread)
+        group[node], core[node], spread[node] = parts.group[first], np.inf, 0.0
+        for j in range(first, stop):
+            if parts.group[j] != group[node]:
+                group[node] = -1
+            core[node], spread[node] = min(core[node], parts.core[j]), max(spread[node], parts.spread[j])
+    return _Terms(group, core, spread)
+
+
+@njit(nogil=True, cache=True)
+def _search(
+    turns: np.ndarray, places: np.ndarray, bounds: np.ndarray, found: np.ndarray, costs: np.ndarray,
+    x: np.ndarray, manhattan: bool, boxes: Boxes, terms: _Terms, nodes: _Terms,
+) -> None:  # fmt: skip
+    order, points, allowance, first, stop, child, low, high = boxes
+    group, core, spread = terms
+    widen = same(1 + margin(points.shape[1]))
+    panel, own, near = blank(points.shape[1]), blank(5), blank(STRIDE)
+    ceilings, floors, noted = blank(costs.shape[1] - 1), blank(NOTES), np.empty(NOTES, np.int64)
+    for start in range(0, turns.size, WIDTH):
+        mine, turn = places[start : start + WIDTH], turns[start : start + WIDTH]
+        fill(panel, points, mine)
+        for lane, i in enumerate(mine):
+            own[0, lane], own[1, lane], own[2, lane] = group[i], core[i], spread[i]
+            own[3, lane], own[4, lane] = allowance[i], bounds[turn[lane]]
+            found[turn[lane], 0], costs[turn[lane], 0] = order[i], 0
+            for at in range(1, costs.shape[1]):
+                found[turn[lane], at], costs[turn[lane], at] = -1, bounds[turn[lane]]
+        groups, cores, spreads, allowed = load(own, 0), load(own, 1), load(own, 2), load(own, 3)
+        limit = load(own, 4) * widen
+        for at in range(len(ceilings)):
+            save(ceilings, at, limit)
+        looking, count, filled = (1 << mine.size) - 1, 0, np.ones(WIDTH, np.int64)
+        waiting = [(np.float32(0), 0)]
+        while waiting and looking:
+            node = heapq.heappop(waiting)[1]
+            lanes = looking & (groups != same(nodes.group[node])) & (same(nodes.core[node]) <= limit)
+            widest = widen * (spreads + same(nodes.spread[node]))
+            reach = choose(lanes, limit * widest + allowed, same(-1.0))
+            lanes = _to_box(panel, low, high, node, manhattan) <= reach
+            if lanes and child[node]:
+                for below in range(child[node], child[node] + 2):
+                    gaps = _to_box(panel, low, high, below, manhattan)
+                    if gaps <= reach:
+                        heapq.heappush(waiting, (least(gaps), below))
+            elif lanes:
+                for row in range(first[node], stop[node], STRIDE):
+                    if not stride(panel, points, row, manhattan, reach, near):
+                        continue
+                    for j in range(row, min(row + STRIDE, stop[node])):
+                        gaps, share, dense = load(near, j - row), spreads + same(spread[j]), same(core[j])
+                        hopeful = lanes & (groups != same(group[j])) & (dense <= limit)
+                        hopeful &= gaps <= limit * widen * share + allowed
+                        if hopeful:
+                            floor = larger((gaps - allowed) / share, dense) / widen
+                            ceiling = larger((gaps + allowed) / share, larger(dense, cores)) * widen
+                            save(floors, count, choose(hopeful, floor, same(np.nan)))
+                            noted[count], count = j, count + 1
+                            limit = _sink(
+                                ceilings, choose(hopeful, nudge(ceiling, NOTES - 1, count), same(np.inf))
+                            )
+                    reach = choose(lanes, limit * widest + allowed, same(-1.0))
+            if count > NOTES - LEAF or not waiting:
+                looking = _settle(
+                    looking, noted[:count], floors, ceilings, mine, turn, filled,
+                    found, costs, x, manhattan, order, terms,
+                )  # fmt: skip
+                count = 0
 
 
 @njit(nogil=True, cache=True, forceinline=True)
@@ -92,89 +163,51 @@ def _to_box(panel: np.ndarray, low: np.ndarray, high: np.ndarray, node: int, man
     return total
 
 
-@njit(nogil=True, cache=True)
-def _search(
-    turns: np.ndarray, places: np.ndarray, found: np.ndarray, costs: np.ndarray, x: np.ndarray, manhattan: bool,
-    boxes: Boxes, group: np.ndarray, core: np.ndarray, spread: np.ndarray,
-    only: np.ndarray, lowest: np.ndarray, most: np.ndarray,
-) -> None:  # fmt: skip
-    order, points, allowance, sketch, first, stop, child, low, high = boxes
-    k, widen = costs.shape[1], same(1 + margin(x.shape[1]))
-    panel, outline, own, best = blank(points.shape[1]), blank(sketch.shape[1]), blank(5), blank(k)
-    room = ROOM + 16 * k
-    near, floors, noted = blank(STRIDE), blank(room + 64), np.empty(room + 64, np.int64)
-    for start in range(0, turns.size, WIDTH):
-        mine, turn = places[start : start + WIDTH], turns[start : start + WIDTH]
-        fill(panel, points, mine)
-        fill(outline, sketch, mine)
-        for lane, i in enumerate(mine):
-            own[0, lane], own[1, lane], own[2, lane], own[3, lane] = (
-                spread[i],
-                allowance[i],
-                group[i],
-                core[i],
-            )
-            own[4, lane] = costs[turn[lane], 0]
-        spreads, allowed, groups, cores = load(own, 0), load(own, 1), load(own, 2), load(own, 3)
-        limit = load(own, 4) * widen
-        for at in range(k):
-            save(best, at, limit)
-        looking, count, waiting = (1 << mine.size) - 1, 0, [(np.float32(0), 0)]
-        while waiting and looking:
-            node = heapq.heappop(waiting)[1]
-            reach = limit * widen * (spreads + same(most[node])) + allowed
-            lanes = looking & (groups != same(only[node])) & (same(lowest[node]) <= limit)
-            lanes &= _to_box(outline, low, high, node, manhattan) <= reach
-            if lanes and child[node]:
-                for below in range(child[node], child[node] + 2):
-                    gaps = _to_box(outline, low, high, below, manhattan)
-                    if lanes & (gaps <= reach):
-                        heapq.heappush(waiting, (least(gaps), below))
-            elif lanes:
-                for row in range(first[node], stop[node], STRIDE):
-                    if not lanes & (stride(panel, points, row, manhattan, near) <= reach):
-                        continue
-                    for j in range(row, min(row + STRIDE, stop[node])):
-                        gaps, share, dense = load(near, j - row), spreads + same(spread[j]), same(core[j])
-                        floor = larger((gaps - allowed) / share, dense) / widen
-                        hopeful = lanes & (floor <= limit) & (groups != same(group[j]))
-                        if hopeful:
-                            save(floors, count, choose(hopeful, floor, same(np.nan)))
-                            noted[count] = j
-                            count += 1
-                            ceiling = larger((gaps + allowed) / share, larger(dense, cores)) * widen
-                            limit = _sink(best, choose(hopeful, ceiling, same(np.inf)))
-                    reach = limit * widen * (spreads + same(most[node])) + allowed
-            if count >= room or not waiting:
-                for entry in range(count):
-                    j, hopeful = noted[entry], looking & (load(floors, entry) <= limit)
-                    while hopeful:
-                        lane = first_lane(hopeful)
-                        hopeful &= hopeful - 1
-                        i, q = mine[lane], turn[lane]
-                        cost = reduced_distance(x, order[i], order[j], manhattan) / (spread[i] + spread[j])
-                        _insert(found, costs, q, order[j], max(cost, core[i], core[j]))
-                        if costs[q, k - 1] <= core[i]:
-                            looking &= ~(1 << lane)
-                count = 0
-
-
 @njit(nogil=True, cache=True, forceinline=True)
-def _sink(best: np.ndarray, value: Any) -> Any:
+def _sink(ceilings: np.ndarray, value: Any) -> Any:
     """Put a value into each lane's sorted column, which loses its largest. Returns the new largest."""
-    kept = value
-    for at in range(len(best)):
-        old = load(best, at)
-        kept, value = smaller(old, value), larger(old, value)
-        save(best, at, kept)
+    kept = above = same(0.0)
+    for at in range(len(ceilings)):
+        old = load(ceilings, at)
+        kept, above = smaller(old, larger(above, value)), old
+        save(ceilings, at, kept)
     return kept
 
 
-@njit(nogil=True, cache=True, forceinline=True)
-def _insert(found: np.ndarray, costs: np.ndarray, q: int, j: int, cost: float) -> None:
-    at = costs.shape[1] - 1
-    if cost < costs[q, at]:
-        while at > 0 and costs[q, at - 1] > cost:
-            costs[q, at], found[q, at] = costs[q, at - 1], found[q, at - 1]
-            at -= 1
-        costs[q, at], found[q, at] = cost, j
+@njit(nogil=True, cache=True)
+def _settle(
+    looking: int, noted: np.ndarray, floors: np.ndarray, ceilings: np.ndarray, mine: np.ndarray, turn: np.ndarray,
+    filled: np.ndarray, found: np.ndarray, costs: np.ndarray, x: np.ndarray, manhattan: bool, order: np.ndarray,
+    terms: _Terms,
+) -> int:  # fmt: skip
+    """Measure the noted points that can still count. Returns the lanes that a cheaper point may yet exist for."""
+    last, (_, core, spread) = len(ceilings), terms
+
+    def measure(note: int, lane: int) -> None:
+        i, j, q = mine[lane], noted[note], turn[lane]
+        cost = max(
+            reduced_distance(x, order[i], order[j], manhattan) / (spread[i] + spread[j]), core[i], core[j]
+        )
+        floors[note, lane] = np.nan
+        if cost < costs[q, last]:
+            at, filled[lane] = filled[lane], min(filled[lane] + 1, last)
+            while costs[q, at - 1] > cost:
+                costs[q, at], found[q, at] = costs[q, at - 1], found[q, at - 1]
+                at -= 1
+            costs[q, at], found[q, at] = cost, order[j]
+
+    # Taken in the order of their ceilings, points hardly need sorting.
+    numbers = ceilings.view(np.int32)
+    for lane in range(mine.size):
+        for at in range(last):
+            note = numbers[at, lane] & (NOTES - 1)
+            if note < noted.size and floors[note, lane] <= ceilings[last - 1, lane]:
+                measure(note, lane)
+        if costs[turn[lane], last] <= core[mine[lane]]:
+            looking &= ~(1 << lane)
+    for note in range(noted.size):
+        close = looking & (load(floors, note) <= load(ceilings, last - 1))
+        while close:
+            measure(note, first_lane(close))
+            close &= close - 1
+    return looking

@@ -3,10 +3,10 @@
 import numpy as np
 from numba import njit
 
-from compute.geometry.cloud import Cloud, blocks, reduced_distance
+from compute.geometry.cloud import Cloud, reduced_distance
 from compute.geometry.lanes import WIDTH, blank, first_lane, load, root, same, save
-from compute.geometry.scan import STRIDE, allowances, fill, rough, stride
-from compute.threads import in_parallel
+from compute.geometry.scan import STRIDE, fill, rough, stride
+from compute.threads import blocks, in_parallel
 
 BLUR = 1e3  # a rough distance within this many allowances of zero is measured again
 
@@ -26,13 +26,15 @@ def silhouettes(x: np.ndarray, metric: str, labelings: np.ndarray, rows: np.ndar
     sizes = np.bincount(slots[slots >= 0], minlength=starts[-1])
     ends = np.append((slots[1:] != slots[:-1]).any(axis=1), True)
     cloud = Cloud(x[order], metric)
-    points, blur = rough(cloud.centred), allowances(cloud.centred, cloud.manhattan) * BLUR
+    points, allowance = rough(cloud.x, cloud.manhattan)
     wanted = np.flatnonzero(np.isin(order, rows))
 
     def score(part: slice) -> None:
         queries = wanted[part]
         sums, every = np.zeros((starts[-1], len(queries))), np.arange(len(queries))
-        _add_up(queries, points, blur, slots, ends, cloud.x, cloud.manhattan, metric == "euclidean", sums)
+        _add_up(
+            queries, points, allowance, slots, ends, cloud.x, cloud.manhattan, metric == "euclidean", sums
+        )
         means = sums / sizes[:, None]
         for column, labeling in enumerate(useful):
             own = slots[queries, column]
@@ -49,7 +51,7 @@ def silhouettes(x: np.ndarray, metric: str, labelings: np.ndarray, rows: np.ndar
 
 @njit(nogil=True, cache=True)
 def _add_up(
-    queries: np.ndarray, points: np.ndarray, blur: np.ndarray, slots: np.ndarray, ends: np.ndarray,
+    queries: np.ndarray, points: np.ndarray, allowance: np.ndarray, slots: np.ndarray, ends: np.ndarray,
     x: np.ndarray, manhattan: bool, squared: bool, sums: np.ndarray,
 ) -> None:  # fmt: skip
     """Sum the distances from each query to the rows in each slot."""
@@ -58,10 +60,10 @@ def _add_up(
         mine = queries[start : start + WIDTH]
         fill(panel, points, mine)
         for lane, i in enumerate(mine):
-            spare[0, lane] = blur[i]
+            spare[0, lane] = allowance[i] * BLUR
         used, blurred, running = (1 << mine.size) - 1, load(spare, 0), same(0.0)
         for row in range(0, len(x), STRIDE):
-            stride(panel, points, row, manhattan, near)
+            stride(panel, points, row, manhattan, same(np.inf), near)
             for j in range(row, min(row + STRIDE, len(x))):
                 close = used & (load(near, j - row) <= blurred)
                 while close:

@@ -25,12 +25,10 @@ class Edges(NamedTuple):
 
 def neighbour_graph(cloud: Cloud, k: int) -> Graph:
     n = len(cloud)
-    rows, distances = np.empty((n, min(k, n)), np.int32), np.zeros((n, min(k, n)))
-    rows[:, 0] = np.arange(n)
-    if rows.shape[1] > 1:
-        rows[:, 1:], costs = nearest(cloud, np.arange(n), rows.shape[1] - 1, report=True)
-        distances[:, 1:] = cloud.distance(costs)
-    return Graph(rows, distances)
+    if n == 1:
+        return Graph(np.zeros((1, 1), np.int32), np.zeros((1, 1)))
+    rows, costs = nearest(cloud, np.arange(n), min(k, n) - 1, report=True)
+    return Graph(rows, cloud.distance(costs))
 
 
 def bridges(cloud: Cloud, graph: Graph) -> Edges:
@@ -57,10 +55,10 @@ def bridges(cloud: Cloud, graph: Graph) -> Edges:
         rows = np.flatnonzero(unsure & (forest.group != largest))
         bound = best[forest.group[rows]]
         found, costs = nearest(cloud, rows, 1, forest.group, reduced_core, bound=cloud.reduced(bound))
-        hit = found[:, 0] >= 0
-        floor[rows] = np.where(hit, cloud.distance(costs[:, 0]), bound)
-        forest.add(Edges(rows[hit], found[hit, 0], floor[rows[hit]]))
-        floor[rows[hit]] = np.maximum(floor[rows[hit]], np.maximum(core[rows[hit]], core[found[hit, 0]]))
+        hit = found[:, 1] >= 0
+        floor[rows] = np.where(hit, cloud.distance(costs[:, 1]), bound)
+        forest.add(Edges(rows[hit], found[hit, 1], floor[rows[hit]]))
+        floor[rows[hit]] = np.maximum(floor[rows[hit]], np.maximum(core[rows[hit]], core[found[hit, 1]]))
     a, b, _ = forest.edges()
     new = ~(graph.rows[a] == b[:, None]).any(axis=1)
     gaps = cloud.x[a[new]] - cloud.x[b[new]]
@@ -188,6 +186,16 @@ def _number(a: np.ndarray, b: np.ndarray, parent: np.ndarray, linkage: np.ndarra
         linkage[e, 3] = (1.0 if left < n else linkage[left - n, 3]) + (
             1.0 if right < n else linkage[right - n, 3]
         )
+
+
+@njit(nogil=True, cache=True)
+def first_places(linkage: np.ndarray, size: np.ndarray) -> np.ndarray:
+    """Where each node's rows start when the leaves are laid out from left to right."""
+    start = np.zeros(size.size, np.int64)
+    for merge in range(len(linkage) - 1, -1, -1):
+        node, left, right = len(linkage) + 1 + merge, int(linkage[merge, 0]), int(linkage[merge, 1])
+        start[left], start[right] = start[node], start[node] + size[left]
+    return start
 
 
 def distinct_rows(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -25,8 +25,8 @@ def ward(x: np.ndarray) -> np.ndarray:
         stale = np.flatnonzero(~(costs.min(axis=1) <= floor))
         if stale.size:
             cloud = Cloud(centres)
-            found[stale], fresh = nearest(cloud, stale, KEPT, spread=0.5 / sizes)
-            costs[stale] = fresh * cloud.unit**2
+            rows, fresh = nearest(cloud, stale, KEPT, spread=0.5 / sizes)
+            found[stale], costs[stale] = rows[:, 1:], fresh[:, 1:] * cloud.unit**2
             floor[stale] = costs[stale, -1]
         every, pick = np.arange(len(member)), costs.argmin(axis=1)
         a, b = _mutual_pairs(found[every, pick], costs[every, pick])

@@ -6,7 +6,7 @@ import numpy as np
 
 from compute.fit import Fit, by_size
 from compute.geometry.cloud import Cloud
-from compute.geometry.trees import Edges, components, to_linkage
+from compute.geometry.trees import Edges, components, first_places, to_linkage
 from compute.geometry.ward import ward
 from compute.methods.method import Method, Values
 from compute.prepare import Preparation, prepared
@@ -89,12 +89,9 @@ def dendrogram(space: Space, linkage: str) -> Dendrogram:
     else:
         distances = _AllPairs(space.x, "euclidean" if linkage == "ward" else space.metric)
         merges = fastcluster.linkage(distances, linkage, preserve_input=False)
-    size, start = [1] * n + merges[:, 3].astype(int).tolist(), [0] * (2 * n - 1)
-    for node, (left, right) in zip(
-        range(2 * n - 2, 0, -1), merges[::-1, :2].astype(int).tolist(), strict=False
-    ):
-        start[left], start[right] = start[node], start[node] + size[left]
-    return Dendrogram(merges, np.argsort(start[:n]), np.array(start), np.array(size))
+    size = np.append(np.ones(n, np.int64), merges[:, 3].astype(np.int64))
+    start = first_places(merges, size)
+    return Dendrogram(merges, np.argsort(start[:n]), start, size)
 
 
 @step("Cutting the tree", lambda space, *_: len(space) * 3e-7)
