@@ -8,10 +8,10 @@ from dash import dcc, html
 
 from components import messages, rows
 from components.figures import INK, axis, chart, heatmap, plain, signed, ticks
-from components.messages import amount, percent
 from components.page import Content
-from compute.analysis import Analysis, as_text
+from compute.analysis import Analysis
 from compute.profiles import Profile, number_features
+from compute.wording import amount, percent, readable
 
 MAPPED = 12
 
@@ -23,7 +23,7 @@ def everyone(analysis: Analysis) -> list[int]:
 def _member(analysis: Analysis, row: int) -> html.Button:
     image, text = rows.thumbnail(analysis, row), analysis.roles.text
     label: Any = (
-        as_text(analysis.table.frame[text].iloc[row])[:200] if text else rows.title(analysis, row)[:40]
+        readable(analysis.table.frame[text].iloc[row])[:200] if text else rows.title(analysis, row)[:40]
     )
     return messages.button(
         html.Img(src=image, alt=label, className="thumb") if image else label, {"row": row}, "link content"
@@ -70,7 +70,7 @@ def card(analysis: Analysis, profile: Profile, editable: bool = True) -> html.Di
     facts: dict[str, Any] = {}
     if profile.levels:
         facts["More often"] = [
-            html.Div(f"{name} is {as_text(level)[:60]}: {percent(own)} here, {percent(rest)} elsewhere")
+            html.Div(f"{name} is {readable(level)[:60]}: {percent(own)} here, {percent(rest)} elsewhere")
             for name, level, own, rest in profile.levels
         ]
     if profile.keywords:

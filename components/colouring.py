@@ -8,8 +8,9 @@ import pandas as pd
 
 from components.figures import NOISE, PALETTE, SYMBOLS, colour, colour_bar, plain, symbol
 from compute import maps
-from compute.analysis import Analysis, as_text
+from compute.analysis import Analysis
 from compute.problem import Problem
+from compute.wording import readable
 
 STYLES = len(PALETTE) * len(SYMBOLS)
 IN_LEGEND = 20
@@ -168,5 +169,5 @@ def _of_column(values: pd.Series, title: str, discrete: bool = False) -> Colouri
     counts = values.value_counts()
     levels = counts.index.sort_values() if len(counts) <= IN_LEGEND else counts.index
     return categories(
-        levels.get_indexer(values), [as_text(level) for level in levels[:IN_LEGEND]], "No value"
+        levels.get_indexer(values), [readable(level) for level in levels[:IN_LEGEND]], "No value"
     )

@@ -12,6 +12,7 @@ from compute.analysis import Analysis
 from compute.evidence.null import MOST_ROWS, Verdict
 from compute.evidence.stability import DISSOLVED, STABLE, Stability
 from compute.scores import seeded_rows
+from compute.wording import score
 
 LISTED = 30
 
@@ -52,7 +53,7 @@ def _stability(analysis: Analysis, found: Stability) -> list[Any]:
         [
             rows.chip(analysis, c),
             rows.bar(c, value, 1),
-            messages.score(value),
+            score(value),
             "stable" if value >= STABLE else "doubtful" if value > DISSOLVED else "dissolves",
         ]
         for c, value in enumerate(found.clusters[:LISTED].tolist())

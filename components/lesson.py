@@ -10,7 +10,8 @@ from components.page import Page, View
 from compute import lessons
 from compute.analysis import Analysis
 from compute.lessons import Lesson, Step
-from compute.problem import Note, Problem, listed
+from compute.problem import Note, Problem
+from compute.wording import listed
 
 
 def _lesson(analysis: Analysis) -> Lesson | Problem | None:

@@ -26,8 +26,9 @@ from components.page import Content, Figure, Panel, View
 from compute import maps, scores
 from compute.analysis import Analysis
 from compute.maps import Map
-from compute.problem import Note, counted
+from compute.problem import Note
 from compute.steps import Pending
+from compute.wording import counted, percent, score
 
 LABELLED = 30  # the largest clusters get their number or name on the map
 NAMED_ROWS = 40  # up to this many rows, each point does
@@ -217,11 +218,11 @@ def headline(view: View, analysis: Analysis) -> html.P:
     fit = analysis.fit
     parts: list[Any] = [
         html.Strong(counted(fit.clusters, "cluster")),
-        f" · {messages.percent(fit.noise / len(fit.labels))} noise",
+        f" · {percent(fit.noise / len(fit.labels))} noise",
     ]
     if fit.clusters > 1:
         values = view.soon(lambda: analysis.silhouettes)
-        parts.append(f" · silhouette {'…' if values is None else messages.score(scores.mean(values))}")
+        parts.append(f" · silhouette {'…' if values is None else score(scores.mean(values))}")
         parts.append(html.Span(" (noise left out)" if fit.noise else "", className="aside"))
     return html.P(parts, className="headline")
 

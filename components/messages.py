@@ -79,17 +79,3 @@ def select(label: str, options: Mapping[str, Mapping[str, Any]], current: str) -
         for text, changes in options.items()
     ]
     return html.Select(items, key=f"{label}{current}", **attributes(data_changes="", aria_label=label))
-
-
-def amount(value: float) -> str:
-    """A value in a column's own units."""
-    return f"{value:,.0f}" if 1000 <= abs(value) < 1e15 else f"{value:.4g}"
-
-
-def score(value: float | None, digits: int = 2) -> str:
-    return "–" if value is None else f"{round(value, digits) + 0.0:.{digits}f}"
-
-
-def percent(share: float) -> str:
-    """Never rounds some to none, or nearly all to all."""
-    return "<1%" if 0 < share < 0.005 else ">99%" if 0.995 <= share < 1 else f"{share:.0%}"

@@ -13,7 +13,8 @@ from components.page import View, if_ready
 from components.rows import data_uri
 from compute import scores
 from compute.fit import Fit
-from compute.problem import Problem, counted
+from compute.problem import Problem
+from compute.wording import counted, percent
 
 WIDTH, HEIGHT = 420, 280
 _COLOURS = bytes(3) + b"".join(bytes.fromhex(colour[1:]) for colour in (NOISE, *PALETTE))
@@ -44,7 +45,7 @@ def blank(text: str = "Computing…") -> html.Span:
 
 
 def outcome(fit: Fit) -> str:
-    noise = f" · {messages.percent(fit.noise / len(fit.labels))} noise" if fit.noise else ""
+    noise = f" · {percent(fit.noise / len(fit.labels))} noise" if fit.noise else ""
     return counted(fit.clusters, "cluster") + noise
 
 

@@ -11,7 +11,7 @@ from components import cards, evidence, map, messages, results, rows
 from components.page import Content, Figure, View, to_json
 from compute import profiles
 from compute.analysis import Analysis
-from compute.problem import listed
+from compute.wording import listed
 
 ASSETS = Path(__file__).parent.parent / "assets"
 PROFILED = 40

@@ -7,8 +7,8 @@ from dash import html
 from components import map, messages, minis, rows
 from components.figures import axis, chart, heatmap, plain, ticks
 from components.page import Content, View
-from compute.analysis import as_text
 from compute.methods import METHODS
+from compute.wording import percent, readable, score
 
 LISTED = 12
 CROSSED = 11
@@ -23,7 +23,7 @@ def sizes(view: View) -> Content | None:
             rows.chip(analysis, c),
             rows.bar(c, size, largest),
             f"{size:,}",
-            messages.percent(size / len(fit.labels)),
+            percent(size / len(fit.labels)),
         ]
         for c, size in counts
     ]
@@ -51,7 +51,7 @@ def truth(view: View) -> Content | None:
     # Each known label stands under the cluster that holds most of it, so that agreement is a diagonal.
     lead = counts.drop(index=CROSSED + 1, errors="ignore")
     counts = counts[lead.idxmax().sort_values(kind="stable").index] if len(lead) else counts
-    across = [*(plain(as_text(level), 11) for level in common), "Others", "No label"]
+    across = [*(plain(readable(level), 11) for level in common), "Others", "No label"]
     down = [*(plain(analysis.names.get(c, c), 14) for c in range(CROSSED)), "Others", "Noise"]
     numbers = {"texttemplate": "%{z}", "textfont": {"size": 10}} if counts.shape[1] <= 12 else {}
     cells = heatmap(
@@ -68,12 +68,10 @@ def truth(view: View) -> Content | None:
         **ticks([across[i] for i in counts.columns]),
     )
     y = axis("Cluster", autorange="reversed", **ticks([down[i] for i in counts.index]))
-    said: list = [html.Strong(f"ARI {messages.score(found['ari'])}")]
+    said: list = [html.Strong(f"ARI {score(found['ari'])}")]
     if analysis.fit.noise:
         said.append(
-            html.Span(
-                f" with noise as one group · {messages.score(found['ari_clustered'])} on clustered rows"
-            )
+            html.Span(f" with noise as one group · {score(found['ari_clustered'])} on clustered rows")
         )
     return Content(
         html.P(said),

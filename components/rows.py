@@ -14,9 +14,10 @@ from components import messages
 from components.figures import PALETTE
 from components.page import Content, Panel, View
 from compute import parts
-from compute.analysis import Analysis, as_text
-from compute.problem import Problem, counted
+from compute.analysis import Analysis
+from compute.problem import Problem
 from compute.steps import Pending
+from compute.wording import counted, readable
 
 LISTED = 30
 LONGEST_PART = 30_000  # characters
@@ -53,9 +54,9 @@ def card(analysis: Analysis, row: int) -> dict[str, Any] | None:
     if (place := analysis.place_of(row)) is None:
         return None
     frame = analysis.table.frame
-    fields = [(name, as_text(frame[name].iloc[row])[:200]) for name in telling_columns(analysis, 8)]
+    fields = [(name, readable(frame[name].iloc[row])[:200]) for name in telling_columns(analysis, 8)]
     if analysis["color"] in frame and analysis["color"] not in dict(fields):
-        fields.insert(0, (analysis["color"], as_text(frame[analysis["color"]].iloc[row])[:200]))
+        fields.insert(0, (analysis["color"], readable(frame[analysis["color"]].iloc[row])[:200]))
     cluster = ""
     with suppress(Pending, Problem):  # a page may show rows without clustering them
         fit = analysis.fit
@@ -110,7 +111,7 @@ def listing(
         )
         cluster = chip(analysis, int(analysis.fit.labels[places[i]]))
         body.append(
-            [link, cluster, *(values[i] for values in extra.values()), *(as_text(c)[:120] for c in cells[i])]
+            [link, cluster, *(values[i] for values in extra.values()), *(readable(c)[:120] for c in cells[i])]
         )
     return table([analysis.roles.name or "Row", "Cluster", *extra, *names], body, "Rows", kind)
 

@@ -11,8 +11,8 @@ from components.figures import INK, SURFACE, axis, chart, colour_bar, heatmap, s
 from components.page import Content, Panel, View
 from compute import scores
 from compute.analysis import Analysis
-from compute.problem import counted
 from compute.query import SETTINGS
+from compute.wording import counted, percent, score
 
 OUTLINED = 4
 
@@ -68,7 +68,7 @@ def _heat(view: View) -> Content:
 
     texts = [
         f"<b>{_named(analysis, i)}</b><br>{counted(cell['clusters'], 'cluster')} · "
-        f"{messages.percent(cell['noise'] / n)} noise · silhouette {messages.score(cell['silhouette'])}"
+        f"{percent(cell['noise'] / n)} noise · silhouette {score(cell['silhouette'])}"
         for i, cell in enumerate(cells)
     ]
     heat = heatmap(

@@ -18,13 +18,14 @@ from compute.fit import Fit
 from compute.methods import METHODS
 from compute.methods.method import Method, Values
 from compute.prepare import Preparation, Prepared, prepared
-from compute.problem import Changes, Note, Problem, counted, listed
+from compute.problem import Changes, Note, Problem
 from compute.query import SETTINGS, Query
 from compute.settings import READING
 from compute.spaces import WIDE, WIDE_COMPONENTS, Space
 from compute.steps import Call
 from compute.sweeps import Grid
 from compute.table import ReadOptions, Table
+from compute.wording import counted, listed, readable
 
 MAX_DEPTH = 5  # parts within parts
 UMAP_WARNING = (
@@ -147,7 +148,7 @@ class Analysis:
         if not self.roles.name:
             return [str(row) for row in rows]
         names = self.table.frame[self.roles.name].iloc[rows]
-        return [str(row) if pd.isna(name) else as_text(name) for row, name in zip(rows, names, strict=True)]
+        return [str(row) if pd.isna(name) else readable(name) for row, name in zip(rows, names, strict=True)]
 
     def place_of(self, row: int | None) -> int | None:
         """Where a source row is among the clustered rows, if it is."""
@@ -377,19 +378,3 @@ class Analysis:
                 Note(f"The silhouette is the mean over a seeded sample of {scores.SCORED_ROWS:,} rows.")
             )
         return notes + self.data_notes
-
-
-def as_text(value: Any) -> str:
-    """A cell for people to read."""
-    if isinstance(value, str):
-        return value
-    if pd.isna(value):
-        return ""
-    if isinstance(value, float | np.floating):
-        value = float(value)
-        return (
-            f"{value:.0f}"
-            if abs(value) < 1e15 and (value == round(value) or abs(value) >= 1e5)
-            else f"{value:.5g}"
-        )
-    return str(value)

@@ -13,15 +13,12 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 from compute import home, maps, spaces
 from compute.analysis import Analysis
 from compute.methods import hierarchical
-from compute.problem import Problem, listed
+from compute.problem import Problem
 from compute.query import SETTINGS, Query
+from compute.wording import listed, score
 
 SHIPPED = Path(__file__).parent.parent / "assets" / "lessons"
 BLANK = re.compile(r"\{(?:(\w+)\.)?(\w+)\}")
-
-
-def _fixed(value: float | None, digits: int = 2) -> str:
-    return "undefined" if value is None else f"{round(value, digits) + 0.0:.{digits}f}"
 
 
 def _merge(analysis: Analysis, number: int) -> str:
@@ -40,9 +37,9 @@ FACTS: dict[str, Callable[[Analysis], object]] = {
     "noise": lambda a: a.fit.noise,
     "noise_share": lambda a: f"{a.fit.noise / len(a.fit.labels):.0%}",
     "sizes": lambda a: " and ".join(listed(a.fit.sizes, 12).rsplit(", ", 1)),
-    "silhouette": lambda a: _fixed(a.scores["silhouette"]),
-    "ari": lambda a: _fixed(a.truth_scores["ari"]),
-    "bic": lambda a: _fixed(a.fit.scores["bic"], 0),
+    "silhouette": lambda a: score(a.scores["silhouette"]),
+    "ari": lambda a: score(a.truth_scores["ari"]),
+    "bic": lambda a: score(a.fit.scores["bic"], 0),
     "core": lambda a: (a.fit.columns["role"] == "core").sum(),
     "border": lambda a: (a.fit.columns["role"] == "border").sum(),
     "neighbours": lambda a: (
@@ -52,8 +49,8 @@ FACTS: dict[str, Callable[[Analysis], object]] = {
     "first_merge": lambda a: _merge(a, 0),
     "second_merge": lambda a: _merge(a, 1),
     "variance": lambda a: f"{spaces.pca(a.preparation).variance[:2].sum():.0%}",
-    "trust_pca": lambda a: _fixed(maps.quality(a, "pca").trustworthiness),
-    "trust_umap": lambda a: _fixed(maps.quality(a, "umap").trustworthiness),
+    "trust_pca": lambda a: score(maps.quality(a, "pca").trustworthiness),
+    "trust_umap": lambda a: score(maps.quality(a, "umap").trustworthiness),
     "top_feature": _top_feature,
     "verdict": lambda a: a.verdict.text,
 }

@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from compute.geometry.trees import distinct_rows
-from compute.problem import Note, Problem, counted, listed
+from compute.problem import Note, Problem
 from compute.sources import Source, table
 from compute.steps import Call, Recipe, need_memory, step
+from compute.wording import counted, listed
 
 MAX_CATEGORIES = 200
 TEXT_DIMS = 100

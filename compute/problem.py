@@ -1,6 +1,5 @@
 """What users are told: the one kind of failure, and notes on a result."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 Changes = dict[str, str | list[str] | None]  # settings to set, or with None to clear
@@ -26,12 +25,3 @@ class Note:
     action: str = ""  # the label of a button that applies `fix`
     fix: Changes = field(default_factory=dict)
     warning: bool = False  # shown above the map, not folded away
-
-
-def counted(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
-
-
-def listed(names: Iterable[object], most: int = 6) -> str:
-    texts = [str(name) for name in names]
-    return ", ".join(texts[:most]) + (f" and {len(texts) - most:,} more" if len(texts) > most else "")

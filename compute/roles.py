@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from compute.problem import Changes, Note, Problem, listed
+from compute.problem import Changes, Note, Problem
 from compute.table import Role, Table
+from compute.wording import listed
 
 
 @dataclass(frozen=True)

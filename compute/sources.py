@@ -8,9 +8,10 @@ import pandas as pd
 
 from compute import reading, uploads
 from compute.builtin import BUILTINS
-from compute.problem import Problem, listed
+from compute.problem import Problem
 from compute.steps import Recipe, step
 from compute.table import ReadOptions, Role, Table
+from compute.wording import listed
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,9 @@ from urllib.parse import urlsplit
 from compute import uploads
 from compute.analysis import Analysis
 from compute.builtin import BUILTINS
-from compute.problem import Problem, listed
+from compute.problem import Problem
 from compute.query import Query
+from compute.wording import listed
 
 
 def from_command(source: str, pairs: list[str]) -> Analysis:

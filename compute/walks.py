@@ -8,10 +8,11 @@ import numpy as np
 from compute.fit import Fit
 from compute.geometry import mixture as em
 from compute.methods import gmm, hierarchical, kmeans
-from compute.problem import Problem, counted
+from compute.problem import Problem
 from compute.scores import ari
 from compute.spaces import Space
 from compute.steps import Call, step
+from compute.wording import counted
 
 UNSEEN = -2
 MOST_ROWS = {"dbscan": 400, "hierarchical": 50, "kmeans": 400, "gmm": 400}

@@ -12,7 +12,8 @@ from components.page import Content, Page, Panel, View, if_ready, method_control
 from compute import maps, scores
 from compute.analysis import Analysis
 from compute.methods import METHODS, kmeans
-from compute.problem import Problem, counted, listed
+from compute.problem import Problem
+from compute.wording import counted, listed, percent, score
 
 
 class Pair:
@@ -67,7 +68,7 @@ def moves(view: View) -> Content | None:
     pair = Pair(view.analysis)
     said = html.P(
         [
-            html.Strong(f"ARI {messages.score(scores.ari(pair.now, pair.then))}"),
+            html.Strong(f"ARI {score(scores.ari(pair.now, pair.then))}"),
             f" on {counted(len(pair.rows), 'shared row')}",
         ]
     )
@@ -95,7 +96,7 @@ def changed(view: View) -> Content | None:
         ]
     }
     head = [
-        html.Strong(f"{counted(len(places), 'row')} ({messages.percent(pair.changed.mean())})"),
+        html.Strong(f"{counted(len(places), 'row')} ({percent(pair.changed.mean())})"),
         messages.button("Show on the maps", {"branch": 0}, data_scroll="panel-map"),
     ]
     table = rows.listing(analysis, pair.here[places[part]], before, 2)
@@ -126,10 +127,10 @@ def methods(view: View) -> Content:
 
     def lines(other: Analysis) -> list[str]:
         values = view.soon(lambda: other.silhouettes)
-        said = f"silhouette {'…' if values is None else messages.score(scores.mean(values))}"
+        said = f"silhouette {'…' if values is None else score(scores.mean(values))}"
         return [
             minis.outcome(other.fit),
-            said + (f" · ARI\u00a0{messages.score(other.truth_scores['ari'])}" if other.truth_scores else ""),
+            said + (f" · ARI\u00a0{score(other.truth_scores['ari'])}" if other.truth_scores else ""),
         ]
 
     tiles = [
@@ -151,7 +152,7 @@ def agreement(view: View) -> Content | None:
     }
     found = {title: fit.labels for title, fit in fits.items() if fit}
     matrix = [[None if a is b else scores.ari(a, b) for b in found.values()] for a in found.values()]
-    texts = [["" if value is None else messages.score(value) for value in row] for row in matrix]
+    texts = [["" if value is None else score(value) for value in row] for row in matrix]
     cells = heatmap(matrix, zmin=0, zmax=1, text=texts, texttemplate="%{text}", xgap=2, ygap=2)
     figure = chart(
         [cells],

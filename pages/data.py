@@ -9,10 +9,11 @@ from dash import dcc, html
 from components import messages, rows, web
 from components.page import Content, Page, Panel, View, if_ready
 from compute import uploads
-from compute.analysis import Analysis, as_text
-from compute.problem import Note, Problem, counted
+from compute.analysis import Analysis
+from compute.problem import Note, Problem
 from compute.settings import READING
 from compute.table import MAX_BYTES, Column, Role
+from compute.wording import counted, percent, readable
 
 COLUMNS, PREVIEW_ROWS, PREVIEW_COLUMNS = 20, 6, 14
 ROLES: dict[Role, str] = {
@@ -87,7 +88,7 @@ def stored(view: View) -> Content | None:
 def preview(view: View) -> Content:
     read = view.analysis.table
     part = read.frame.iloc[:PREVIEW_ROWS, :PREVIEW_COLUMNS]
-    body = [[as_text(cell)[:60] for cell in row] for row in part.to_numpy(object)]
+    body = [[readable(cell)[:60] for cell in row] for row in part.to_numpy(object)]
     shape = f"{counted(len(read.frame), 'row')} × {counted(len(read.columns), 'column')}"
     head = html.Div(
         [html.Strong(shape), messages.button("Cluster it →", {}, "primary", "/")], className="row"
@@ -160,7 +161,7 @@ def columns(view: View) -> Content:
                 None
                 if share is None
                 else html.Div(
-                    [rows.bar(0, share, max(shares.values()) or 1), messages.percent(share)], className="row"
+                    [rows.bar(0, share, max(shares.values()) or 1), percent(share)], className="row"
                 ),
                 treatment(analysis, column),
             ]

@@ -10,7 +10,7 @@ from compute import maps
 from compute.analysis import Analysis
 from compute.maps import Map
 from compute.methods import dbscan
-from compute.problem import counted
+from compute.wording import counted
 
 SPOKES = 300
 

@@ -8,7 +8,7 @@ from components.figures import PALETTE, axis, chart, draggable, heatmap, plain, 
 from components.page import Content, Page, Panel, View
 from compute.analysis import Analysis
 from compute.methods import hierarchical
-from compute.problem import listed
+from compute.wording import listed, score
 
 STRIPES, FEATURES = 300, 30
 
@@ -57,7 +57,7 @@ def linkages(view: View) -> Content:
 
     def lines(other: Analysis) -> list[str]:
         faith = view.soon(lambda: hierarchical.cophenetic(other.space, other.values["linkage"]))
-        return [f"sizes {listed(other.fit.sizes, 4)}", f"cophenetic correlation {messages.score(faith)}"]
+        return [f"sizes {listed(other.fit.sizes, 4)}", f"cophenetic correlation {score(faith)}"]
 
     tiles, jobs = [], len(view.jobs)
     for linkage in hierarchical.LINKAGES:

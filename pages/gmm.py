@@ -26,7 +26,7 @@ from compute import maps
 from compute.analysis import Analysis
 from compute.maps import Map
 from compute.methods import gmm
-from compute.problem import counted
+from compute.wording import counted, percent
 
 OPACITIES = {0.99: 0.95, 0.9: 0.7, 0.75: 0.5, 0.6: 0.35, 0.0: 0.2}  # from this top probability up
 DASHES = {
@@ -127,7 +127,7 @@ def certainty(view: View) -> Content:
     count = len(ambiguous(analysis))
     said: list = [
         html.Strong(counted(count, "ambiguous row")),
-        f" ({messages.percent(count / len(top))}) under {threshold:g}",
+        f" ({percent(count / len(top))}) under {threshold:g}",
     ]
     saturated = messages.notes(note for note in analysis.fit.notes if not note.warning)
     return Content([html.P(said), *saturated], figure)

@@ -19,6 +19,7 @@ from components.page import Content, Page, Panel, View
 from compute.analysis import Analysis
 from compute.geometry.condensed import Condensed
 from compute.methods.hdbscan import Selection
+from compute.wording import score
 
 BRANCHES = 200  # the largest are drawn
 LISTED = 30
@@ -109,9 +110,9 @@ def persistence(view: View) -> Content | None:
         [
             messages.button(rows.chip(analysis, c), {"branch": int(chosen.branches[c])}, "link"),
             rows.bar(c, chosen.persistence[c], chosen.persistence.max()),
-            messages.score(chosen.persistence[c], 3),
+            score(chosen.persistence[c], 3),
             f"{size:,}",
-            messages.score(float(np.asarray(fit.confidence)[fit.labels == c].mean())),
+            score(float(np.asarray(fit.confidence)[fit.labels == c].mean())),
         ]
         for c, size in enumerate(fit.sizes[:LISTED].tolist())
     ]

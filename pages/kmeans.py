@@ -25,6 +25,7 @@ from compute import maps, scores
 from compute.analysis import Analysis
 from compute.maps import Map
 from compute.methods import kmeans
+from compute.wording import percent
 
 PLOTTED = 40
 
@@ -111,7 +112,7 @@ def profile(view: View) -> Content | None:
             steps = np.linspace(0, 1, min(len(own) + 1, 150))
             edge = np.column_stack([np.quantile(own, 1 - steps, method="nearest"), top + size * steps])
             traces.append(area([np.vstack([[(0, top)], edge, [(0, top + size)]])], colour(cluster)))
-            text = f"Cluster {cluster}: mean {own.mean():.2f}, {messages.percent((own < 0).mean())} nearer another"
+            text = f"Cluster {cluster}: mean {own.mean():.2f}, {percent((own < 0).mean())} nearer another"
             marks.append((own.mean() / 2, top + size / 2, text, {"branch": cluster}))
         top += size + len(values) * 0.015
     traces.append(hotspots(marks))

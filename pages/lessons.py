@@ -9,8 +9,9 @@ from components.page import Content, Page, Panel, View, if_ready
 from compute import lessons, maps
 from compute.analysis import Analysis
 from compute.lessons import Lesson
-from compute.problem import Note, Problem, counted
+from compute.problem import Note, Problem
 from compute.query import Query
+from compute.wording import counted
 
 WALKS = {
     "DBSCAN grows clusters": "data=stretched&method=dbscan&dbscan.eps=0.4&dbscan.min_samples=9",

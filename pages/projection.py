@@ -9,6 +9,7 @@ from components import colouring, map, messages, minis, rows
 from components.figures import ACCENT, INK, axis, chart, heatmap, plain, signed, ticks
 from components.page import Content, Page, Panel, View, if_ready
 from compute import maps, spaces
+from compute.wording import score
 
 NEIGHBOURS, SPACINGS = (5, 30, 100), (0.0, 0.3, 0.8)
 COMPONENTS, LOADED = 20, 14
@@ -24,7 +25,7 @@ def one_map(kind: str, view: View) -> Content:
     if quality:
         sampled = f" (over {maps.TRUST_ROWS:,} seeded rows)" if len(shown.points) > maps.TRUST_ROWS else ""
         said += [
-            f" · trustworthiness {messages.score(quality.trustworthiness, 3)}",
+            f" · trustworthiness {score(quality.trustworthiness, 3)}",
             html.Span(sampled, className="aside"),
         ]
         caption = f"On average {quality.kept.mean():.1f} of {quality.k} true neighbours are kept. {caption}"

@@ -17,10 +17,11 @@ from compute.evidence.matched import (
     without_piles,
 )
 from compute.geometry.trees import distinct_rows
-from compute.problem import Note, counted
+from compute.problem import Note
 from compute.scores import seeded_rows
 from compute.spaces import WIDE, WIDE_COMPONENTS, Space, pca_solver
 from compute.steps import progress, reporting, step
+from compute.wording import counted
 
 NULLS = 40
 MOST_ROWS = 2000

@@ -86,7 +86,8 @@ def _squared_lengths(x: np.ndarray, whiten: np.ndarray, centres: np.ndarray) -> 
     k, d = centres.shape
     lengths = np.zeros((k, len(x)))
     bands = [
-        np.concatenate([-centres[:, band, None], whiten[:, band, : band.stop]], axis=2) for band in blocks(d, 96)
+        np.concatenate([-centres[:, band, None], whiten[:, band, : band.stop]], axis=2)
+        for band in blocks(d, 96)
     ]
     for part in blocks(len(x), max(512 if d > 96 else 64, 100_000 // (k * d))):
         rows = np.column_stack([np.ones(len(x[part])), x[part]])
@@ -119,3 +120,8 @@ def climb(x: np.ndarray, labels: np.ndarray, k: int, kind: str, ridge: float) ->
 def parameter_count(k: int, d: int, kind: str) -> int:
     shape = {"full": k * d * (d + 1) // 2, "tied": d * (d + 1) // 2, "diag": k * d, "spherical": k}[kind]
     return shape + k * d + k - 1
+
+
+def bic(likelihood: float, rows: int, parameters: int) -> float:
+    """From the mean log-likelihood of a row."""
+    return parameters * np.log(rows) - 2 * rows * likelihood

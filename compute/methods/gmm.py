@@ -8,12 +8,13 @@ from compute.fit import Fit, by_size
 from compute.geometry import mixture as em
 from compute.methods.kmeans import lloyd
 from compute.methods.method import Method, Values, at_most_rows
-from compute.problem import Note, counted, listed
+from compute.problem import Note
 from compute.settings import choice, count, number
 from compute.spaces import Space
 from compute.steps import need_memory, progress, step
 from compute.sweeps import Grid, knee
 from compute.threads import in_parallel
+from compute.wording import counted, listed
 
 STARTS = 5
 SHAPES = ("full", "tied", "diag", "spherical")
@@ -67,7 +68,7 @@ def fit(space: Space, k: int, shape: str, seed: int) -> Fit:
 
     free = em.parameter_count(k, d, shape)
     entropy = -(shares * np.log(shares)).sum(axis=0)
-    scores = {"bic": free * np.log(n) - 2 * n * likelihood, "aic": 2 * free - 2 * n * likelihood}
+    scores = {"bic": em.bic(likelihood, n, free), "aic": 2 * free - 2 * n * likelihood}
     collapsed = collapsed_components(x, best, shape, added)
     top = shares.max(axis=0)
     columns = {"entropy": entropy / np.log(2)} | {

@@ -10,12 +10,13 @@ from compute.geometry.trees import Edges, components, first_places, to_linkage
 from compute.geometry.ward import ward
 from compute.methods.method import Method, Values
 from compute.prepare import Preparation, prepared
-from compute.problem import Note, counted
+from compute.problem import Note
 from compute.scores import seeded_rows
 from compute.settings import choice, count, number
 from compute.spaces import Space, tree
 from compute.steps import need_memory, step
 from compute.sweeps import Grid
+from compute.wording import counted
 
 SMALL = 2000  # up to here all pairs are cheap, and fastcluster breaks ties as SciPy does
 LINKAGES = ("ward", "single", "complete", "average")

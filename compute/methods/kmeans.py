@@ -6,11 +6,12 @@ import numpy as np
 
 from compute.fit import Fit, by_size
 from compute.methods.method import Method, Values, at_most_rows
-from compute.problem import Note, counted
+from compute.problem import Note
 from compute.settings import count
 from compute.spaces import Space
 from compute.steps import step
 from compute.sweeps import Grid, knee
+from compute.wording import counted
 
 STARTS = 10
 

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from compute.fit import Fit
-from compute.problem import Note, Problem, counted
+from compute.problem import Note, Problem
 from compute.settings import Setting
 from compute.spaces import Space
 from compute.steps import Call
 from compute.sweeps import Grid
+from compute.wording import counted
 
 Values = dict[str, Any]  # a method's settings by their short names, None for auto, with `seed`
 

@@ -12,7 +12,7 @@ from compute.reading.arrays import read_npy, read_parquet
 from compute.reading.columns import type_table
 from compute.reading.delimited import read_delimited
 from compute.reading.limits import check_bytes, check_shape
-from compute.reading.source import Source, named, transposed
+from compute.reading.raw import Raw, named, transposed
 from compute.reading.workbook import read_workbook
 from compute.table import ReadOptions, Table
 
@@ -41,7 +41,7 @@ def read_cells(path: Path, filename: str, options: ReadOptions) -> pd.DataFrame:
 
 def table_from_frame(frame: pd.DataFrame) -> Table:
     """Type a frame that is already in memory. Its index is ignored."""
-    return type_table(named(Source(frame, ReadOptions(), header=list(frame.columns))))
+    return type_table(named(Raw(frame, ReadOptions(), header=list(frame.columns))))
 
 
 def format_of(path: Path, filename: str) -> str:
@@ -57,7 +57,7 @@ def format_of(path: Path, filename: str) -> str:
     return next((kind for mark, kind in SIGNATURES.items() if start.startswith(mark)), by_name)
 
 
-def _read(path: Path, filename: str, options: ReadOptions) -> Source:
+def _read(path: Path, filename: str, options: ReadOptions) -> Raw:
     source = READERS[format_of(path, filename)](path, options)
     if options.transpose and not source.cells.empty:
         source = transposed(source)

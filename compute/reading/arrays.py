@@ -11,13 +11,13 @@ import pyarrow as pa
 
 from compute.problem import Problem
 from compute.reading.limits import check_shape, check_unpacked
-from compute.reading.source import Source
+from compute.reading.raw import Raw
 from compute.table import ReadOptions
 
 BATCH_CELLS = 500_000
 
 
-def read_parquet(path: Path, options: ReadOptions) -> Source:
+def read_parquet(path: Path, options: ReadOptions) -> Raw:
     import pyarrow.parquet as pq
 
     try:
@@ -38,7 +38,7 @@ def read_parquet(path: Path, options: ReadOptions) -> Source:
     # An unnamed index of numbers is only what was left of the row numbers after filtering.
     if any(cells.index.names) or not pd.api.types.is_numeric_dtype(cells.index):
         cells = cells.reset_index(allow_duplicates=True)
-    return Source(cells, ReadOptions(), header=list(cells.columns))
+    return Raw(cells, ReadOptions(), header=list(cells.columns))
 
 
 def _keep_integers(kind: pa.DataType) -> pd.ArrowDtype | None:
@@ -46,7 +46,7 @@ def _keep_integers(kind: pa.DataType) -> pd.ArrowDtype | None:
     return pd.ArrowDtype(kind) if pa.types.is_integer(kind) else None
 
 
-def read_npy(path: Path, options: ReadOptions) -> Source:
+def read_npy(path: Path, options: ReadOptions) -> Raw:
     try:
         # Mapping checks the header against the file's size, and refuses pickled objects.
         mapped = np.lib.format.open_memmap(path, mode="r")
@@ -64,4 +64,4 @@ def read_npy(path: Path, options: ReadOptions) -> Source:
         )
     check_shape(len(mapped), mapped.shape[1] if mapped.ndim == 2 else len(kinds), options.transpose)
     array = np.array(mapped, dtype=mapped.dtype.newbyteorder("="))
-    return Source(pd.DataFrame(array, copy=False), ReadOptions(), header=list(fields) if fields else None)
+    return Raw(pd.DataFrame(array, copy=False), ReadOptions(), header=list(fields) if fields else None)

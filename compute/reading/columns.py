@@ -11,20 +11,21 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from compute.problem import Problem, counted
+from compute.problem import Problem
 from compute.reading.numbers import GAPS, WRITTEN, find_decimal, find_doubt, to_numbers
 from compute.reading.profiles import profile
+from compute.reading.raw import Raw, as_text
 from compute.reading.roles import IS_ID, IS_MIXED, IS_NAME, assign_roles
-from compute.reading.source import Source, as_text
-from compute.reading.wording import listed, quoted
+from compute.reading.wording import examples, quoted
 from compute.table import ReadOptions, Table
+from compute.wording import counted
 
 MOSTLY = 0.8  # the share of a column's values that must be numbers for the rest to count as strays
 EXACT = 2**53  # floats hold every whole number up to here
 NOTES_OF_A_KIND = 5
 
 
-def type_table(source: Source) -> Table:
+def type_table(source: Raw) -> Table:
     cells = {str(name): _array(column) for name, column in source.cells.items()}
     texts = [column for column in cells.values() if isinstance(column, pa.Array)]
     if source.how.decimal not in (None, *WRITTEN):
@@ -129,7 +130,7 @@ class Converter:
                 "read.decimal",
             )
         if found.words is not None and (count := int(found.words.sum())):
-            words = listed(cells.filter(found.words).unique().to_pylist())
+            words = examples(cells.filter(found.words).unique().to_pylist())
             where = f"{words}; first in row {found.words.argmax() + 1:,}"
             numbers = np.count_nonzero(~np.isnan(found.values))
             if numbers < MOSTLY * (numbers + count) and not (count == 1 and numbers > 1):

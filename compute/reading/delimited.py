@@ -15,14 +15,15 @@ import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
 from compute import table
-from compute.problem import Problem, counted
+from compute.problem import Problem
 from compute.reading.decoding import SAMPLE_BYTES, decode, unpack
 from compute.reading.layout import HEAD_ROWS, filled, find_start, is_footnote, tidy
 from compute.reading.limits import check_shape
 from compute.reading.numbers import is_number
-from compute.reading.source import Source
+from compute.reading.raw import Raw
 from compute.reading.wording import FORMATS, quoted
 from compute.table import ReadOptions
+from compute.wording import counted
 
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "space": " "}
 QUOTED_CELL = re.compile(r'(?<![^,;\t|\n])"[^"]*(?:""[^"]*)*"')
@@ -69,7 +70,7 @@ class Text:
         return [row for _, row in islice(self.rows(), HEAD_ROWS)]
 
 
-def read_delimited(path: Path, options: ReadOptions) -> Source:
+def read_delimited(path: Path, options: ReadOptions) -> Raw:
     data, encoding = decode(unpack(path), options.encoding)
     if not data or data.isspace():
         raise Problem("The file is empty.", "Choose a file that holds a table.")
@@ -91,7 +92,7 @@ def read_delimited(path: Path, options: ReadOptions) -> Source:
         notes.append(f"The text was read as {encoding}. If letters look wrong, choose another encoding.")
     cells = _parse(text, skip, options.transpose).to_pandas()
     how = replace(options, sheet=None, separator=separator, encoding=encoding, skip=skip)
-    return tidy(Source(cells, how, notes=notes))
+    return tidy(Raw(cells, how, notes=notes))
 
 
 def _sniff(data: bytes) -> str:

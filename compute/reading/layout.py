@@ -9,10 +9,11 @@ from statistics import multimode
 import numpy as np
 import pandas as pd
 
-from compute.problem import Problem, counted
+from compute.problem import Problem
 from compute.reading.numbers import is_gap, is_number
-from compute.reading.source import Source, as_text
-from compute.reading.wording import listed
+from compute.reading.raw import Raw, as_text
+from compute.reading.wording import examples
+from compute.wording import counted
 
 HEAD_ROWS = 100
 HEAD_COLUMNS = 200
@@ -40,7 +41,7 @@ def find_start(head: list[list[str]], skip: int | None) -> tuple[int, list[str]]
     if skip < 0 or len(head) <= skip < HEAD_ROWS:
         raise Problem(f"Skipping {counted(skip, 'row')} leaves no table.", "Skip fewer rows.", "read.skip")
     titles = [" ".join(filled(row)) for row in head[:skip] if filled(row)]
-    return skip, [f"Skipped {counted(skip, 'row')} above the table: {listed(titles)}."] if titles else []
+    return skip, [f"Skipped {counted(skip, 'row')} above the table: {examples(titles)}."] if titles else []
 
 
 def _count_titles(head: list[list[str]]) -> int:
@@ -65,7 +66,7 @@ def _count_titles(head: list[list[str]]) -> int:
     return start or 0
 
 
-def tidy(source: Source) -> Source:
+def tidy(source: Raw) -> Raw:
     """Take the header, the footer and what is empty out of a grid whose titles are gone."""
     grid, notes = source.cells, list(source.notes)
     blank = _blank_rows(grid)
@@ -74,7 +75,7 @@ def tidy(source: Source) -> Source:
     end = _find_end(grid, blank)
     if below := [filled(row)[0] for row in _texts(grid.iloc[end:]) if filled(row)]:
         notes.append(
-            f"Skipped {counted(len(below), 'row')} of totals or notes below the table: {listed(below)}."
+            f"Skipped {counted(len(below), 'row')} of totals or notes below the table: {examples(below)}."
         )
     if empty := int(blank[:end].sum()):
         notes.append(f"Skipped {counted(empty, 'empty row')}.")
@@ -92,7 +93,7 @@ def tidy(source: Source) -> Source:
             notes.append("The first row looks like data, so the columns were numbered.")
     units = header and _has_units(head)
     if units:
-        notes.append(f"Skipped a row of units or subheadings below the header: {listed(filled(head[1]))}.")
+        notes.append(f"Skipped a row of units or subheadings below the header: {examples(filled(head[1]))}.")
     return replace(
         source,
         cells=grid.iloc[header + units :],

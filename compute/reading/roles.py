@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from compute.reading.profiles import Profile
-from compute.reading.source import UNNAMED
+from compute.reading.raw import UNNAMED
 from compute.table import Column, Role
 
 # Matched against a whole name, written as lower-case words with spaces between them.

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from compute.wording import listed
+
 FORMATS = "Choose a CSV, TSV, text, Excel, Parquet or .npy file."
 
 
@@ -10,6 +12,5 @@ def quoted(value: object) -> str:
     return f"“{text if len(text) <= 60 else text[:59] + '…'}”"
 
 
-def listed(values: Sequence[object], most: int = 3) -> str:
-    more = f" and {len(values) - most:,} more" if len(values) > most else ""
-    return ", ".join(quoted(value) for value in values[:most]) + more
+def examples(values: Sequence[object], most: int = 3) -> str:
+    return listed(map(quoted, values), most)

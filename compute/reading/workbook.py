@@ -14,12 +14,12 @@ import pandas as pd
 from compute.problem import Problem
 from compute.reading.layout import HEAD_ROWS, find_start, tidy
 from compute.reading.limits import check_shape, check_unpacked
-from compute.reading.source import Source, as_text
-from compute.reading.wording import listed, quoted
+from compute.reading.raw import Raw, as_text
+from compute.reading.wording import examples, quoted
 from compute.table import ReadOptions
 
 
-def read_workbook(path: Path, options: ReadOptions) -> Source:
+def read_workbook(path: Path, options: ReadOptions) -> Raw:
     import python_calamine as calamine
 
     try:
@@ -34,7 +34,7 @@ def read_workbook(path: Path, options: ReadOptions) -> Source:
             visible = [one.name for one in about if one.visible == calamine.SheetVisibleEnum.Visible]
             if options.sheet is not None and options.sheet not in sheets:
                 what = f"The workbook has no sheet {quoted(options.sheet)}."
-                raise Problem(what, f"Choose one of {listed(sheets, 10)}.", "read.sheet")
+                raise Problem(what, f"Choose one of {examples(sheets, 10)}.", "read.sheet")
             choices = visible if options.sheet is None else [options.sheet]
             # Notes run down one column, so a sheet's first column does not count towards its size.
             loaded = (book.get_sheet_by_name(name, load_merged_cells=False) for name in choices)
@@ -56,7 +56,7 @@ def read_workbook(path: Path, options: ReadOptions) -> Source:
     if len(sheets) > 1 and options.sheet is None:
         notes.insert(0, f"Of {len(sheets)} sheets, the largest was read: {quoted(sheet.name)}.")
     how = ReadOptions(sheet=sheet.name, decimal=options.decimal, header=options.header, skip=skip)
-    source = tidy(Source(pd.DataFrame(rows[skip:], dtype=object), how, sheets=sheets, notes=notes))
+    source = tidy(Raw(pd.DataFrame(rows[skip:], dtype=object), how, sheets=sheets, notes=notes))
     cells = source.cells.mask(source.cells == "").infer_objects()
     return replace(source, cells=cells.apply(_whole))
 

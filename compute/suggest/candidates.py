@@ -92,7 +92,7 @@ def _scout(space: Space, ks: list[int]) -> list[_Run]:
         if gmm.collapsed_components(x, model, shape, ridge):
             return None
         shares, likelihood = em.expect(x, model, shape)
-        bic = free * np.log(n) - 2 * n * likelihood
+        bic = em.bic(likelihood, n, free)
         return _Run(k, shape, bic, bic - 2 * np.log(shares.max(axis=0)).sum(), shares.argmax(axis=0))
 
     models = list(product(ks, ("spherical", "tied", "full")))

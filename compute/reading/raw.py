@@ -10,14 +10,14 @@ import pandas as pd
 import pyarrow as pa
 
 from compute.reading.limits import check_shape
-from compute.reading.wording import listed
+from compute.reading.wording import examples
 from compute.table import ReadOptions
 
 UNNAMED = "column {}"
 
 
 @dataclass
-class Source:
+class Raw:
     cells: pd.DataFrame  # the rows of data, untouched
     how: ReadOptions
     header: list[str] | None = None  # as written, so perhaps blank or repeated
@@ -38,7 +38,7 @@ def as_text(cell: object) -> str:
     return str(cell).removesuffix(".0").removesuffix(" 00:00:00")
 
 
-def named(source: Source) -> Source:
+def named(source: Raw) -> Raw:
     """Give the cells a plain index and unique, non-empty column names."""
     header = source.header or [""] * source.cells.shape[1]
     wanted = [" ".join(as_text(name).split()) or UNNAMED.format(i) for i, name in enumerate(header, 1)]
@@ -52,12 +52,12 @@ def named(source: Source) -> Source:
             name = f"{name} ({seen[name]})"
             renamed.append(name)
         names.append(name)
-    notes = [f"Repeated column names were numbered: {listed(renamed)}."] if renamed else []
+    notes = [f"Repeated column names were numbered: {examples(renamed)}."] if renamed else []
     cells = source.cells.set_axis(names, axis=1).reset_index(drop=True)
     return replace(source, cells=cells, notes=source.notes + notes)
 
 
-def transposed(source: Source) -> Source:
+def transposed(source: Raw) -> Raw:
     """Swap rows and columns. The header becomes a column of row names, and row names the header."""
     first = source.cells.iloc[:, 0].map(as_text)
     numbers = pd.to_numeric(first.str.replace(",", "."), errors="coerce")
