@@ -9,6 +9,7 @@
   deck.values = {};
 
   let clears = {}, frame = null, stopped = {}, jobs = [], table = null, exporting = "", suggested = null;
+  let left = null; // the method that was showing before a look at the methods' own pages
   let number = 0, askedAt = 0, again = false, offline = false, heardAt = 0;
 
   // One request at a time; changes made meanwhile are drawn together by the next.
@@ -50,8 +51,14 @@
     return address(path, params);
   };
 
-  deck.go = (changes, { path = deck.path(), replace = false, url = changed(changes, path) } = {}) => {
-    if (path !== deck.path()) scrollTo(0, 0);
+  deck.go = (changes, { path = deck.path(), replace = false, url } = {}) => {
+    if (url || Object.keys(changes).length) left = null;
+    url ??= changed(changes, path);
+    if (path !== deck.path()) scrollTo(0, 0), deck.toast("");
+    const before = location.href, after = new URL(url, before).searchParams;
+    if (new URLSearchParams(location.search).has("name") && !after.has("name") && Object.keys(changes).some((key) => key in clears)) {
+      deck.offer("The names were cleared, since the rows are different.", "Undo", () => deck.go({}, { url: before }));
+    }
     history[replace || url === location.pathname + location.search ? "replaceState" : "pushState"](null, "", url);
     stopped = {};
     draw();
@@ -77,7 +84,7 @@
   };
 
   addEventListener("popstate", () => {
-    stopped = {};
+    [stopped, left] = [{}, null];
     draw();
   });
 
@@ -99,6 +106,13 @@
       waitFor([]);
       document.body.dataset.state = "ready";
       return deck.toast(drawn.failed, 20);
+    }
+    if (drawn.method) {
+      if (left && drawn.frame !== frame && left.title !== drawn.method.title) {
+        const { title, name } = left;
+        deck.offer(`Showing ${drawn.method.title}, from the last page.`, `Back to ${title}`, () => deck.go({ method: name }));
+      }
+      left = drawn.method;
     }
     if (drawn.frame !== frame) {
       [frame, deck.have] = [drawn.frame, {}];

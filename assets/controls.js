@@ -12,6 +12,10 @@
     if (seconds) hiding = setTimeout(() => (toast.hidden = true), seconds * 1000);
   };
 
+  deck.offer = (text, label, act) => {
+    deck.toast([text, deck.element("button", { className: "small", onclick: () => (deck.toast(""), act()) }, label)], 12);
+  };
+
   // Children given as strings stay text.
   deck.element = (tag, properties, ...children) => {
     const element = Object.assign(document.createElement(tag), properties);
@@ -28,8 +32,16 @@
     else if (target.dataset.address) deck.go({}, { url: deck.base() + target.dataset.address.slice(1) });
     else deck.go(JSON.parse(target.dataset.set ?? "{}"), { path: target.dataset.path });
     if (target.dataset.toast) deck.toast(target.dataset.toast);
-    if (target.dataset.scroll) document.getElementById(target.dataset.scroll)?.scrollIntoView({ behavior: "smooth" });
+    bound = target.dataset.scroll;
+    deck.keepInView();
+    if (target.dataset.blur) target.blur();
   });
+
+  // A panel that was asked for is kept in view while the page grows, until the reader takes over.
+  let bound = null;
+  deck.keepInView = () => bound && document.getElementById(bound)?.scrollIntoView({ behavior: "smooth" });
+  new ResizeObserver(deck.keepInView).observe(document.body);
+  for (const input of ["wheel", "pointerdown", "keydown", "popstate"]) addEventListener(input, () => (bound = null), { passive: true });
 
   // The user has changed this control, so what the server last sent for it is no longer what is shown.
   const touched = (control) => delete deck.have[control.parentElement.id];

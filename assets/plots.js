@@ -12,9 +12,9 @@
 
   deck.themed = (json) => {
     const probe = document.body.appendChild(document.createElement("i")), known = {};
-    const text = json.replace(/"(var\(--[a-z]+\))"/g, (_, token) => {
+    const text = json.replace(/(?<="|px )var\(--[a-z]+\)/g, (token) => {
       probe.style.color = token;
-      return (known[token] ??= JSON.stringify(getComputedStyle(probe).color));
+      return (known[token] ??= getComputedStyle(probe).color);
     });
     probe.remove();
     return JSON.parse(text);
@@ -44,7 +44,7 @@
     }
     // Zoom survives recolouring. dcc.Graph writes it into its figure, which defeats Plotly's own uirevision.
     const { layout } = figure, view = figures[name]?.points === layout.uirevision ? figures[name]?.view ?? {} : {};
-    for (const axis of ["xaxis", "yaxis"]) if (view[axis]) layout[axis].range = [...view[axis]];
+    for (const axis of ["xaxis", "yaxis"]) if (view[axis]) Object.assign(layout[axis], { range: [...view[axis]], autorange: false });
     if (view.camera) layout.scene.camera = view.camera;
     layout.dragmode = view.dragmode ?? layout.dragmode;
     figures[name] = { json, rows, sets, view, points: layout.uirevision, meta: layout.meta ?? {} };
@@ -99,6 +99,16 @@
     }
     view.camera = change?.["scene.camera"] ?? view.camera;
     view.dragmode = change?.dragmode ?? view.dragmode;
+  });
+
+  // A cluster that the legend hides takes its label along. Both go by the cluster's number.
+  callbacks.isolated = handler("restyleData", ({ meta }, _, change, name) => {
+    if (!change || !meta.legendIsClusters) return;
+    const plot = document.querySelector(`#panel-${name} .js-plotly-plot`), scene = plot.layout.scene ? "scene." : "";
+    const hidden = plot.data.filter((trace) => trace.visible === "legendonly").map((trace) => trace.legendgroup.split(" ")[0]);
+    const labels = (plot.layout.scene ?? plot.layout).annotations;
+    const shown = ({ name }) => !name || !hidden.includes(plot.data.some((trace) => trace.legendgroup?.split(" ")[0] === name) ? name : "Smaller");
+    window.Plotly.relayout(plot, Object.fromEntries(labels.map((label, i) => [`${scene}annotations[${i}].visible`, shown(label)])));
   });
 
   callbacks.lassoed = handler("selectedData", (figure, points) => {

@@ -17,8 +17,10 @@
     request.onerror = () => deck.toast("The upload was cut off. Try again.", 15);
     request.onload = () => {
       if (request.status !== 200) return deck.toast(request.response?.message ?? `The upload was refused (${request.status}).`, 15);
+      const before = location.href;
       deck.toast("");
       deck.go({ data: request.response.id, method: null, ...changes }, { path });
+      if (/[?&](data|name)=/.test(before)) deck.offer(`Opened ${file.name}.`, "Undo", () => deck.go({}, { url: before }));
     };
     request.send(file);
   };

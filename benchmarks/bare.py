@@ -13,8 +13,8 @@ def create_app():
     count = len(next(iter(ready.values())))
     app = Dash(__name__, assets_folder=os.devnull)
     graphs = [dcc.Graph(f"figure-{i}", style={"height": 600, "width": 680}) for i in range(count)]
-    app.layout = html.Div([dcc.Store("choice", data=next(iter(ready))), *graphs])
-    app.callback([Output(graph.id, "figure") for graph in graphs], Input("choice", "data"))(
+    app.layout = html.Div([dcc.Input(next(iter(ready)), id="choice", debounce=True), *graphs])
+    app.callback([Output(graph.id, "figure") for graph in graphs], Input("choice", "value"))(
         lambda name: ready[name]
     )
     app.server.route("/healthz")(lambda: "ok")

@@ -74,7 +74,7 @@ class Client:
         orjson.loads(
             self.ask(
                 "/_dash-update-component",
-                body | {"inputs": [{"id": "choice", "property": "data", "value": eps}]},
+                body | {"inputs": [{"id": "choice", "property": "value", "value": eps}]},
             )
         )
 

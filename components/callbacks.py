@@ -70,6 +70,7 @@ def register(app: Dash, pages: Sequence[Page], pool: Pool) -> None:
         "chosen": Input({"setting": ALL}, "value"),
         "clicked": Input({"graph": ALL}, "clickData"),
         "hovered": Input({"graph": ALL}, "hoverData"),
+        "isolated": Input({"graph": ALL}, "restyleData"),
         "zoomed": Input({"graph": ALL}, "relayoutData"),
         "lassoed": Input({"graph": ALL}, "selectedData"),
     }.items():

@@ -94,7 +94,7 @@ def card(analysis: Analysis, profile: Profile, editable: bool = True) -> html.Di
     parts = [
         _heading(analysis, profile, editable),
         rows.table(
-            ["Mean of", "Here", "Elsewhere", "Effect"],
+            ["Average of", "Here", "Elsewhere", "Effect"],
             traits,
             f"What sets {analysis.name_of(profile.cluster)} apart",
         )

@@ -42,7 +42,6 @@ class Group:
 class Colouring:
     groups: list[Group]
     scale: dict[str, Any] = field(default_factory=dict)  # a colour bar's marker
-    shades: dict[int, int] = field(default_factory=dict)  # clusters that take another's colour
 
 
 def _noise(places: np.ndarray, name: str) -> list[Group]:
@@ -71,8 +70,6 @@ def clusters(analysis: Analysis) -> Colouring:
 
 def matched(analysis: Analysis, shades: np.ndarray) -> Colouring:
     """Clusters in the colours that `shades` gives their rows."""
-    labels = analysis.fit.labels
-    by_cluster = dict(zip(labels.tolist(), shades.tolist(), strict=True))
     groups = []
     for group in clusters(analysis).groups:
         tint = int(shades[group.places[0]])
@@ -81,7 +78,7 @@ def matched(analysis: Analysis, shades: np.ndarray) -> Colouring:
             if tint >= 0
             else group
         )
-    return Colouring(groups, shades=by_cluster)
+    return Colouring(groups)
 
 
 def restyled(

@@ -9,7 +9,7 @@ import numpy as np
 from dash import dcc, html
 
 from components import colouring, web
-from components.messages import action, attributes, button, toggles
+from components.messages import action, attributes, button, segments
 from components.page import DATA_SETTINGS, MAP_SETTINGS, Page, if_ready
 from compute.analysis import Analysis
 from compute.builtin import BUILTINS
@@ -136,7 +136,9 @@ _OPTIONS: dict[str, Callable[[Analysis], dict[str, str]]] = {
 
 def _folded(page: Page) -> dict[str, Sequence[str]]:
     return page.folded | {
-        k: v for k, v in (("Data and distance", DATA_SETTINGS), ("Map", MAP_SETTINGS)) if k not in page.folded
+        k: v
+        for k, v in (("Data and distance", DATA_SETTINGS), ("Map options", MAP_SETTINGS))
+        if k not in page.folded
     }
 
 
@@ -208,10 +210,7 @@ def _control(setting: Setting, value: Any, analysis: Analysis, error: Problem | 
             or help
         )
     if setting.kind == "choice" and sum(len(label) + 4 for label in setting.choices.values()) <= 45:
-        options = toggles(key, setting.choices, value, "")
-        field: Any = html.Div(
-            options, target, className="segments", role="group", **attributes(aria_label=setting.label)
-        )
+        field: Any = segments(key, setting.choices, value, setting.label, id=target)
     elif setting.kind == "choice" or key in _OPTIONS:
         labels = setting.choices or _if_ready(_OPTIONS[key], analysis) or {}
         many = setting.kind == "list"

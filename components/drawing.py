@@ -96,6 +96,7 @@ def _draw(page: Page, request: Request, view: View, have: dict[str, str]) -> dic
         "slots": {name: (hashlib.sha1(text.encode()).hexdigest()[:12], text) for name, text in texts.items()},
         "values": values,
         "suggested": if_ready(lambda: _suggested(analysis)),
+        "method": if_ready(lambda: _carried(analysis, page)),
         "highlight": None if highlight is None else base64.b64encode(parts.to_bits(highlight)).decode(),
         "export": _export(view, request.export) if request.export else None,
         "jobs": view.jobs,
@@ -118,6 +119,12 @@ def _suggested(analysis: Analysis) -> dict[str, Any] | None:
     return (
         {"page": analysis.method.page, "changes": analysis.suggested.changes} if analysis.suggested else None
     )
+
+
+def _carried(analysis: Analysis, page: Page) -> dict[str, str] | None:
+    """The method on show, if it came with the address and is not the page's own."""
+    own = not page.clusters or page.path == analysis.method.page
+    return None if own else {"name": analysis.asked_method, "title": analysis.method.title}
 
 
 def _export(view: View, extension: str) -> dict[str, str] | None:

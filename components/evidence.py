@@ -12,7 +12,7 @@ from compute.analysis import Analysis
 from compute.evidence.null import MOST_ROWS, Verdict
 from compute.evidence.stability import DISSOLVED, STABLE, Stability
 from compute.scores import seeded_rows
-from compute.wording import score
+from compute.wording import amount, score
 
 LISTED = 30
 
@@ -33,10 +33,8 @@ def _verdict(analysis: Analysis, verdict: Verdict) -> list[Any]:
     ]
     measured = None
     if verdict.nulls.size:
-        others = (
-            f"{verdict.nulls.min():.3g} to {verdict.nulls.max():.3g} in {len(verdict.nulls)} matched sets"
-        )
-        measured = messages.hint(f"{verdict.statistic}: {verdict.real:.3g} here, against {others}.")
+        others = f"{amount(verdict.nulls.min())} to {amount(verdict.nulls.max())} in {len(verdict.nulls)} matched sets"
+        measured = messages.hint(f"{verdict.statistic}: {amount(verdict.real)} here, against {others}.")
     said = html.P(verdict.text, className=f"verdict {verdict.answer}")
     return [
         said,

@@ -107,6 +107,11 @@ def axis(title: str = "", **more: Any) -> dict[str, Any]:
     return {"title": {"text": title}, "fixedrange": True} | more
 
 
+def fitted(low: float, high: float) -> dict[str, Any]:
+    """For axes of equal scale. Plotly would widen a plain range at each resize, and never narrow it again."""
+    return {"autorange": True, "autorangeoptions": {"minallowed": low, "maxallowed": high}}
+
+
 def chart(traces: list[dict[str, Any]], x: dict[str, Any], y: dict[str, Any], **layout: Any) -> Figure:
     return figure(traces, xaxis=x, yaxis=y, dragmode=False, modebar={"remove": ["lasso"]}, **layout)
 

@@ -75,10 +75,14 @@ def bar(view: View, page: Page) -> Any:
         messages.link("← Back", back, "plain", data_move=-1),
         messages.link(label, onward, "primary", data_move=1),
     ]
+    # The projector's switch gives up the focus, or the space bar would press it again.
     tools = [
         html.Span(f"{lesson.title} · {number} of {len(lesson.steps)}"),
         messages.button(
-            "Leave the projector" if present else "Projector", {"present": None if present else 1}, "link"
+            "Leave the projector" if present else "Projector",
+            {"present": None if present else 1},
+            "link",
+            data_blur=1,
         ),
         messages.button("Explore from here", {"lesson": None, "step": None, "reveal": None}, "link"),
     ]

@@ -15,9 +15,9 @@ from components.figures import (
     MUTED,
     SURFACE,
     SVG_POINTS,
-    colour,
     coordinates,
     figure,
+    fitted,
     packed,
     plain,
     segments,
@@ -31,6 +31,8 @@ from compute.steps import Pending
 from compute.wording import counted, percent, score
 
 LABELLED = 30  # the largest clusters get their number or name on the map
+SMALL = 0.03  # about half a label, as a share of the map
+HALO = ", ".join(f"{x}px {y}px 1.5px {SURFACE}" for x in (-1.5, 0, 1.5) for y in (-1.5, 0, 1.5))
 NAMED_ROWS = 40  # up to this many rows, each point does
 
 
@@ -49,12 +51,6 @@ class Overlay:
 
 def point_size(rows: int) -> float:
     return float(np.interp(np.log10(rows), np.log10([10, 300, 30_000, 300_000]), [14, 8.5, 3, 2]))
-
-
-def middles(points: np.ndarray, labels: np.ndarray, count: int) -> list[int]:
-    """For each cluster, the member nearest its middle: the middle itself of a ring is empty."""
-    members = (np.flatnonzero(labels == cluster) for cluster in range(count))
-    return [int(m[np.square(points[m] - np.median(points[m], axis=0)).sum(axis=1).argmin()]) for m in members]
 
 
 def scatter(
@@ -100,7 +96,7 @@ def scatter(
     over = overlay.over + _marked(analysis, points, size)
     # WebGL lies above SVG, so what belongs over the points must be of their kind.
     over = [trace | {"type": kind} for trace in over]
-    layout = _axes(shown, _labels(analysis, points, clusters, overlay.lift, paint.shades), overlay.reach)
+    layout = _axes(shown, _labels(analysis, points, clusters, overlay.lift), overlay.reach)
     legend = {
         "itemsizing": "constant",
         "itemclick": "toggleothers",
@@ -114,7 +110,10 @@ def scatter(
         showlegend=bool(named - {""}) and not (analysis["present"] == "1" and analysis["color"] == "cluster"),
         legend=legend | {"x": 0.5, "xanchor": "center", "tracegroupgap": 0, "uirevision": f"{sorted(named)}"},
         uirevision=shown.key,  # zoom survives recolouring
-        meta={"umap": analysis.preparation.key if shown.kind == "umap" else "", "map": True},
+        meta={
+            "umap": analysis.preparation.key if shown.kind == "umap" else "",
+            "legendIsClusters": analysis["color"] == "cluster",
+        },
         **layout,
     )
 
@@ -140,9 +139,7 @@ def _marked(analysis: Analysis, points: np.ndarray, size: float) -> list[dict[st
     return [markers(points[[place]], symbol="circle-open", size=size + 10, color=INK, line={"width": 2})]
 
 
-def _labels(
-    analysis: Analysis, points: np.ndarray, clusters: bool, lift: bool, shades: dict[int, int]
-) -> list[dict[str, Any]]:
+def _labels(analysis: Analysis, points: np.ndarray, clusters: bool, lift: bool) -> list[dict[str, Any]]:
     labels, few = [], len(points) <= NAMED_ROWS
     if few:
         names = analysis.row_names(analysis.prepared.rows)
@@ -150,25 +147,24 @@ def _labels(
         labels += [
             _at(point) | style | {"text": plain(name, 16)} for point, name in zip(points, names, strict=True)
         ]
-    if clusters:
-        for cluster, place in enumerate(
-            middles(points, analysis.fit.labels, min(analysis.fit.clusters, LABELLED))
-        ):
-            if few:  # above the cluster, clear of its named points
-                place = int(np.where(analysis.fit.labels == cluster, points[:, 1], -np.inf).argmax())
-            text = analysis.names.get(cluster, f"Cluster {cluster}" if few else cluster)
-            style = {
-                "bgcolor": SURFACE,
-                "bordercolor": colour(shades.get(cluster, cluster)),
-                "borderwidth": 1.5,
-                "borderpad": 1,
-                "opacity": 0.92,
-            }
-            labels.append(
-                _at(points[place])
-                | style
-                | {"text": f"<b>\u2009{plain(text, 24)}\u2009</b>", "yshift": 22 * (few or lift)}
-            )
+    if not clusters:
+        return labels
+    extent, taken = np.ptp(points, axis=0).max(), list[np.ndarray]()
+    for cluster in range(min(analysis.fit.clusters, LABELLED)):
+        members = points[analysis.fit.labels == cluster]
+        gaps = np.square(members - np.median(members, axis=0)).sum(axis=1)
+        # A label stands above a cluster that it would hide. Otherwise on a member: a ring's middle is empty.
+        above = few or np.sqrt(gaps.mean()) < SMALL * extent
+        at = members[members[:, 1].argmax() if above else gaps.argmin()]
+        if not few and any(np.abs(at - other).max() < SMALL * extent for other in taken):
+            continue
+        taken.append(at)
+        text = plain(analysis.names.get(cluster, f"Cluster {cluster}" if few else cluster), 32)
+        style = {
+            "font": {"size": 19 if analysis["present"] == "1" else 14, "weight": 700, "shadow": HALO},
+            "name": str(cluster),
+        }
+        labels.append(_at(at) | style | {"text": text, "yshift": 22 if few or lift else 14 * int(above)})
     return labels
 
 
@@ -194,7 +190,7 @@ def _axes(shown: Map, labels: list[dict[str, Any]], reach: np.ndarray | None) ->
     seen = shown.points if reach is None else np.vstack([shown.points, reach])
     low, high = seen.min(axis=0), seen.max(axis=0)
     margin = 0.08 * (np.ptp(shown.points, axis=0).max() or 1)
-    x, y = ({**axis, "range": [a - margin, b + margin]} for axis, a, b in zip(axes, low, high, strict=True))
+    x, y = (axis | fitted(a - margin, b + margin) for axis, a, b in zip(axes, low, high, strict=True))
     return {"xaxis": x, "yaxis": y | {"scaleanchor": "x"}, "annotations": labels, "dragmode": "lasso"}
 
 
@@ -259,6 +255,10 @@ def panel(decorate: Callable[[View, Map], Overlay] = lambda view, shown: Overlay
         warnings = messages.notes(note for note in analysis.notes if note.warning and note not in advice)
         if shown.kind == "columns" and (analysis.prepared.x.shape[1], analysis.map_dims) == (3, 2):
             overlay.tools.append(messages.button("Show all three columns", {"map.dims": 3}))
+        if view.selection is not None:
+            overlay.tools.append(
+                messages.action(f"Unselect {counted(len(view.selection), 'row')}", "unselect")
+            )
         if not analysis["lesson"]:
             overlay.tools += [
                 messages.button("Are they real?", {"evidence": 1}, data_scroll="panel-evidence"),

@@ -6,7 +6,8 @@ from typing import Any
 
 from dash import html
 
-from compute.problem import Note, Problem
+from compute.problem import Changes, Note, Problem
+from compute.query import SETTINGS
 
 
 def attributes(**named: Any) -> dict[str, Any]:
@@ -23,11 +24,13 @@ def button(
     )
 
 
-def toggles(key: str, labels: Mapping[str, str], current: Any, kind: str = "small") -> list[html.Button]:
-    return [
-        button(label, {key: value}, kind, aria_pressed=str(value == current).lower())
+def segments(key: str, labels: Mapping[str, str], current: Any, name: str, **more: Any) -> html.Div:
+    """One choice among a few, all in sight."""
+    options = [
+        button(label, {key: value}, "", aria_pressed=str(value == current).lower())
         for value, label in labels.items()
     ]
+    return html.Div(options, className="segments", role="group", **attributes(aria_label=name, **more))
 
 
 def link(label: Any, address: str, kind: str, **more: Any) -> html.Button:
@@ -57,13 +60,24 @@ def retry_note(text: str) -> html.Div:
     return html.Div([html.Span(text), action("Retry", "retry")], className="note warning")
 
 
+def _fix_label(fix: Changes) -> str:
+    (key, value), *more = fix.items()
+    if more:
+        return "Do that"
+    return (
+        f"Reset “{SETTINGS[key].label}”"
+        if value is None
+        else f"Set “{SETTINGS[key].label}” to {SETTINGS[key].worded(value)}"
+    )
+
+
 def failure(problem: Problem, retry: bool = False) -> html.Div:
-    changes = ", ".join(f"{key} to {value or 'its default'}" for key, value in problem.fix.items())
+    of_the_table = problem.setting.startswith("read.") or problem.setting in ("features", "text")
     offers = [
-        action("Retry", "retry", "primary") if retry else None,
-        button(f"Set {changes}", problem.fix, "plain") if changes else None,
+        action("Retry", "retry", "primary") if retry and not of_the_table else None,
+        button(_fix_label(problem.fix), problem.fix, "plain") if problem.fix else None,
     ]
-    if problem.setting.startswith("read.") or problem.setting == "features":
+    if of_the_table:
         offers.append(button("Change it on the Data page", {}, "plain to-data", "/data"))
     return html.Div(
         [html.Strong(problem.what), html.P(problem.remedy), html.Div(offers, className="row")],

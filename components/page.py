@@ -44,6 +44,13 @@ class View:
         default_factory=list
     )  # why something that a panel did without is not coming
     errors: list[Problem] = field(default_factory=list)  # each is also named beside its setting's control
+    _shared: dict[Callable, Any] = field(default_factory=dict)
+
+    def once(self, make: Callable[[Analysis], T]) -> T:
+        """Something that several panels need, made once for this drawing."""
+        if make not in self._shared:
+            self._shared[make] = make(self.analysis)
+        return self._shared[make]
 
     def wait_for(self, pending: Pending) -> Stopped | None:
         """Start the job, or say why not."""

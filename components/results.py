@@ -30,11 +30,12 @@ def sizes(view: View) -> Content | None:
     more = (
         messages.hint(f"And {fit.clusters - LISTED:,} smaller clusters.") if fit.clusters > LISTED else None
     )
-    links = {"Describe and name them": "/clusters", f"Tune {analysis.method.title}": analysis.method.page}
+    links = [
+        messages.button("Describe and name them", {}, path="/clusters", data_scroll="panel-cards"),
+        messages.button(f"Tune {analysis.method.title}", {}, path=analysis.method.page),
+    ]
     return Content(
-        html.Div(
-            [messages.button(text, {}, path=path) for text, path in links.items()], className="row wrap"
-        ),
+        html.Div(links, className="row wrap"),
         bottom=[rows.table(["Cluster", "Size", "Rows", "Share"], body, "Cluster sizes", "sizes"), more],
     )
 
@@ -81,7 +82,10 @@ def truth(view: View) -> Content | None:
 
 
 def notes(view: View) -> Content | None:
-    shown = messages.notes(note for note in view.analysis.notes if not note.warning)
+    analysis = view.analysis
+    data = analysis.data_notes
+    ordered = [*data, *(note for note in analysis.notes if note not in data)]
+    shown = messages.notes(note for note in ordered if not note.warning)
     return Content(bottom=shown) if shown else None
 
 

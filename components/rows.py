@@ -156,7 +156,7 @@ def _selection(view: View) -> Content | None:
     if not places.size:
         return None
     clusters, sizes = np.unique(analysis.fit.labels[places], return_counts=True)
-    mix = [html.Span([chip(analysis, int(clusters[i])), f" {sizes[i]:,}"]) for i in np.argsort(-sizes)[:6]]
+    mix = [html.Span([chip(analysis, int(clusters[i])), f": {sizes[i]:,}"]) for i in np.argsort(-sizes)[:6]]
     head = [
         html.Strong(f"{counted(len(places), 'row')} selected"),
         inside_button(analysis, parts.pack(analysis.prepared.rows[places])) if len(places) > 1 else None,

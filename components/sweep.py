@@ -78,7 +78,7 @@ def _heat(view: View) -> Content:
         "colorscale": SCALE,
         "showscale": True,
         "colorbar": bar,
-        "textfont": {"size": 9},
+        "textfont": {"size": 13 if analysis["present"] == "1" else 9},
         "texttemplate": "%{text}",
     }
     heat["text"] = by_row([str(cell["clusters"]) if 0 < cell["clusters"] < 100 else "" for cell in cells])

@@ -115,6 +115,9 @@ class Analysis:
     @cached_property
     def preparation(self) -> Preparation:
         chosen, part = self.roles, None
+        if self["read.transpose"] == "yes" and not (chosen.features or self["text"]):
+            what, remedy = "After transposing, no column holds numbers.", "It suits a table of numbers alone."
+            raise Problem(what, remedy, "read.transpose", {"read.transpose": "no"})
         if self.parent and re.fullmatch(r"-1|[0-9]{1,7}", self["part"]):
             part = parts.members.call(self.parent.preparation, self.parent.call, int(self["part"]))
         elif self.parent:
@@ -355,12 +358,12 @@ class Analysis:
 
     @property
     def data_notes(self) -> list[Note]:
-        notes = [Note(text) for text in self.table.notes] + roles.explain(self.table, self.roles)
+        notes = [Note(text) for text in self.table.notes]
         for reason, rows in self.prepared.left_out.items():
             which = listed(self.row_names(rows[:6])) + ", …" * (len(rows) > 6)
             which = f" ({which})" if self.roles.name else f" (row numbers from 0: {which})"
             notes.append(Note(f"{counted(len(rows), 'row')} left out: {reason}{which}."))
-        return notes + self.prepared.notes
+        return notes + self.prepared.notes + roles.explain(self.table, self.roles)
 
     @property
     def notes(self) -> list[Note]:

@@ -111,11 +111,12 @@ def explain(table: Table, roles: Roles) -> list[Note]:
     for reason, names in reasons.items():
         text = f"{names[0]} was left out: {reason}."
         if len(names) > 1:
-            text = f"{listed(names)} were left out, each because {reason}."
+            text = f"{listed(names)} were left out: {reason.replace('it ', 'each ', 1)}."
         usable = [n for n in names if n != roles.truth and table.columns[n].kind == "number"]
         usable = [n for n in usable if table.columns[n].distinct > 1]
         undo = 0 < len(usable) <= 20
-        notes.append(Note(text, "Use anyway", roles.reassigned(usable, "feature")) if undo else Note(text))
+        offer = "Use anyway" if usable == names else f"Use {listed(usable, 2)} anyway"
+        notes.append(Note(text, offer, roles.reassigned(usable, "feature")) if undo else Note(text))
 
     features = [table.columns[name] for name in roles.features]
     coded = {c.name: c.missing_code for c in features if c.missing_code is not None}

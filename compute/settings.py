@@ -51,6 +51,10 @@ class Setting:
             raise self._refuse(text, f"a {'whole ' * whole}number {low}{high}")
         return int(number) if whole else number
 
+    def worded(self, value: object) -> str:
+        """A value as its control shows it."""
+        return self.choices.get(str(value), str(value))
+
     def _refuse(self, text: str, allowed: str) -> Problem:
         return Problem(f"“{text[:40]}” is not a valid {self.key}.", f"Use {allowed}.", self.key)
 

@@ -8,11 +8,11 @@ import numpy as np
 from compute.fit import Fit
 from compute.geometry import mixture as em
 from compute.methods import gmm, hierarchical, kmeans
-from compute.problem import Problem
+from compute.problem import Changes, Problem
 from compute.scores import ari
 from compute.spaces import Space
 from compute.steps import Call, step
-from compute.wording import counted
+from compute.wording import counted, listed
 
 UNSEEN = -2
 MOST_ROWS = {"dbscan": 400, "hierarchical": 50, "kmeans": 400, "gmm": 400}
@@ -145,16 +145,19 @@ WALKS: dict[str, Callable[..., list[list[Frame]]]] = {
 
 
 def _cost(call: Call[Fit], method: str) -> float:
-    if method not in WALKS:
-        raise Problem("This method has no walk-through.", "Choose another.", "method", {"method": "dbscan"})
     rows, dims = call.args[0].x.shape
-    if dims != 2:
-        fix = {"space": "pca", "pca.components": "2"} if dims > 2 else {"data": "moons"}
-        raise Problem("Stepping through needs points in a plane.", "Use two features.", "space", dict(fix))
-    if rows > (most := MOST_ROWS[method]):
-        raise Problem(
-            f"Over {most} rows are too many to follow.", "Use a sample.", "sample", {"sample": str(most)}
-        )
+    if dims < 2:
+        raise Problem("Stepping through needs two features.", "Try the moons.", "data", {"data": "moons"})
+    most = MOST_ROWS.get(method, MOST_ROWS["dbscan"])
+    wants: list[tuple[bool, str, Changes]] = [
+        (method not in WALKS, "DBSCAN in place of HDBSCAN", {"method": "dbscan"}),
+        (dims > 2, "the first two principal components", {"space": "pca", "pca.components": "2"}),
+        (rows > most, f"a sample of {most} rows", {"sample": str(most)}),
+    ]
+    if unmet := {text: fix for needed, text, fix in wants if needed}:
+        fix = {key: value for changes in unmet.values() for key, value in changes.items()}
+        what = "Stepping through needs a few points in a plane, and a method other than HDBSCAN."
+        raise Problem(what, f"Use {listed(unmet)}.", fix=fix)
     return 0.1
 
 

@@ -20,7 +20,7 @@ def described(analysis: Analysis) -> tuple[int, list[Profile]]:
 
 def named(view: View) -> Content:
     analysis = view.analysis
-    (page, found), total = described(analysis), len(cards.everyone(analysis))
+    (page, found), total = view.once(described), len(cards.everyone(analysis))
     said = "Names travel in the link and follow their rows through a refit. Clusters with one name export as one group."
     pager = rows.pager("profiles", page, total, CARDS, "group") if total > CARDS else None
     return Content([messages.hint(said), pager], bottom=cards.cards(analysis, found))
@@ -81,7 +81,7 @@ PAGE = Page(
         Panel(
             "effects",
             "Clusters against features",
-            lambda view: cards.effects(view.analysis, described(view.analysis)[1]),
+            lambda view: cards.effects(view.analysis, view.once(described)[1]),
             "side",
             "fill",
         ),

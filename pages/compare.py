@@ -13,6 +13,7 @@ from compute import maps, scores
 from compute.analysis import Analysis
 from compute.methods import METHODS, kmeans
 from compute.problem import Problem
+from compute.query import SETTINGS
 from compute.wording import counted, listed, percent, score
 
 
@@ -39,13 +40,15 @@ def pinned(view: View) -> Content | None:
     analysis = view.analysis
     if analysis["pin"] is None:
         return None
-    pair = Pair(analysis)
+    pair = view.once(Pair)
     other = pair.other.changed({key: analysis[key] for key in ("row", "present")})
     shown = view.soon(lambda: maps.draw(other)) or maps.draw(other, "pca")
     figure = map.scatter(other, shown, colouring.matched(other, pair.shades))
     now, then = analysis.settings, other.settings
     differ = [
-        f"{key} {then[key]}" for key in then if then[key] != now.get(key) and not isinstance(then[key], list)
+        f"{SETTINGS[key].label} {SETTINGS[key].worded(then[key])}"
+        for key in then
+        if then[key] != now.get(key) and not isinstance(then[key], list)
     ]
     differ += ["other features"] * (then["features"] != now["features"])
     said = html.Span(
@@ -58,14 +61,18 @@ def pinned(view: View) -> Content | None:
     return Content(
         [map.headline(view, other), tools],
         figure,
-        messages.hint(html.Span(map.source_line(other, shown), className="source")),
+        messages.hint(
+            html.Span(map.source_line(other, shown), className="source"),
+            html.Br(),
+            "Colours follow the result beside it.",
+        ),
     )
 
 
 def moves(view: View) -> Content | None:
     if view.analysis["pin"] is None:
         return None
-    pair = Pair(view.analysis)
+    pair = view.once(Pair)
     said = html.P(
         [
             html.Strong(f"ARI {score(scores.ari(pair.now, pair.then))}"),
@@ -82,7 +89,7 @@ def changed(view: View) -> Content | None:
     analysis = view.analysis
     if analysis["pin"] is None:
         return None
-    pair = Pair(analysis)
+    pair = view.once(Pair)
     places = np.flatnonzero(pair.changed)
     if not places.size:
         return Content(messages.hint("No row changed its cluster."))

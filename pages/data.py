@@ -204,6 +204,6 @@ PAGE = Page(
         Panel("columns", "Columns", columns, "wide"),
         Panel("preparation", "What is clustered", preparation, "wide"),
     ),
-    {"Map": ()},
+    {"Map options": ()},
     clusters=False,
 )

@@ -30,7 +30,7 @@ def overlay(view: View, shown: Map) -> map.Overlay:
     )
     core, border, noise = (f"{count:,}" for count in roles.value_counts())
     result = map.Overlay(
-        paint, caption=f"● {core} core  ○ {border} border  × {noise} noise. Click a point to see why."
+        paint, caption=f"{core} core (●), {border} border (○), {noise} noise (×). Click a point to see why."
     )
     if (place := analysis.place_of(analysis["row"])) is None:
         return result
@@ -93,7 +93,7 @@ def k_distance(view: View) -> Content:
     at = [int(np.searchsorted(reach, bend, "right"))]
     knee = targets(at, [bend], ["knee"], [{"dbscan.eps": bend}], size=10, color=ACCENT, symbol="diamond")
     figure = chart(
-        [curve, knee | {"mode": "markers+text", "textposition": "bottom right", "cliponaxis": False}],
+        [curve, knee | {"mode": "markers+text", "textposition": "top left", "cliponaxis": False}],
         axis("Rows, from densest to sparsest"),
         axis(f"Distance to neighbour {count}", range=[0, max(top, eps) * 1.08]),
         **draggable("dbscan.eps", "y", eps, "eps", top / 200, max(top, eps)),

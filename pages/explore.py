@@ -1,6 +1,6 @@
 """Explore: any method on any data, on the map."""
 
-from components import evidence, map, results, rows
+from components import evidence, map, messages, results, rows
 from components.page import Content, Page, Panel, View, method_controls
 from compute.analysis import Analysis
 
@@ -19,6 +19,13 @@ def other_suggestions(view: View) -> Content | None:
     return results.suggestions(view) if view.analysis.asked_method == "auto" else None
 
 
+def notes(view: View) -> Content | None:
+    shown = results.notes(view)
+    return shown and Content(
+        bottom=[*shown.bottom, messages.button("Change it on the Data page", {}, "link", "/data")]
+    )
+
+
 PAGE = Page(
     "/",
     "Explore",
@@ -31,7 +38,7 @@ PAGE = Page(
         Panel("sizes", "Clusters", results.sizes, "side"),
         Panel("suggestions", "Suggestions, best first", other_suggestions, "wide"),
         evidence.PANEL,
-        Panel("notes", "What was done to the data", results.notes, "side"),
+        Panel("notes", "What was done to the data", notes, "side"),
     ),
     wide_side=False,
 )

@@ -69,7 +69,7 @@ def overlay(view: View, shown: Map) -> map.Overlay:
         paint,
         over=[rings],
         caption=html.Span(said),
-        tools=messages.toggles("color", offers, analysis["color"]),
+        tools=[messages.segments("color", offers, analysis["color"], "Colour")],
     )
     if not (onto := maps.from_space(analysis, shown)):
         linear = {"map": "pca"} | ({"space": None} if analysis.space_kind == "umap" else {})
@@ -174,7 +174,8 @@ def criteria(view: View) -> Content:
     return Content(
         figure=figure,
         bottom=html.Div(
-            [said, *messages.toggles("gmm.criterion", {"bic": "BIC", "aic": "AIC"}, name)], className="note"
+            [said, messages.segments("gmm.criterion", {"bic": "BIC", "aic": "AIC"}, name, "Criterion")],
+            className="note",
         ),
     )
 

@@ -127,7 +127,7 @@ def persistence(view: View) -> Content | None:
 
 def overlay(view: View, shown: object) -> map.Overlay:
     offers = {"cluster": "Clusters", "confidence": "Membership strength", "outlier_score": "Outlier score"}
-    return map.Overlay(tools=messages.toggles("color", offers, view.analysis["color"]))
+    return map.Overlay(tools=[messages.segments("color", offers, view.analysis["color"], "Colour")])
 
 
 def highlight(analysis: Analysis) -> np.ndarray | None:

@@ -84,6 +84,6 @@ PAGE = Page(
         Panel("gallery", "Lessons", gallery, "wide"),
         Panel("walks", "Step through an algorithm", walks, "wide"),
     ),
-    {"Data and distance": (), "Map": ()},
+    {"Data and distance": (), "Map options": ()},
     clusters=False,
 )

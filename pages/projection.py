@@ -35,8 +35,8 @@ def one_map(kind: str, view: View) -> Content:
             caption = f"This row keeps {quality.kept[place]} of its {quality.k} true neighbours beside it."
     if analysis.wide:
         caption += f" True means in the first {analysis.map_space.x.shape[1]} principal components."
-    tools = messages.toggles(
-        "color", {"cluster": "Clusters", "neighbours": "Where it misleads"}, analysis["color"]
+    tools = messages.segments(
+        "color", {"cluster": "Clusters", "neighbours": "Where it misleads"}, analysis["color"], "Colour"
     )
     figure = map.scatter(analysis, shown, colouring.chosen(analysis, shown), overlay)
     source = html.Span(map.source_line(analysis, shown), className="source")
@@ -132,5 +132,5 @@ PAGE = Page(
         rows.row_panel(),
         rows.selection_panel(),
     ),
-    {"Map": (), "Point": ("row",)},
+    {"Map options": (), "Point": ("row",)},
 )

@@ -16,6 +16,7 @@ from components.figures import (
     chart,
     colour,
     ellipse,
+    fitted,
     outline,
     segments,
     ticks,
@@ -92,7 +93,7 @@ def player(view: View) -> Content:
     if len(x) <= map.NAMED_ROWS:
         points |= {"mode": "markers+text", "text": list(range(len(x))), "textposition": "bottom right"}
     margin = 0.12 * (np.ptp(x, axis=0).max() or 1)
-    across, up = (axis(range=[column.min() - margin, column.max() + margin]) for column in x.T)
+    across, up = (axis(**fitted(column.min() - margin, column.max() + margin)) for column in x.T)
     traces, layout = [points], {}
     if analysis.method.name == "hierarchical":
         tree = hierarchical.dendrogram(analysis.space, analysis.resolved["linkage"])
@@ -123,6 +124,6 @@ PAGE = Page(
     "Step by step",
     lambda analysis: ["data", *method_controls(analysis)],
     (Panel("player", "", player, "lead", "fill"),),
-    {"Map": ()},
+    {"Map options": ()},
     listed=False,
 )

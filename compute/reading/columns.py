@@ -155,5 +155,5 @@ class Converter:
         for kind in (self.mixed, self.strays, self.infinite, self.converted):
             notes += kind[:NOTES_OF_A_KIND]
             if len(kind) > NOTES_OF_A_KIND:
-                notes[-1] += f" The like happened in {counted(len(kind) - NOTES_OF_A_KIND, 'more column')}."
+                notes[-1] += f" The same goes for {counted(len(kind) - NOTES_OF_A_KIND, 'more column')}."
         return notes
