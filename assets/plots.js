@@ -5,7 +5,11 @@
   const callbacks = ((window.dash_clientside ??= {}).deck ??= {});
   let figures = {}, highlight = null, looks = "";
 
-  const toBytes = (text) => Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0));
+  const toBytes = (text) => {
+    const letters = atob(text), bytes = new Uint8Array(letters.length);
+    for (let i = 0; i < bytes.length; i++) bytes[i] = letters.charCodeAt(i); // many times faster than Uint8Array.from
+    return bytes;
+  };
   deck.toBase64 = (bytes) => (bytes ? btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join("")) : "");
   deck.forgetFigures = () => (figures = {});
   deck.umapOnScreen = () => figures.map?.meta.umap ?? "";
