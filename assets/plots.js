@@ -16,9 +16,9 @@
 
   deck.themed = (json) => {
     const probe = document.body.appendChild(document.createElement("i")), known = {};
-    const text = json.replace(/(?<="|px )var\(--[a-z]+\)/g, (token) => {
+    const text = json.replace(/"(var\(--[a-z]+\))"/g, (_, token) => {
       probe.style.color = token;
-      return (known[token] ??= getComputedStyle(probe).color);
+      return (known[token] ??= JSON.stringify(getComputedStyle(probe).color));
     });
     probe.remove();
     return JSON.parse(text);

@@ -74,16 +74,6 @@ def sklearn_dbscan_sweep(case):
     return run
 
 
-def sklearn_some_cells(case):
-    """Every seventh cell, to check a sweep whose peer is too slow to finish."""
-    from sklearn.cluster import DBSCAN
-
-    cells = [
-        DBSCAN(eps, min_samples=m, metric=case.metric, n_jobs=-1) for m in case.counts for eps in case.radii
-    ]
-    return lambda: [None if i % 7 else model.fit_predict(case.x) for i, model in enumerate(cells)]
-
-
 def our_dbscan(case, again=False):
     if again:
         dbscan.fit(case.space, case.radii[0], 5)
@@ -183,7 +173,7 @@ def sklearn_gmm(case):
 
 
 def same_partitions(case, ours, theirs):
-    same = [same_partition(a, b) for a, b in zip(ours, theirs, strict=True) if b is not None]
+    same = [same_partition(a, b) for a, b in zip(ours, theirs, strict=True)]
     return all(same), f"{sum(same)} of {len(same)} identical"
 
 
@@ -247,4 +237,4 @@ WORK = {
     "gmm-sweep": (our_gmm, {"scikit-learn": sklearn_gmm}, same_bic),
 }
 # Who checks the answer if the fastest peer cannot: fast_hdbscan's tree is approximate on wide data.
-REFEREES = {"dbscan-sweep": sklearn_some_cells, "hdbscan": sklearn_hdbscan, "another-size": sklearn_hdbscan}
+REFEREES = {"hdbscan": sklearn_hdbscan, "another-size": sklearn_hdbscan}

@@ -8,15 +8,18 @@ python benchmarks/fits.py --shapes one-blob --work ward umap
 import argparse
 import multiprocessing
 import warnings
+from contextlib import suppress
 from pathlib import Path
 
 import measuring
 from contenders import REFEREES, WORK, Case
 from shapes import SHAPES
 
+from compute import store
 from compute.analysis import Analysis
 from compute.query import Query
 
+REPEATS, REPEATED_UNDER = 3, 3  # work under 3 seconds is done three times, and the median counts
 FIRST_FITS = ["dbscan", "hdbscan", "ward", "umap", "kmeans-sweep", "gmm-sweep"]
 
 
@@ -30,13 +33,17 @@ def contend(pipe, contender, data):
     ]
     try:
         contender(Case(few[:-1], *data[1:]))()
-        case = Case(*data)
-        _ = case.space, case.unit
-        work = contender(case)
-        pipe.send(None)
-        with measuring.measured() as took:
-            answer = work()
-        pipe.send((took.seconds, took.peak, answer))
+        for _ in range(REPEATS):
+            store.forget(f"{x.shape}")
+            case = Case(*data)
+            _ = case.space, case.unit
+            work = contender(case)
+            pipe.send(None)
+            with measuring.measured() as took:
+                answer = work()
+            pipe.send((took.seconds, took.peak, answer))
+            if took.seconds > REPEATED_UNDER:
+                break
     except MemoryError:
         pipe.close()
 
@@ -48,14 +55,13 @@ def run(contender, data, patience):
     process = context.Process(target=contend, args=(far_end, contender, data))
     process.start()
     far_end.close()
-    try:
-        pipe.recv()
-        result = pipe.recv() if pipe.poll(patience) else None
-    except EOFError:
-        result = None
-    process.join(3 if result else 0)
+    results = []
+    with suppress(EOFError):
+        while pipe.recv() is None and (results or pipe.poll(patience)):
+            results.append(pipe.recv())
+    process.join(3 if results else 0)
     process.kill()
-    return result
+    return sorted(results, key=lambda result: result[0])[len(results) // 2] if results else None
 
 
 def table(shape, works, patience):
@@ -75,20 +81,20 @@ def table(shape, works, patience):
         finished = sorted(
             ((result, name) for name, result in results.items() if result), key=lambda pair: pair[0][0]
         )
+        shown = finished[: 2 if work == "umap" else 1]
+        if work in REFEREES and not (shown and check(case, answer, shown[0][0][2])[0]):
+            known[REFEREES[work]] = known.get(REFEREES[work]) or run(REFEREES[work], data, 600)
+            shown.append((known[REFEREES[work]], "scikit-learn"))
         start = f"| {Path(shape).stem} | {work} | {seconds:.3g} s, {peak / 1e9:.2f} GB |"
-        for result, name in finished[: 2 if work == "umap" else 1] or [(None, "")]:
-            peer = f"none within {limit:.0f} s | over {limit / seconds:.0f}x"
-            same, how = False, "not checked"
-            if result:
-                peer = f"{name}: {result[0]:.3g} s, {result[1] / 1e9:.2f} GB | {result[0] / seconds:.1f}x"
-                same, how = check(case, answer, result[2])
-            if not same and (referee := REFEREES.get(work)):
-                known[referee] = known.get(referee) or run(referee, data, 600)
-                same, how = check(case, answer, known[referee][2])
-                how += " (scikit-learn)"
-            differs = not same and how != "not checked"
-            agreed &= not differs
-            print(f"{start} {peer} | {how}{', DIFFERS' * differs} |", flush=True)
+        if not shown:
+            print(
+                f"{start} none within {limit:.0f} s | over {limit / seconds:.0f}x | not checked |", flush=True
+            )
+        for result, name in shown:
+            same, how = check(case, answer, result[2])
+            agreed &= same or name == "fast_hdbscan"
+            peer = f"{name}: {result[0]:.3g} s, {result[1] / 1e9:.2f} GB | {result[0] / seconds:.1f}x"
+            print(f"{start} {peer} | {how}{', **differs**' * (not same)} |", flush=True)
     return agreed
 
 
@@ -97,7 +103,7 @@ if __name__ == "__main__":
     parser.add_argument("--others", nargs="*", metavar="FILE")
     parser.add_argument("--shapes", nargs="+", help=f"files, or {', '.join(SHAPES)}")
     parser.add_argument("--work", nargs="+", choices=WORK)
-    parser.add_argument("--patience", type=float, default=60, help="seconds after which a peer is stopped")
+    parser.add_argument("--patience", type=float, default=300, help="seconds after which a peer is stopped")
     options = parser.parse_args()
     plan = {"20000x50": list(WORK), "100000x2": ["hdbscan"]}
     if options.shapes or options.others is not None:

@@ -12,7 +12,7 @@ from pydantic import ValidationError
 from components import shell, web
 from components.drawing import Request, draw
 from components.page import Page
-from compute import steps, worker
+from compute import kernels, steps
 from compute.pool import Pool
 
 
@@ -21,7 +21,7 @@ def register(app: Dash, pages: Sequence[Page], pool: Pool) -> None:
 
     def warm_up() -> None:
         pool.wait_until_warm()  # by then the kernels are compiled, and only need loading
-        worker.warm("fit")
+        kernels.warm("fit")
         warm.set()
 
     threading.Thread(target=warm_up, daemon=True).start()

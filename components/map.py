@@ -32,7 +32,7 @@ from compute.wording import counted, percent, score
 
 LABELLED = 30  # the largest clusters get their number or name on the map
 SMALL = 0.03  # about half a label, as a share of the map
-HALO = ", ".join(f"{x}px {y}px 1.5px {SURFACE}" for x in (-1.5, 0, 1.5) for y in (-1.5, 0, 1.5))
+BOX = {"bgcolor": SURFACE, "bordercolor": MUTED, "borderpad": 1, "opacity": 0.92}
 NAMED_ROWS = 40  # up to this many rows, each point does
 
 
@@ -160,11 +160,10 @@ def _labels(analysis: Analysis, points: np.ndarray, clusters: bool, lift: bool) 
             continue
         taken.append(at)
         text = plain(analysis.names.get(cluster, f"Cluster {cluster}" if few else cluster), 32)
-        style = {
-            "font": {"size": 19 if analysis["present"] == "1" else 14, "weight": 700, "shadow": HALO},
-            "name": str(cluster),
-        }
-        labels.append(_at(at) | style | {"text": text, "yshift": 22 if few or lift else 14 * int(above)})
+        label = {"text": f"<b>\u2009{text}\u2009</b>", "name": str(cluster)}
+        labels.append(
+            _at(at) | label | {"yshift": 22 if few or lift else 14 if above else 0} | ({} if above else BOX)
+        )
     return labels
 
 

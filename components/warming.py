@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 
 from components import lesson
 from components.page import Page, View
-from compute import lessons, worker
+from compute import kernels, lessons
 from compute.analysis import Analysis
 from compute.builtin import BUILTINS
 from compute.problem import Problem
@@ -45,7 +45,7 @@ def warm(pages: Sequence[Page], links: list[str], report: Callable[[str], None])
     wanted |= {name: [f"/?data={name}"] for name in BUILTINS}
     wanted["digits"] = [page.path for page in pages if page.listed]
     report("Compiling (slow only on the first run)")
-    worker.warm("fit")
+    kernels.warm("fit")
     for title, addresses in wanted.items():
         report(title)
         try:

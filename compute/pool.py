@@ -112,8 +112,8 @@ class LocalPool(Pool):
 
     def _tend(self, runner: Runner) -> None:
         if (
-            runner is not self._runners[0]
-        ):  # that one fills numba's cache for the rest, with the cores to itself
+            runner not in self._runners[:2]
+        ):  # those fill numba's cache for the rest, with the cores to themselves
             self._warm.wait(60)
         while not self._closed.is_set():
             if runner.start():

@@ -41,9 +41,10 @@ class Space(Recipe):
     def scan_seconds(self) -> float:
         """About how long one pass over all pairs takes."""
         n, d = self.x.shape
-        return n * n * (5e-10 + d * (6e-11 if self.metric == "manhattan" else 2e-11))
+        return n * n * (3e-10 + d * 1e-11)
 
     def search_seconds(self) -> float:
+        """Boxes save most of the scan in a few dimensions, and cannot be counted on in many."""
         n, d = self.x.shape
         return n * 3e-6 + min(self.scan_seconds(), n * 1e-7 * 1.7 ** min(d, 40))
 

@@ -12,7 +12,7 @@ from compute.problem import Changes, Problem
 from compute.scores import ari
 from compute.spaces import Space
 from compute.steps import Call, step
-from compute.wording import counted, listed
+from compute.wording import counted
 
 UNSEEN = -2
 MOST_ROWS = {"dbscan": 400, "hierarchical": 50, "kmeans": 400, "gmm": 400}
@@ -157,7 +157,7 @@ def _cost(call: Call[Fit], method: str) -> float:
     if unmet := {text: fix for needed, text, fix in wants if needed}:
         fix = {key: value for changes in unmet.values() for key, value in changes.items()}
         what = "Stepping through needs a few points in a plane, and a method other than HDBSCAN."
-        raise Problem(what, f"Use {listed(unmet)}.", fix=fix)
+        raise Problem(what, f"Use {' and '.join(unmet)}.", fix=fix)
     return 0.1
 
 

@@ -31,27 +31,6 @@ def end_with_parent() -> None:
         threading.Thread(target=watch, daemon=True).start()
 
 
-def warm(lane: str) -> None:
-    """Import and compile what a lane's jobs need, by running it on a few made-up rows."""
-    import numpy as np
-
-    from compute import spaces
-    from compute.geometry import silhouette, trees
-    from compute.geometry.cloud import Cloud
-
-    x = np.random.default_rng(0).normal(size=(100, 3))
-    graph = trees.neighbour_graph(Cloud(x), 10)
-    if lane == "map":
-        spaces.embed(x, graph, 2, 0.3, 0)
-        return
-    import hdbscan  # noqa: F401  (and with it most of scikit-learn)
-    import sklearn.datasets  # noqa: F401
-
-    tree = trees.spanning_tree(graph, trees.bridges(Cloud(x), graph), 3)
-    trees.to_linkage(tree)
-    silhouette.silhouettes(x, "manhattan", trees.components(tree, 90)[None] % 2, np.arange(100))
-
-
 def run(call: "Call", report: "Reporter") -> Problem | None:
     """Compute a step into the cache. Every ending is a result."""
     from compute import steps, store, uploads
@@ -90,6 +69,8 @@ def serve(pipe: Connection, lane: str) -> None:
     # Pages come first when every core is busy.
     with suppress(psutil.Error):
         psutil.Process().nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 5))
+    from compute.kernels import warm
+
     warm(lane)
     try:
         pipe.send(("ready",))

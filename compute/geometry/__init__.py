@@ -1,1 +1,4 @@
-"""Exact distances, neighbours and trees over plain arrays. Nothing here is cached."""
+"""Exact distances, neighbours and trees over plain arrays. No result is cached here.
+
+Numba notices a change only in a kernel's own file. After editing one that others call, empty its cache folder.
+"""
