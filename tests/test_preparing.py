@@ -132,3 +132,11 @@ def test_every_setting_is_in_the_manual():
 
     manual = "".join(path.read_text("utf-8") for path in (ROOT / "docs").glob("*.md"))
     assert [key for key in SETTINGS if f"`{key}`" not in manual] == []
+
+
+def test_transposing_a_mixed_table_names_the_cause():
+    rows = "".join(f"C{i},2024-01-0{i},{i * 7},north,free\n" for i in range(1, 9))
+    data = stored(f"id,day,spend,region,plan\n{rows}".encode(), "mixed.csv")
+    with pytest.raises(Problem, match="After transposing") as raised:
+        _ = link(f"data={data}&read.transpose=yes").prepared
+    assert link(f"data={data}&read.transpose=yes").changed(raised.value.fix).roles.features
