@@ -114,6 +114,10 @@ def test_the_search_is_exact_across_boxes(kind, dims, k, metric):
     np.testing.assert_allclose(
         graph.distances[some], np.take_along_axis(distances, graph.rows[some], 1), rtol=1e-12
     )
+    apart = graph.distances[some, -1] > 0  # any of a row's many copies may be listed
+    distances[np.arange(len(some)), some] = -1
+    if kind == "on a grid":
+        assert (graph.rows[some] == np.argsort(distances, kind="stable")[:, :k])[apart].all()
     assert (np.diff(np.sort(graph.rows)) > 0).all()
     if len(x) < 2000:
         tree = trees.spanning_tree(graph, trees.bridges(cloud, graph), 1)

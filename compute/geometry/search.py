@@ -189,12 +189,13 @@ def _settle(
             reduced_distance(x, order[i], order[j], manhattan) / (spread[i] + spread[j]), core[i], core[j]
         )
         floors[note, lane] = np.nan
-        if cost < costs[q, last]:
+        row = order[j]  # ties go to the first row, so that the tree's shape has no say
+        if cost < costs[q, last] or (cost == costs[q, last] and row < found[q, last]):
             at, filled[lane] = filled[lane], min(filled[lane] + 1, last)
-            while costs[q, at - 1] > cost:
+            while costs[q, at - 1] > cost or (at > 1 and costs[q, at - 1] == cost and found[q, at - 1] > row):
                 costs[q, at], found[q, at] = costs[q, at - 1], found[q, at - 1]
                 at -= 1
-            costs[q, at], found[q, at] = cost, order[j]
+            costs[q, at], found[q, at] = cost, row
 
     # Taken in the order of their ceilings, points hardly need sorting.
     numbers = ceilings.view(np.int32)

@@ -27,7 +27,7 @@ def test_a_look_at_another_method_offers_the_way_back(visit):
 
 
 def test_names_that_a_new_reading_clears_can_be_had_back(visit):
-    table = pd.DataFrame(two_blobs()[0][::5], columns=["x", "y"]).assign(shop=["north", "south"] * 20)
+    table = pd.DataFrame(two_blobs()[::5], columns=["x", "y"]).assign(shop=["north", "south"] * 20)
     one = visit().open(f"/data?data={stored(table.to_csv(index=False).encode(), 'shops.csv')}&name=1:Mine")
     one.changes(one.page.locator('[id="input-read.transpose"] button', has_text="Yes").click)
     assert one.setting("name") is None
@@ -37,7 +37,7 @@ def test_names_that_a_new_reading_clears_can_be_had_back(visit):
 
 def test_a_dropped_file_opens_and_can_be_undone(visit):
     one = visit().open("/?data=moons&method=kmeans")
-    text = "x,y\n" + "\n".join(f"{x},{y}" for x, y in two_blobs()[0])
+    text = "x,y\n" + "\n".join(f"{x},{y}" for x, y in two_blobs())
     files = one.page.evaluate_handle(
         "(text) => { const files = new DataTransfer(); files.items.add(new File([text], 'two.csv')); return files; }",
         text,
