@@ -156,14 +156,13 @@ def _labels(analysis: Analysis, points: np.ndarray, clusters: bool, lift: bool) 
         # A label stands above a cluster that it would hide. Otherwise on a member: a ring's middle is empty.
         above = few or np.sqrt(gaps.mean()) < SMALL * extent
         at = members[members[:, 1].argmax() if above else gaps.argmin()]
-        if not few and any(np.abs(at - other).max() < SMALL * extent for other in taken):
-            continue
+        shift = 22 if few or lift else 14 if above else 0
+        if sum(np.abs(at - other).max() < SMALL * extent for other in taken) % 2:
+            shift -= 20  # out of the way of a larger cluster's label
         taken.append(at)
         text = plain(analysis.names.get(cluster, f"Cluster {cluster}" if few else cluster), 32)
-        label = {"text": f"<b>\u2009{text}\u2009</b>", "name": str(cluster)}
-        labels.append(
-            _at(at) | label | {"yshift": 22 if few or lift else 14 if above else 0} | ({} if above else BOX)
-        )
+        label = {"text": f"<b>\u2009{text}\u2009</b>", "name": str(cluster), "yshift": shift}
+        labels.append(_at(at) | label | ({} if above else BOX))
     return labels
 
 

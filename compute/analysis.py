@@ -115,9 +115,6 @@ class Analysis:
     @cached_property
     def preparation(self) -> Preparation:
         chosen, part = self.roles, None
-        if self["read.transpose"] == "yes" and not (chosen.features or self["text"]):
-            what, remedy = "After transposing, no column holds numbers.", "It suits a table of numbers alone."
-            raise Problem(what, remedy, "read.transpose", {"read.transpose": "no"})
         if self.parent and re.fullmatch(r"-1|[0-9]{1,7}", self["part"]):
             part = parts.members.call(self.parent.preparation, self.parent.call, int(self["part"]))
         elif self.parent:

@@ -193,6 +193,9 @@ def _words(texts: pd.Series, prep: Preparation) -> np.ndarray:
     try:
         weights = TfidfVectorizer(min_df=2, sublinear_tf=True).fit_transform(texts.astype("str").fillna(""))
     except ValueError:
+        if prep.source.options.transpose and not prep.features:
+            what, remedy = "After transposing, no column holds numbers.", "It suits a table of numbers alone."
+            raise Problem(what, remedy, "read.transpose", {"read.transpose": "no"}) from None
         raise Problem(
             f"No two rows of “{prep.text}” share a word.", "Choose another column.", "text"
         ) from None

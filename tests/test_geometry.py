@@ -1,8 +1,12 @@
 """Seeded property tests of the shared structures, against scikit-learn and SciPy."""
 
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pytest
-from helpers import link, on, same_partition
+from helpers import ROOT, link, on, same_partition
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.cluster.hierarchy import cophenet, fcluster, linkage
@@ -181,3 +185,17 @@ def test_centres_and_ellipses_are_carried_onto_linear_maps(settings):
     shown = maps.draw(analysis)
     matrix, offset = maps.from_space(analysis, shown)
     assert analysis.space.x @ matrix + offset == pytest.approx(shown.points)
+
+
+def test_a_processor_with_fewer_registers_finds_the_same_neighbours(tmp_path):
+    x = np.random.default_rng(0).normal(size=(601, 30))
+    np.save(tmp_path / "x.npy", x)
+    code = """if True:
+        import sys, numpy as np
+        from compute.geometry import cloud, scan, trees
+        assert scan.STRIDE == 2
+        np.save(sys.argv[1], trees.neighbour_graph(cloud.Cloud(np.load(sys.argv[1])), 9).rows)
+    """
+    plainest = os.environ | {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": ""}
+    subprocess.run([sys.executable, "-c", code, tmp_path / "x.npy"], cwd=ROOT, env=plainest, check=True)
+    assert (np.load(tmp_path / "x.npy") == np.argsort(cdist(x, x))[:, :9]).all()

@@ -5,6 +5,7 @@ processor. Lanes take the four signs of arithmetic. A comparison gives a whole n
 """
 
 import operator
+import os
 from collections.abc import Callable
 from typing import Any
 
@@ -12,9 +13,12 @@ import numpy as np
 from llvmlite import ir
 from numba import extending, njit, types
 from numba.core.cgutils import get_or_insert_function
+from numba.core.codegen import get_host_cpu_features
 from numba.extending import models, overload, register_model
 
 WIDTH = 32
+# Whether lanes take two registers, not four or more.
+ROOMY = "+avx512f" in os.environ.get("NUMBA_CPU_FEATURES", get_host_cpu_features())
 intrinsic: Any = extending.intrinsic  # its own annotation counts the first argument, which callers leave out
 _VECTOR, _WHOLE = ir.VectorType(ir.FloatType(), WIDTH), ir.VectorType(ir.IntType(32), WIDTH)
 

@@ -13,6 +13,7 @@ import numpy as np
 from compute.threads import blocks
 
 TOLERANCE, MAX_STEPS = 1e-3, 100
+BAND = 96  # rows of a triangular matrix that are multiplied together
 
 
 @dataclass(frozen=True)
@@ -87,9 +88,9 @@ def _squared_lengths(x: np.ndarray, whiten: np.ndarray, centres: np.ndarray) -> 
     lengths = np.zeros((k, len(x)))
     bands = [
         np.concatenate([-centres[:, band, None], whiten[:, band, : band.stop]], axis=2)
-        for band in blocks(d, 96)
+        for band in blocks(d, BAND)
     ]
-    for part in blocks(len(x), max(512 if d > 96 else 64, 100_000 // (k * d))):
+    for part in blocks(len(x), max(512 if d > BAND else 64, 100_000 // (k * d))):
         rows = np.column_stack([np.ones(len(x[part])), x[part]])
         for band in bands:
             width = band.shape[2]

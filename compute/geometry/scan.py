@@ -1,4 +1,4 @@
-"""The one scan over pairs: rough float32 distances from a panel of rows, one in each lane, to four rows at a time."""
+"""The one scan over pairs: rough float32 distances from a panel of rows, one in each lane, to a few rows at a time."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import njit
 
-from compute.geometry.lanes import WIDTH, load, same, save, size, smaller
+from compute.geometry.lanes import ROOMY, WIDTH, load, same, save, size, smaller
 from compute.threads import blocks, in_parallel
 
-STRIDE = 4
+STRIDE = 4 if ROOMY else 2  # enough sums to keep a core busy, and few enough for its registers
 LEADING = 16  # columns that are tried first
 MARGIN = 1e-5  # the relative error that is allowed for beside the absolute one
 
@@ -57,7 +57,7 @@ def add_gap(total: Any, gap: Any, manhattan: bool) -> Any:
 def stride(
     panel: np.ndarray, points: np.ndarray, row: int, manhattan: bool, reach: Any, out: np.ndarray
 ) -> bool:
-    """Put the distances to four rows in `out`, or give up once all are beyond reach. Four sums keep a core busy."""
+    """Put the distances to STRIDE rows in `out`, or give up once all are beyond reach."""
     a = b = c = d = same(0.0)
     # Unsigned indices need no test for a negative.
     i, j, k, m = np.uint64(row), np.uint64(row + 1), np.uint64(row + 2), np.uint64(row + 3)
@@ -67,13 +67,16 @@ def stride(
             own = load(panel, column)
             a = add_gap(a, own - same(points[i, column]), manhattan)
             b = add_gap(b, own - same(points[j, column]), manhattan)
-            c = add_gap(c, own - same(points[k, column]), manhattan)
-            d = add_gap(d, own - same(points[m, column]), manhattan)
-        if not smaller(smaller(a, b), smaller(c, d)) <= reach:
+            if STRIDE == 4:
+                c = add_gap(c, own - same(points[k, column]), manhattan)
+                d = add_gap(d, own - same(points[m, column]), manhattan)
+        closest = smaller(smaller(a, b), smaller(c, d)) if STRIDE == 4 else smaller(a, b)
+        if not closest <= reach:
             return False
         done, upto = upto, upto + upto // 2
     save(out, 0, a)
     save(out, 1, b)
-    save(out, 2, c)
-    save(out, 3, d)
+    if STRIDE == 4:
+        save(out, 2, c)
+        save(out, 3, d)
     return True
