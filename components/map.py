@@ -162,7 +162,7 @@ def _labels(analysis: Analysis, points: np.ndarray, clusters: bool, lift: bool) 
         taken.append(at)
         text = plain(analysis.names.get(cluster, f"Cluster {cluster}" if few else cluster), 32)
         label = {"text": f"<b>\u2009{text}\u2009</b>", "name": str(cluster), "yshift": shift}
-        labels.append(_at(at) | label | ({} if above else BOX))
+        labels.append(_at(at) | label | ({"font": {"shadow": "auto"}} if above else BOX))
     return labels
 
 
