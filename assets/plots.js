@@ -11,7 +11,13 @@
     return bytes;
   };
   deck.toBase64 = (bytes) => (bytes ? btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join("")) : "");
-  deck.forgetFigures = () => (figures = {});
+
+  let map = null, pages = 0;
+  deck.forgetFigures = () => ([figures, pages] = [{}, pages + 1]);
+  new MutationObserver(() => {
+    map ??= document.getElementById("the-map");
+    if (map) document.querySelector("#panel-map .plot:empty")?.append(map);
+  }).observe(document.body, { childList: true, subtree: true });
   deck.umapOnScreen = () => figures.map?.meta.umap ?? "";
 
   deck.themed = (json) => {
@@ -51,7 +57,13 @@
     for (const axis of ["xaxis", "yaxis"]) if (view[axis]) Object.assign(layout[axis], { range: [...view[axis]], autorange: false });
     if (view.camera) layout.scene.camera = view.camera;
     layout.dragmode = view.dragmode ?? layout.dragmode;
+    // What the legend hides stays hidden, with its label, for as long as the legend has the same entries.
+    const hidden = view.hidden?.[layout.meta?.legend] ?? [];
+    for (const trace of figure.data) if (hidden.includes(trace.legendgroup)) trace.visible = "legendonly";
+    for (const label of (layout.scene ?? layout).annotations ?? []) label.visible = !(label.name && hidden.includes(label.name));
+    if (layout.meta?.legend) layout.legend.uirevision = Math.random();
     figures[name] = { json, rows, sets, view, points: layout.uirevision, meta: layout.meta ?? {} };
+    layout.uirevision &&= `${layout.uirevision} ${pages}`; // a new page starts with the whole map
     if (figure.layout.meta?.frames) deck.play(name, json, figure);
     else deck.set({ graph: name }, { figure });
   };
@@ -105,20 +117,25 @@
     view.dragmode = change?.dragmode ?? view.dragmode;
   });
 
-  // A cluster that the legend hides takes its label along. Both go by the cluster's number.
-  callbacks.isolated = handler("restyleData", ({ meta }, _, change, name) => {
-    if (!change || !meta.legendIsClusters) return;
-    const plot = document.querySelector(`#panel-${name} .js-plotly-plot`), scene = plot.layout.scene ? "scene." : "";
-    const hidden = plot.data.filter((trace) => trace.visible === "legendonly").map((trace) => trace.legendgroup.split(" ")[0]);
-    const labels = (plot.layout.scene ?? plot.layout).annotations;
-    const shown = ({ name }) => !name || !hidden.includes(plot.data.some((trace) => trace.legendgroup?.split(" ")[0] === name) ? name : "Smaller");
-    window.Plotly.relayout(plot, Object.fromEntries(labels.map((label, i) => [`${scene}annotations[${i}].visible`, shown(label)])));
+  callbacks.isolated = handler("restyleData", ({ view, json, meta }, _, change, name) => {
+    if (!change || !meta.legend) return;
+    const { data } = document.querySelector(`#panel-${name} .js-plotly-plot`);
+    view.hidden = { [meta.legend]: data.filter((trace) => trace.visible === "legendonly").map((trace) => trace.legendgroup) };
+    show(name, json);
   });
 
-  callbacks.lassoed = handler("selectedData", (figure, points) => {
-    const rows = points.map((point) => rowOf(figure, point)).filter((row) => row !== undefined);
-    if (rows.length) select(rows);
-  });
+  // dcc.Graph would copy every lassoed point into its properties, which takes longer than the redraw.
+  let lassoing;
+  const takeLasso = (plot) => {
+    plot?.removeAllListeners?.("plotly_selected");
+    plot?.on?.("plotly_selected", (lasso) => {
+      const figure = figures[plot.closest(".panel").id.slice("panel-".length)];
+      const rows = (lasso?.points ?? []).map((point) => rowOf(figure, point)).filter((row) => row !== undefined);
+      if (!rows.length) return;
+      clearTimeout(lassoing); // Plotly reports each lasso twice, and the first report may miss its last stretch
+      lassoing = setTimeout(() => select(rows));
+    });
+  };
   document.addEventListener("dblclick", (event) => event.target.closest(".js-plotly-plot") && deck.selection && select([]));
 
   callbacks.clicked = handler("clickData", (figure, [point]) => {
@@ -174,6 +191,7 @@
   document.addEventListener("pointerdown", (event) => {
     pointer = event;
     unhover();
+    takeLasso(event.target.closest?.(".js-plotly-plot"));
     held = lineAt(event);
     if (!held) return;
     event.preventDefault();

@@ -105,12 +105,14 @@ def choose(key, *labels):
     return ready
 
 
-def drag(panel):
+def drag(panel, direction=1):
+    """Far enough to change the result."""
+
     def ready(one, turn):
         x, y = one.pixel(panel, *one.plot(panel, LINE))
         one.page.mouse.move(x, y)
         one.page.mouse.down()
-        by = 12 if turn else -12
+        by = (-50, 50)[turn] * direction
         return lambda: (one.page.mouse.move(x + by, y + by), one.page.mouse.up())
 
     return ready
@@ -143,7 +145,7 @@ GESTURES = {
         "point": mark("map"),
     },
     "/hdbscan?": {"sweep cell": mark("sweep"), "branch": mark("tree")},
-    "/dendrogram?": {"drag the cut": drag("tree"), "linkage": press("Single", "Ward")},
+    "/dendrogram?": {"drag the cut": drag("tree", -2), "linkage": press("Single", "Ward")},
     "/gmm?gmm.k=6": {"drag the threshold": drag("certainty"), "covariance": press("Diag", "Full")},
     "/projection?method=hdbscan": {"point": mark("map"), "colour": press("Where it misleads", "Clusters")},
     "/compare?kmeans.k=6&method=kmeans": {"method": tile("methods")},
@@ -159,7 +161,7 @@ GESTURES = {
 
 def cached_time(one, gesture):
     times = []
-    for turn in range(6):
+    for turn in range(8):
         act = gesture(one, turn % 2)
         one.page.evaluate(WATCH)
         act()

@@ -72,7 +72,6 @@ def register(app: Dash, pages: Sequence[Page], pool: Pool) -> None:
         "hovered": Input({"graph": ALL}, "hoverData"),
         "isolated": Input({"graph": ALL}, "restyleData"),
         "zoomed": Input({"graph": ALL}, "relayoutData"),
-        "lassoed": Input({"graph": ALL}, "selectedData"),
     }.items():
         app.clientside_callback(
             ClientsideFunction("deck", name), source, prevent_initial_call=name != "start"

@@ -14,6 +14,7 @@ from compute.wording import readable
 
 STYLES = len(PALETTE) * len(SYMBOLS)
 IN_LEGEND = 20
+SMALLER = "Smaller ones"
 SHADES = 16
 VIRIDIS = (
     "#440154",
@@ -50,22 +51,25 @@ def _noise(places: np.ndarray, name: str) -> list[Group]:
 
 
 def categories(codes: np.ndarray, names: list[str], nothing: str) -> Colouring:
-    """Codes from 0, commonest first; -1 is drawn first, as grey crosses."""
+    """Codes from 0, commonest first; -1 is drawn first, as grey crosses. The names must be `plain` already."""
     groups = _noise(np.flatnonzero(codes < 0), nothing)
     styles = np.where(codes < IN_LEGEND, codes, IN_LEGEND + (codes - IN_LEGEND) % STYLES)
     for code in np.unique(styles[codes >= 0]).tolist():
-        name = plain(names[code], 24) if code < IN_LEGEND else "Smaller ones"
+        name = names[code] if code < IN_LEGEND else SMALLER
         groups.append(
             Group(np.flatnonzero(styles == code), {"color": colour(code), "symbol": symbol(code)}, name)
         )
     return Colouring(groups)
 
 
+def entry(analysis: Analysis, cluster: int) -> str:
+    """What the legend lists a cluster under."""
+    return plain(f"{cluster} {analysis.names.get(cluster, '')}", 24) if cluster < IN_LEGEND else SMALLER
+
+
 def clusters(analysis: Analysis) -> Colouring:
     shown = range(min(analysis.fit.clusters, IN_LEGEND))
-    return categories(
-        analysis.fit.labels, [f"{c} {analysis.names.get(c, '')}".strip() for c in shown], "Noise"
-    )
+    return categories(analysis.fit.labels, [entry(analysis, cluster) for cluster in shown], "Noise")
 
 
 def matched(analysis: Analysis, shades: np.ndarray) -> Colouring:
@@ -166,5 +170,5 @@ def _of_column(values: pd.Series, title: str, discrete: bool = False) -> Colouri
     counts = values.value_counts()
     levels = counts.index.sort_values() if len(counts) <= IN_LEGEND else counts.index
     return categories(
-        levels.get_indexer(values), [readable(level) for level in levels[:IN_LEGEND]], "No value"
+        levels.get_indexer(values), [plain(readable(level), 24) for level in levels[:IN_LEGEND]], "No value"
     )

@@ -5,6 +5,7 @@ interactive (assets/plots.js):
 
 - a trace's `rows`: the source row of each point, for hover, click and the lasso
 - a trace's `set`: the settings that a click on each point, or heat map cell, changes
+- the layout's `legend`: its entries; while they stay the same, so does what a click on them has hidden
 - the layout's `drag`: the setting that the first shape, a line, stands for
 """
 

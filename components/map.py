@@ -108,11 +108,11 @@ def scatter(
     return figure(
         overlay.under + traces + over,
         showlegend=bool(named - {""}) and not (analysis["present"] == "1" and analysis["color"] == "cluster"),
-        legend=legend | {"x": 0.5, "xanchor": "center", "tracegroupgap": 0, "uirevision": f"{sorted(named)}"},
+        legend=legend | {"x": 0.5, "xanchor": "center", "tracegroupgap": 0},
         uirevision=shown.key,  # zoom survives recolouring
         meta={
             "umap": analysis.preparation.key if shown.kind == "umap" else "",
-            "legendIsClusters": analysis["color"] == "cluster",
+            "legend": f"{sorted(named)}",
         },
         **layout,
     )
@@ -161,7 +161,11 @@ def _labels(analysis: Analysis, points: np.ndarray, clusters: bool, lift: bool) 
             shift -= 20  # out of the way of a larger cluster's label
         taken.append(at)
         text = plain(analysis.names.get(cluster, f"Cluster {cluster}" if few else cluster), 32)
-        label = {"text": f"<b>\u2009{text}\u2009</b>", "name": str(cluster), "yshift": shift}
+        label = {
+            "text": f"<b>\u2009{text}\u2009</b>",
+            "name": colouring.entry(analysis, cluster) if analysis["color"] == "cluster" else "",
+            "yshift": shift,
+        }
         labels.append(_at(at) | label | ({"font": {"shadow": "auto"}} if above else BOX))
     return labels
 

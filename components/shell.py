@@ -97,6 +97,8 @@ def layout(pages: Sequence[Page]) -> html.Div:
             html.Header(header),
             html.Div([html.Div(id="notices"), html.Div(id="lesson")], id="above"),
             html.Div(id="page"),
+            # Starting WebGL is the slowest part of a page, so one map serves them all: plots.js moves it in.
+            html.Div(html.Div(_graph("map"), id="the-map"), hidden=True),
             html.Div(status, id="status", role="status"),
             dcc.Store("clears", data=controls.CLEARS),
             *(dcc.Store(name) for name in ("address", "drawn", "wanted", "ended", "progress")),
@@ -112,10 +114,14 @@ def panel_class(panel: Panel, state: str) -> str:
     return f"panel {panel.place} {state}"
 
 
-def _section(panel: Panel) -> html.Section:
-    graph = dcc.Graph(
-        {"graph": panel.name}, responsive=True, clear_on_unhover=True, config=GRAPH_CONFIG, className="graph"
+def _graph(name: str) -> dcc.Graph:
+    return dcc.Graph(
+        {"graph": name}, responsive=True, clear_on_unhover=True, config=GRAPH_CONFIG, className="graph"
     )
+
+
+def _section(panel: Panel) -> html.Section:
+    graph = None if panel.name == "map" else _graph(panel.name)
     parts = [
         html.H2(panel.title) if panel.title else None,
         html.Div(id=slot(panel, "top"), className="top"),

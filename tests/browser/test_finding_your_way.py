@@ -81,3 +81,19 @@ def test_one_button_makes_any_table_fit_for_stepping_through(visit):
     one = visit().open("/steps")
     one.press("Do that")
     expect(one.page.locator("#caption")).to_contain_text("No point has been visited")
+
+
+def test_one_map_serves_every_page_and_starts_whole_on_each(visit):
+    one = visit().open("/?data=digits&map=pca")
+    whole = one.plot("map", SPAN)
+    one.plot("map", "(plot) => { window.first = plot.querySelector('canvas'); }")
+    one.page.locator('#panel-map [data-val="zoom"]').click()
+    one.drag("map", (-5, -5), (5, 5))
+    one.page.locator("#panel-map .legendtoggle").nth(1).click()
+    expect(one.page.locator("#panel-map .annotation-text")).not_to_have_count(10)
+    assert one.plot("map", SPAN) < whole / 2
+    for name in ("Data", "HDBSCAN", "Explore"):
+        tab(one, name)
+    assert one.plot("map", "(plot) => window.first === plot.querySelector('canvas')")
+    assert one.plot("map", "(plot) => plot._fullData.every((trace) => trace.visible === true)")
+    assert one.plot("map", SPAN) == pytest.approx(whole, rel=0.02)
