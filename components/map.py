@@ -143,7 +143,7 @@ def _labels(analysis: Analysis, points: np.ndarray, clusters: bool, lift: bool) 
     labels, few = [], len(points) <= NAMED_ROWS
     if few:
         names = analysis.row_names(analysis.prepared.rows)
-        style = {"font": {"color": MUTED}, "xanchor": "left", "xshift": 7, "yshift": -9}
+        style = {"font": {"color": MUTED}, "xanchor": "left", "xshift": 10, "yshift": -13}
         labels += [
             _at(point) | style | {"text": plain(name, 16)} for point, name in zip(points, names, strict=True)
         ]

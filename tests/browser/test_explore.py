@@ -93,6 +93,18 @@ def test_bad_values_and_empty_results_say_what_to_do(visit):
     expect(one.page.locator("#panel-map")).to_contain_text("can invent groups")
 
 
+def test_a_quick_lasso_counts_its_last_stretch(visit):
+    one, points = visit().open("/?map=pca"), maps.draw(link("map=pca")).points
+    first, *rest = (one.pixel("map", *corner) for corner in ((-20, -20), (20, -20), (20, 20), (-20, 20)))
+    one.page.mouse.move(*first)
+    one.page.mouse.down()
+    for corner in rest:
+        one.page.mouse.move(*corner)
+    one.page.mouse.up()
+    expect(one.page.locator("#panel-selection")).to_contain_text("rows selected")
+    assert one.settle().selected() == pytest.approx((np.abs(points) < 20).all(axis=1).sum(), rel=0.03)
+
+
 def test_hover_lasso_zoom_and_exploring_inside(visit):
     one = visit().open("/?map=pca")
     points = maps.draw(link("map=pca")).points
