@@ -1,14 +1,17 @@
 import csv
 import io
 import shutil
+from contextlib import contextmanager
 
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import Server, link, stored, two_blobs, until
+from filelock import FileLock
+from helpers import Server, link, stored, two_blobs
 from playwright.sync_api import expect
 
-from compute import maps, steps
+from compute import home, maps, steps, store
+from compute.methods import hierarchical
 
 PICTURE = (
     "(plot) => JSON.stringify(plot._fullData.map((trace) => [trace.name, trace.marker.color, [...trace.x]]))"
@@ -138,39 +141,38 @@ def test_upload(visit, name):
     expect(one.page.locator("#data-name")).to_have_text(name)
 
 
-def slow_link(seed):
-    points = np.random.default_rng(seed).normal(size=(9000, 90))
-    return (
-        f"/?data={stored(points)}&map=pca&method=hierarchical&hierarchical.linkage=average&hierarchical.k=3"
+@contextmanager
+def stalled_link(seed):
+    """A link whose job cannot end inside the block, since the lock of its step is held."""
+    points = np.random.default_rng(seed).normal(size=(4000, 30))
+    search = (
+        f"data={stored(points)}&method=hierarchical&hierarchical.linkage=average&hierarchical.k=3&map=pca"
     )
+    with FileLock(home.folder("locks") / hierarchical.dendrogram.call(link(search).space, "average").key):
+        yield f"/?{search}"
 
 
 def test_cancel_stops_only_the_visitor_who_pressed_it(visit):
-    address, leaver, stayer = (
-        slow_link(1),
-        visit().open("/?data=six-points"),
-        visit().open("/?data=six-points"),
-    )
-    for visitor in (stayer, leaver):
-        visitor.page.evaluate("(url) => { history.pushState(null, '', url); deck.draw(); }", address)
-    expect(leaver.page.locator("#stage")).to_have_text("Merging rows")
-    leaver.page.get_by_role("button", name="Cancel").click()
-    expect(leaver.page.locator("#panel-map")).to_contain_text("Cancelled")
+    leaver, stayer = (visit().open("/?data=six-points") for _ in range(2))
+    with stalled_link(1) as address:
+        for visitor in (stayer, leaver):
+            visitor.page.evaluate("(url) => { history.pushState(null, '', url); deck.draw(); }", address)
+            expect(visitor.page.locator("#stage")).to_have_text("Merging rows")
+        leaver.page.get_by_role("button", name="Cancel").click()
+        expect(leaver.page.locator("#panel-map")).to_contain_text("Cancelled")
     expect(stayer.settle().headline).to_contain_text("3 clusters")
     leaver.page.get_by_role("button", name="Retry").click()
     expect(leaver.headline).to_contain_text("3 clusters")
 
 
 def test_a_killed_worker_and_a_deleted_cache_end_in_a_message_and_a_retry(visit, server):
-    from compute import home, store
-
     one = visit()
-    one.page.goto(one.url + slow_link(2))
-    expect(one.page.locator("#stage")).to_have_text("Merging rows")
-    until(lambda: [worker for worker in server.workers() if worker.cpu_percent(0.1) > 50])
-    for worker in server.workers():
-        worker.kill()
-    expect(one.page.locator("#panel-map")).to_contain_text("worker stopped")
+    with stalled_link(2) as address:
+        one.page.goto(one.url + address)
+        expect(one.page.locator("#stage")).to_have_text("Merging rows")
+        for worker in server.workers():
+            worker.kill()
+        expect(one.page.locator("#panel-map")).to_contain_text("worker stopped")
     store.close()
     shutil.rmtree(home.folder("cache"), ignore_errors=True)
     one.page.get_by_role("button", name="Retry").click()
