@@ -111,9 +111,8 @@ class LocalPool(Pool):
             runner.stop()
 
     def _tend(self, runner: Runner) -> None:
-        if (
-            runner not in self._runners[:2]
-        ):  # those fill numba's cache for the rest, with the cores to themselves
+        # The first two fill numba's cache for the rest, with the cores to themselves.
+        if runner not in self._runners[:2]:
             self._warm.wait(60)
         while not self._closed.is_set():
             if runner.start():

@@ -30,10 +30,9 @@ class Space(Recipe):
         return len(self.x)
 
     def cloud(self) -> Cloud:
+        """Kept in memory only: one job's searches share its tree, which is quicker to build than to store."""
         cloud = store.get(self.key)
-        if (
-            cloud is store.MISSING
-        ):  # one job's searches share its tree, which is quicker to build than to store
+        if cloud is store.MISSING:
             cloud = Cloud(self.x, self.metric)
             store.remember(self.key, cloud, 2 * cloud.x.nbytes)
         return cloud

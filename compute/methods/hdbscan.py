@@ -51,7 +51,7 @@ def _cap_copies(density: np.ndarray, labels: np.ndarray, space: Space, size: int
     np.minimum(density, caps[labels], out=density)
 
 
-def _select(condensed: Condensed, selection: str) -> np.ndarray:
+def _select(condensed: Condensed, stabilities: np.ndarray, selection: str) -> np.ndarray:
     """Each branch's cluster, or -1. The package is slow over rows, so it gets one stand-in row for each branch."""
     # Private, since no public function selects from a given tree. The version is bounded.
     from hdbscan._hdbscan_tree import get_clusters
@@ -66,18 +66,18 @@ def _select(condensed: Condensed, selection: str) -> np.ndarray:
     table["child"] = np.append(count + every[1:], every)
     table["lambda_val"] = np.append(condensed.birth[1:], condensed.deaths())
     table["child_size"] = 1 + (table["child"] > count)  # only tells branches from rows
-    stabilities = dict(enumerate(condensed.stabilities().tolist(), count))
-    return get_clusters(table, stabilities, selection)[0]
+    return get_clusters(table, dict(enumerate(stabilities.tolist(), count)), selection)[0]
 
 
 @step("Selecting HDBSCAN clusters", lambda space, size, *_: len(space) * (2e-7 + 1e-5 / size))
 def fit(space: Space, size: int, min_samples: int, selection: str) -> Fit:
     condensed = condense(hierarchy(space, min_samples), size)
-    clusters = _select(condensed, selection)
+    stabilities = condensed.stabilities()
+    clusters = _select(condensed, stabilities, selection)
     labels, order = by_size(clusters[condensed.home])
     highest = np.unique(clusters, return_index=True)[1][1:]  # the root is in no cluster
     branches = highest[order]
-    persistence = condensed.stabilities()[branches] / (condensed.size[branches] * condensed.leaves_at.max())
+    persistence = stabilities[branches] / (condensed.size[branches] * condensed.leaves_at.max())
     _cap_copies(condensed.leaves_at, labels, space, size, min_samples)
     end = np.append(condensed.deaths()[branches], np.nan)[labels]
     return Fit(
