@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from compute import table as limits
 from compute.problem import Problem
-from compute.reading import read_cells, read_table
+from compute.reading import encodings, read_cells, read_table, sheets
 from compute.table import ReadOptions
 
 CLEAN = "name,height,weight\nAnn,1.5,60\nBo,1.75,82\nCy,1.62,71\nDi,1.8,90\n"
@@ -121,6 +121,67 @@ def test_an_accent_far_into_the_file(read, encoding):
     last = "Le coût du logement est très élevé à côté de la forêt, même en été"
     text = "ville;n\n" + "Paris;1\n" * 40_000 + f"{last};2\n"
     assert read(text.encode(encoding)).frame["ville"].iloc[-1] == last
+
+
+def listing(*words):
+    return "name;n\n" + "".join(f"{word};{i}\n" for i, word in enumerate(words))
+
+
+WRITTEN_IN = [
+    ("windows-1252", ["Müller", "Köln", "12 € netto"]),
+    ("windows-1252", ["from £301", "from £111", "from £143"]),
+    ("windows-1252", ["José", "Muñoz", "São Paulo"]),
+    ("windows-1252", ["Café", "Tea", "Milk"]),
+    ("windows-1251", ["Москва", "Новосибирск", "Екатеринбург"]),
+    ("windows-1253", ["Αθήνα", "Θεσσαλονίκη", "Ηράκλειο"]),
+    ("cp932", ["東京の店①", "大阪のコーヒー", "さっぽろ"]),
+    ("gb18030", ["北京市", "上海市", "广州市"]),
+    ("utf-16", ["Müller", "Москва", "東京"]),
+    ("utf-32", ["Müller", "Москва", "東京"]),
+]
+
+
+@pytest.mark.parametrize(("encoding", "words"), WRITTEN_IN)
+def test_the_encoding_is_found_and_heads_the_menu(read, tmp_path, encoding, words):
+    table = read(listing(*words).encode(encoding))
+    assert (values(table)["name"], table.how.encoding) == (words, encoding)
+    menu = encodings(tmp_path / "upload")
+    assert next(iter(menu)) == encoding and words[0].split()[-1] in menu[encoding]
+    assert max(map(len, menu.values())) <= 36
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp932"])
+@pytest.mark.parametrize("shift", range(3))
+def test_a_long_file_is_not_misjudged_for_a_split_character(read, tmp_path, encoding, shift):
+    word = "さっぽろのコーヒー" * 100
+    assert read(listing("x" * shift, *[word] * 600).encode(encoding)).how.encoding == encoding
+    assert "さっぽろ" in encodings(tmp_path / "upload")[encoding]
+
+
+def test_the_menu_previews_each_encoding_even_if_the_table_is_broken(refusal, tmp_path):
+    refusal(gzip.compress('name;paid\nMüller;12 €\nMüller;"3 €\n'.encode("cp1252")))
+    menu = encodings(tmp_path / "upload")
+    assert menu["windows-1252"] == "Western: Müller, 12 €"
+    assert menu["windows-1251"] == "Cyrillic: Mьller, 12 Ђ"
+    assert "utf-8" not in menu
+
+
+@pytest.mark.parametrize("encoding", ["windows-1250", "mac-roman", "cp850", "utf-16-le"])
+def test_the_menu_offers_what_is_not_detected(read, tmp_path, encoding):
+    table = read(listing("Müller", "Köln").encode(encoding), encoding=encoding)
+    assert values(table)["name"] == ["Müller", "Köln"]
+    assert encodings(tmp_path / "upload")[table.how.encoding].endswith(": Müller, Köln")
+
+
+def test_only_text_has_encodings_and_only_a_workbook_has_sheets(refusal, tmp_path):
+    path, book = tmp_path / "upload", workbook(Data=[["n"], [7]], Blank=[])
+    assert "empty" in refusal(book, "a.xlsx", sheet="Blank").what
+    assert (encodings(path), sheets(path, "a.xlsx")) == ({}, ("Data", "Blank"))
+    path.write_text(CLEAN)
+    assert (encodings(path), sheets(path, "a.xlsx")) == ({"utf-8": "Unicode"}, ())
+    for content in (b"", book[:900], npy(np.ones(3)), b"%PDF-1.7 \xe2", gzip.compress(b"a,b")[:-5]):
+        path.write_bytes(content)
+        assert (encodings(path), sheets(path, "a.xlsx")) == ({}, ())
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,13 +11,15 @@ import pandas as pd
 from compute.problem import Problem
 from compute.reading.arrays import read_npy, read_parquet
 from compute.reading.columns import type_table
-from compute.reading.delimited import read_delimited
+from compute.reading.decoding import unpack
+from compute.reading.delimited import OTHER_FORMAT, read_delimited
 from compute.reading.limits import check_bytes, check_shape
+from compute.reading.previews import previews
 from compute.reading.raw import Raw, named, transposed
-from compute.reading.workbook import read_workbook
+from compute.reading.workbook import read_workbook, sheet_names
 from compute.table import ReadOptions, Table
 
-__all__ = ["format_of", "read_cells", "read_table", "table_from_frame"]
+__all__ = ["encodings", "format_of", "read_cells", "read_table", "sheets", "table_from_frame"]
 
 # A file's first bytes are more reliable than its name: many an ".xls" is tab-separated text.
 SIGNATURES = {
@@ -42,6 +45,22 @@ def read_cells(path: Path, filename: str, options: ReadOptions) -> pd.DataFrame:
 def table_from_frame(frame: pd.DataFrame) -> Table:
     """Type a frame that is already in memory. Its index is ignored."""
     return type_table(named(Raw(frame, ReadOptions(), header=list(frame.columns))))
+
+
+def encodings(path: Path) -> dict[str, str]:
+    """Values for `read.encoding`, each with a label such as "Western: Müller". Empty unless the file is text."""
+    with suppress(Problem):
+        if format_of(path, path.name) == "text" and not OTHER_FORMAT.match((data := unpack(path))[:1000]):
+            return previews(data)
+    return {}
+
+
+def sheets(path: Path, filename: str) -> tuple[str, ...]:
+    """The names of a workbook's sheets. Empty for other formats, and for a file that cannot be opened."""
+    with suppress(Problem):
+        if format_of(path, filename) == "workbook":
+            return sheet_names(path)
+    return ()
 
 
 def format_of(path: Path, filename: str) -> str:

@@ -1,17 +1,29 @@
 """From the bytes of a text file, plain or gzipped, to UTF-8."""
 
+import codecs
 import gzip
 import io
-import re
 import zlib
 from pathlib import Path
+
+from chardetng_py import EncodingDetector
 
 from compute import table
 from compute.problem import Problem
 from compute.reading.limits import check_unpacked
 from compute.reading.wording import FORMATS, quoted
 
-SAMPLE_BYTES = 200_000
+EXCERPT_BYTES = 1_000_000  # the detector reads under 10 MB a second
+# UTF-32's little-endian mark begins with UTF-16's, so it comes first.
+MARKS = {
+    codecs.BOM_UTF8: "utf-8",
+    codecs.BOM_UTF32_LE: "utf-32",
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+}
+# The detector uses the web's names, which stand for Windows' larger sets of characters.
+SUPERSETS = {"shift_jis": "cp932", "euc-kr": "cp949", "big5": "cp950"}
 
 
 def unpack(path: Path) -> bytes:
@@ -27,31 +39,39 @@ def unpack(path: Path) -> bytes:
         raise Problem("The gzip file is damaged or cut short.", "Pack or copy it again.") from error
 
 
+def excerpt(data: bytes) -> bytes:
+    """At most EXCERPT_BYTES, from shortly before the first byte that is not ASCII."""
+    blocks = range(0, len(data), 4096)
+    start = next((i for i in blocks if not data[i : i + 8192].isascii()), 0)
+    return data[start : start + EXCERPT_BYTES]
+
+
+def detect(part: bytes) -> str:
+    """The encoding of a file, given its excerpt."""
+    if marked := next((name for mark, name in MARKS.items() if part.startswith(mark)), None):
+        return marked
+    detector = EncodingDetector()
+    detector.feed(part, last=len(part) < EXCERPT_BYTES)
+    # Without a Western domain, £12 is Polish Ł12. With one, other Latin alphabets pass for Western.
+    name = detector.guess(tld=b"uk", allow_utf8=True).lower()
+    return SUPERSETS.get(name, name)
+
+
 def decode(data: bytes, encoding: str | None) -> tuple[bytes, str]:
     """The text as UTF-8, and the encoding it had."""
-    if encoding is None:
-        import chardet
-
-        # A large file's first accent may come late, and many plain lines would drown a few telling ones.
-        accent = None if data.isascii() else re.search(rb"[\x80-\xff]", data)
-        start = max(0, accent.start() - 1000) // 4 * 4 if accent else 0
-        lines = data[start : start + SAMPLE_BYTES].split(b"\n")
-        sample = b"\n".join(line for i, line in enumerate(lines) if i < 4 or not line.isascii())
-        encoding = chardet.detect(sample, prefer_superset=bool(accent))["encoding"]
-        encoding = "utf-8" if encoding == "ascii" else encoding
+    encoding = (encoding or detect(excerpt(data))).lower()
+    binary = Problem("The file holds binary data, not a table.", FORMATS, "read.encoding")
     try:
-        text = data.decode(encoding) if encoding else "\0"
+        text = data.decode(encoding)
     except LookupError as error:
         what = f"{quoted(encoding)} is not a known encoding."
         raise Problem(what, "Try utf-8, utf-16 or windows-1252.", "read.encoding") from error
     except UnicodeError as error:
+        if b"\0" in data and not encoding.startswith("utf"):
+            raise binary from error
         line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
         what = f"Line {line:,} is not valid {encoding} text."
         raise Problem(what, "Choose another encoding, or save the file as UTF-8.", "read.encoding") from error
-    if not encoding or "\0" in text:
-        raise Problem(
-            "The file holds binary data, not a table.",
-            FORMATS,
-            "read.encoding",
-        )
-    return text.removeprefix("\ufeff").encode(), encoding.lower()
+    if "\0" in text:
+        raise binary
+    return text.removeprefix("\ufeff").encode(), encoding

@@ -16,7 +16,7 @@ from pyarrow import csv as arrow_csv
 
 from compute import table
 from compute.problem import Problem
-from compute.reading.decoding import SAMPLE_BYTES, decode, unpack
+from compute.reading.decoding import decode, unpack
 from compute.reading.layout import HEAD_ROWS, filled, find_start, is_footnote, tidy
 from compute.reading.limits import check_shape
 from compute.reading.numbers import is_number
@@ -25,6 +25,7 @@ from compute.reading.wording import FORMATS, quoted
 from compute.table import ReadOptions
 from compute.wording import counted
 
+SAMPLE_BYTES = 200_000
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "space": " "}
 QUOTED_CELL = re.compile(r'(?<![^,;\t|\n])"[^"]*(?:""[^"]*)*"')
 OTHER_FORMAT = re.compile(rb'\s*(%PDF|<\?xml|<!doctype|<html|\[?\s*\{\s*")', re.IGNORECASE)

@@ -5,11 +5,13 @@ from __future__ import annotations
 import re
 import zipfile
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
+import python_calamine as calamine
 
 from compute.problem import Problem
 from compute.reading.layout import HEAD_ROWS, find_start, tidy
@@ -19,28 +21,14 @@ from compute.reading.wording import examples, quoted
 from compute.table import ReadOptions
 
 
-def read_workbook(path: Path, options: ReadOptions) -> Raw:
-    import python_calamine as calamine
-
+@contextmanager
+def _opened(path: Path) -> Iterator[calamine.CalamineWorkbook]:
+    """The workbook. Whatever goes wrong while it is read becomes a Problem."""
     try:
         if zipfile.is_zipfile(path):
             _check_archive(path)
-        with (
-            path.open("rb") as file,
-            calamine.CalamineWorkbook.from_filelike(file) as book,
-        ):
-            about = [one for one in book.sheets_metadata if one.typ == calamine.SheetTypeEnum.WorkSheet]
-            sheets = tuple(one.name for one in about)
-            visible = [one.name for one in about if one.visible == calamine.SheetVisibleEnum.Visible]
-            if options.sheet is not None and options.sheet not in sheets:
-                what = f"The workbook has no sheet {quoted(options.sheet)}."
-                raise Problem(what, f"Choose one of {examples(sheets, 10)}.", "read.sheet")
-            choices = visible if options.sheet is None else [options.sheet]
-            # Notes run down one column, so a sheet's first column does not count towards its size.
-            loaded = (book.get_sheet_by_name(name, load_merged_cells=False) for name in choices)
-            sheet = max(loaded, key=lambda s: (s.height * (s.width - 1), s.height))
-            check_shape(sheet.height - 1, sheet.width, options.transpose)
-            rows = sheet.to_python(skip_empty_area=False)
+        with path.open("rb") as file, calamine.CalamineWorkbook.from_filelike(file) as book:
+            yield book
     except calamine.PasswordError as error:
         raise Problem("The workbook is protected by a password.", "Save a copy without one.") from error
     except (calamine.CalamineError, zipfile.BadZipFile, zlib.error, OSError, ValueError) as error:
@@ -48,6 +36,31 @@ def read_workbook(path: Path, options: ReadOptions) -> Raw:
             "The file is not an Excel workbook, or is damaged or cut short.",
             "If it is a zip archive, unpack it first. Otherwise save it again, or as CSV.",
         ) from error
+
+
+def _sheets(book: calamine.CalamineWorkbook) -> dict[str, bool]:
+    """Each sheet of cells, and whether it is visible."""
+    about = (one for one in book.sheets_metadata if one.typ == calamine.SheetTypeEnum.WorkSheet)
+    return {one.name: one.visible == calamine.SheetVisibleEnum.Visible for one in about}
+
+
+def sheet_names(path: Path) -> tuple[str, ...]:
+    with _opened(path) as book:
+        return tuple(_sheets(book))
+
+
+def read_workbook(path: Path, options: ReadOptions) -> Raw:
+    with _opened(path) as book:
+        sheets = _sheets(book)
+        if options.sheet is not None and options.sheet not in sheets:
+            what = f"The workbook has no sheet {quoted(options.sheet)}."
+            raise Problem(what, f"Choose one of {examples(list(sheets), 10)}.", "read.sheet")
+        choices = [name for name in sheets if sheets[name]] if options.sheet is None else [options.sheet]
+        # Notes run down one column, so a sheet's first column does not count towards its size.
+        loaded = (book.get_sheet_by_name(name, load_merged_cells=False) for name in choices)
+        sheet = max(loaded, key=lambda s: (s.height * (s.width - 1), s.height))
+        check_shape(sheet.height - 1, sheet.width, options.transpose)
+        rows = sheet.to_python(skip_empty_area=False)
     if not rows:
         raise Problem(
             f"The sheet {quoted(sheet.name)} is empty.", "Choose another sheet or file.", "read.sheet"
@@ -56,7 +69,7 @@ def read_workbook(path: Path, options: ReadOptions) -> Raw:
     if len(sheets) > 1 and options.sheet is None:
         notes.insert(0, f"Of {len(sheets)} sheets, the largest was read: {quoted(sheet.name)}.")
     how = ReadOptions(sheet=sheet.name, decimal=options.decimal, header=options.header, skip=skip)
-    source = tidy(Raw(pd.DataFrame(rows[skip:], dtype=object), how, sheets=sheets, notes=notes))
+    source = tidy(Raw(pd.DataFrame(rows[skip:], dtype=object), how, sheets=tuple(sheets), notes=notes))
     cells = source.cells.mask(source.cells == "").infer_objects()
     return replace(source, cells=cells.apply(_whole))
 
