@@ -5,62 +5,78 @@
   const set = (deck.set = (id, props) => window.dash_clientside.set_props(id, props));
   deck.base = () => JSON.parse(document.getElementById("_dash-config").textContent).requests_pathname_prefix;
   deck.path = () => "/" + location.pathname.slice(deck.base().length);
+  deck.post = (path, body) => fetch(deck.base() + path, { method: "POST", body });
   deck.have = {}; // a hash of each part on screen, so that the server sends only what differs
   deck.values = {};
 
-  let clears = {}, frame = null, stopped = {}, jobs = [], table = null, exporting = "", suggested = null;
+  // Servers and proxies refuse a long query, and are never sent what follows a #.
+  const LONGEST_QUERY = 7000;
+  deck.params = (url = location) => new URLSearchParams(url.search || (url.hash.includes("=") ? url.hash.slice(1) : ""));
+  const address = (deck.address = (path, params) => {
+    const search = params.toString().replaceAll("%2C", ",").replaceAll("%3A", ":");
+    return deck.base() + path.slice(1) + (search && (search.length > LONGEST_QUERY ? "#" : "?") + search);
+  });
+  const reading = (params) => new URLSearchParams([...params].filter(([key]) => key === "data" || key.startsWith("read."))).toString();
+
+  let clears = {}, kept = {}, frame = null, stopped = {}, jobs = [], table = null, exporting = "", suggested = null;
   let left = null; // the method that was showing before a look at the methods' own pages
+  let lastRead = null; // the last address whose table could be read: its columns are those that the settings name
   let number = 0, askedAt = 0, again = false, offline = false, heardAt = 0;
 
   // One request at a time; changes made meanwhile are drawn together by the next.
   const draw = (deck.draw = () => {
     document.body.dataset.state = "drawing";
     if (askedAt) return void (again = true);
-    const params = new URLSearchParams(location.search);
-    const rows = [...params].filter(([key]) => key === "data" || key.startsWith("read.")).join();
-    if (rows !== table) deck.selection = null;
-    table = rows;
+    const params = deck.params(), readAs = lastRead ? reading(deck.params(lastRead)) : "";
+    if (reading(params) !== table) deck.selection = null;
+    table = reading(params);
     [askedAt, again] = [Date.now(), false];
     set("address", {
       data: {
-        number: ++number, path: deck.path(), search: location.search, frame, stopped,
+        number: ++number, path: deck.path(), search: params.toString(), read_as: readAs === table ? "" : readAs, frame, stopped,
         have: { ...deck.have }, selection: deck.toBase64(deck.selection), umap: deck.umapOnScreen(), export: exporting,
       },
     });
   });
 
-  const address = (path, params) => {
-    const search = params.toString().replaceAll("%2C", ",").replaceAll("%3A", ":");
-    return deck.base() + path.slice(1) + (search && "?" + search);
+  // Resolves once the page shows the present address, though parts of it may still wait for a job.
+  deck.whenDrawn = async () => {
+    for (let calm = 0; calm < 3; calm = askedAt || !number ? 0 : calm + 1) {
+      await new Promise(requestAnimationFrame); // Dash and Plotly take a frame each to show an answer
+    }
   };
 
   const changed = (changes, path) => {
-    const params = new URLSearchParams(location.search);
+    const params = deck.params(), texts = (value) => (value == null ? [] : [value].flat().map(String));
     // Tuning a suggestion, or opening its method's page, starts from the suggested values.
     const own = suggested && (path === suggested.page || Object.keys(changes).some((key) => key.startsWith(`${suggested.changes.method}.`)));
     if (own) changes = { ...suggested.changes, ...changes };
     if (path !== deck.path() || "data" in changes) for (const key of ["lesson", "step", "reveal"]) params.delete(key);
-    for (const [key, value] of Object.entries(changes)) {
-      if (params.get(key) !== String(value)) for (const other of clears[key] ?? []) params.delete(other);
-    }
+    // Choosing what is already on clears nothing.
+    const now = (key) => (params.has(key) || changes[key] === null ? params.getAll(key) : texts(deck.values[key]));
+    const moved = Object.keys(changes).filter((key) => JSON.stringify(now(key)) !== JSON.stringify(texts(changes[key])));
+    for (const key of moved) for (const other of clears[key] ?? []) params.delete(other);
     if (path !== deck.path()) for (const key of ["branch", "find", "only", "page", "profiles"]) params.delete(key);
-    for (const [key, value] of Object.entries(changes)) {
+    for (const [key, value] of Object.entries(Object.assign({}, ...moved.map((key) => kept[key]), changes))) {
       params.delete(key);
-      if (value !== null) for (const item of [value].flat().length ? [value].flat() : [""]) params.append(key, item);
+      if (value !== null) for (const item of texts(value).length ? texts(value) : [""]) params.append(key, item);
     }
     return address(path, params);
   };
 
+  deck.offerUndo = (text, url) => deck.offer(text, "Undo", () => deck.go({}, { url }));
+
   deck.go = (changes, { path = deck.path(), replace = false, url } = {}) => {
     if (url || Object.keys(changes).length) left = null;
-    url ??= changed(changes, path);
+    if (url || "data" in changes) lastRead = null;
+    const before = location.href, after = new URL(url ?? changed(changes, path), before);
     if (path !== deck.path()) scrollTo(0, 0), deck.toast("");
-    const before = location.href, after = new URL(url, before).searchParams;
-    if (new URLSearchParams(location.search).has("name") && !after.has("name") && Object.keys(changes).some((key) => key in clears)) {
-      deck.offer("The names were cleared, since the rows are different.", "Undo", () => deck.go({}, { url: before }));
+    // Other data clears the names, and so does leaving a part. Going into one keeps them for the way back.
+    const otherRows = ("data" in changes || "part" in changes) && typeof changes.part !== "string";
+    if (otherRows && deck.params().getAll("name").some((name) => !deck.params(after).has("name", name))) {
+      deck.offerUndo("The names were cleared, since the rows are different.", before);
     }
-    history[replace || url === location.pathname + location.search ? "replaceState" : "pushState"](null, "", url);
-    stopped = {};
+    history[replace || after.href === before ? "replaceState" : "pushState"](null, "", after);
     draw();
   };
 
@@ -84,7 +100,7 @@
   };
 
   addEventListener("popstate", () => {
-    [stopped, left] = [{}, null];
+    [left, lastRead] = [null, null];
     draw();
   });
 
@@ -100,9 +116,30 @@
     setTimeout(draw);
   };
 
+  // An answer waits while a button is held down, or it could move the button from under the click.
+  let pressed = null;
+  addEventListener("pointerdown", (event) => (pressed ??= event.target.closest?.("button, a, summary") && []), true);
+  for (const ending of ["pointerup", "pointercancel", "contextmenu", "blur"]) {
+    addEventListener(ending, () => setTimeout(() => {
+      const [drawn] = pressed ?? [];
+      pressed = null;
+      if (drawn) callbacks.drawn(drawn);
+    }));
+  }
+
+  const save = async ({ name, path, search, failed }) => {
+    if (failed) return deck.toast(failed, 15);
+    const answer = await deck.post(path, search).catch(() => null);
+    if (answer?.status !== 200) return deck.toast("The file could not be fetched. Export it again.", 15);
+    const href = URL.createObjectURL(await answer.blob());
+    deck.element("a", { href, download: name }).click();
+    setTimeout(() => URL.revokeObjectURL(href), 60_000);
+  };
+
   callbacks.drawn = (drawn) => {
+    if (pressed && drawn.frame === frame) return void (pressed = [drawn]);
     if (drawn.failed) {
-      askedAt = 0;
+      [askedAt, deck.pinned] = [0, undefined];
       waitFor([]);
       document.body.dataset.state = "ready";
       return deck.toast(drawn.failed, 20);
@@ -122,13 +159,16 @@
     askedAt = 0;
     if (current) {
       deck.values = drawn.values;
-      suggested = drawn.suggested;
+      ({ suggested, kept } = drawn);
+      // A job stays stopped for as long as the page would ask for it.
+      stopped = Object.fromEntries(Object.entries(stopped).filter(([key]) => drawn.stopped.includes(key)));
       deck.pinned = drawn.pinned;
       document.title = drawn.title;
       const params = new URLSearchParams(drawn.search);
-      if (params.get("method") !== new URLSearchParams(location.search).get("method")) {
-        history.replaceState(null, "", address(deck.path(), params));
-      }
+      // The server adds a page's own method, and carries settings over to another reading of the file.
+      if (params.toString() !== deck.params().toString()) history.replaceState(null, "", address(deck.path(), params));
+      if (drawn.lost) deck.offerUndo(drawn.lost, lastRead);
+      if (drawn.read) lastRead = new URL(location);
       document.documentElement.classList.toggle("present", params.get("present") === "1");
       for (const link of document.querySelectorAll("nav a")) {
         link.href = changed({}, link.dataset.path);
@@ -148,8 +188,7 @@
     if (!current) return draw();
     if (drawn.export) {
       exporting = "";
-      if (drawn.export.failed) deck.toast(drawn.export.failed, 15);
-      else deck.element("a", { href: deck.base() + drawn.export.url, download: "" }).click();
+      save(drawn.export);
     }
     waitFor(drawn.jobs);
     document.body.dataset.state = drawn.jobs.length ? "waiting" : "ready";
@@ -177,9 +216,12 @@
   };
   deck.actions.export = (button) => {
     exporting = button.dataset.format;
-    deck.actions.retry();
+    draw();
   };
-  deck.actions.retry = () => deck.go({}, { replace: true });
+  deck.actions.retry = () => {
+    stopped = {};
+    draw();
+  };
 
   // Dash says nothing when a request is lost, so check on a silence and ask again once the server answers.
   setInterval(async () => {

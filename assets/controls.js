@@ -23,14 +23,27 @@
     return element;
   };
 
+  // Some changes restate other settings, as "Explore inside" does. Drawn before the last change, they would undo it,
+  // so they wait for the page to catch up and are then read from their redrawn control.
+  const restates = (changes) => Object.entries(changes).some(([key, value]) => Array.isArray(value) || (value && ["within", "pin"].includes(key)));
+  let queue = Promise.resolve();
+  const apply = (control, read, options) => {
+    if (!restates(read(control))) return deck.go(read(control), options);
+    const slot = control.parentElement.closest("[id]").id, label = (one) => one.ariaLabel ?? one.textContent, wanted = label(control);
+    const alike = () => [...(document.getElementById(slot)?.querySelectorAll(control.tagName) ?? [])].filter((one) => label(one) === wanted);
+    const place = alike().indexOf(control);
+    queue = queue.then(deck.whenDrawn).then(() => alike()[place] && deck.go(read(alike()[place]), options)).catch(console.error);
+  };
+
   document.addEventListener("click", (event) => {
     const target = event.target.closest("[data-set], [data-path], [data-action], [data-address]");
     for (const menu of document.querySelectorAll(".menu[open]")) if (target || !menu.contains(event.target)) menu.open = false;
     if (!target || (target.href && (event.ctrlKey || event.metaKey || event.shiftKey))) return;
     event.preventDefault();
+    if (document.activeElement.matches(".typed input")) document.activeElement.blur(); // a tap leaves what was typed unsent
     if (target.dataset.action) deck.actions[target.dataset.action](target);
     else if (target.dataset.address) deck.go({}, { url: deck.base() + target.dataset.address.slice(1) });
-    else deck.go(JSON.parse(target.dataset.set ?? "{}"), { path: target.dataset.path });
+    else apply(target, (button) => JSON.parse(button.dataset.set ?? "{}"), { path: target.dataset.path });
     if (target.dataset.toast) deck.toast(target.dataset.toast);
     bound = target.dataset.scroll;
     deck.keepInView();
@@ -61,7 +74,7 @@
   // The other names come from the address, so two quick renames both hold.
   const rename = ({ anchor, entries }, name) => {
     const replaced = (entry) => JSON.parse(entries).includes(entry) || entry.startsWith(`${anchor}:`);
-    const names = new URLSearchParams(location.search).getAll("name").filter((entry) => !replaced(entry));
+    const names = deck.params().getAll("name").filter((entry) => !replaced(entry));
     if (name) names.push(`${anchor}:${name}`);
     deck.go({ name: names.length ? names : null });
   };
@@ -72,7 +85,8 @@
       deck.held = null;
       deck.endScrub();
     } else if (event.target.matches("select[data-changes]")) {
-      deck.go(JSON.parse(event.target.value));
+      const chosen = event.target.selectedIndex;
+      apply(event.target, (menu) => JSON.parse(menu.options[chosen].value));
     } else if (event.target.closest("[data-anchor]")) {
       rename(event.target.closest("[data-anchor]").dataset, event.target.value.trim());
     } else if (event.target.closest("[data-search]")) {
@@ -88,9 +102,9 @@
     for (const { prop_id, value } of window.dash_clientside.callback_context.triggered) {
       const key = prop_id.match(/"setting":"(.+?)"/)?.[1];
       if (!(key in deck.values) || value == null || JSON.stringify(value) === JSON.stringify(deck.values[key])) continue;
-      deck.values[key] = value;
       touched(document.querySelector(`[data-key="${key}"]`));
       deck.go({ [key]: value });
+      deck.values[key] = value;
     }
   };
 
@@ -101,29 +115,6 @@
     dialog.replaceChildren(deck.element("div", { className: "row" }, deck.element("strong", {}, title), close), ...content);
     dialog.showModal();
     return dialog;
-  };
-
-  deck.actions.share = async () => {
-    const make = deck.element, link = `${location.origin}${location.pathname}?${deck.pinned}`;
-    const asked = { method: "POST", body: link };
-    const shared = await (await fetch(`${deck.base()}api/share`, asked)).json();
-    const field = make("input", { value: shared.link, readOnly: true, ariaLabel: "Link", onfocus: () => field.select() });
-    const copy = make("button", { className: "primary", autofocus: true }, "Copy link");
-    copy.onclick = () => {
-      field.select();
-      // The newer clipboard does not exist on plain http, as in a classroom.
-      if (document.execCommand("copy")) copy.textContent = "Copied";
-    };
-    const on = document.documentElement.classList.contains("present");
-    const project = make("button", { className: "link" }, on ? "Leave projector mode" : "Projector mode");
-    const dialog = deck.dialog(
-      "Share this picture",
-      shared.code ? make("img", { src: shared.code, alt: "The link as a QR code", className: "code" }) : "",
-      make("div", { className: "row" }, field, copy),
-      ...shared.notes.map((text) => make("p", { className: "note warning" }, text)),
-      project,
-    );
-    project.onclick = () => (dialog.close(), deck.go({ present: on ? null : 1 }));
   };
 
   const root = document.documentElement, system = matchMedia("(prefers-color-scheme: dark)");

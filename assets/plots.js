@@ -1,4 +1,4 @@
-// Figures in the browser: theme colours, the one selection, hover, clicks and dragged lines.
+// Figures in the browser: theme colours, the one selection, and hover and clicks on points.
 // components/figures.py describes the `meta` fields that are read here.
 (() => {
   const deck = (window.deck ??= { actions: {} });
@@ -20,9 +20,16 @@
   }).observe(document.body, { childList: true, subtree: true });
   deck.umapOnScreen = () => figures.map?.meta.umap ?? "";
 
+  // A dimmed figure is of an earlier address: its rows and branches may not be those of this one.
+  const isCurrent = (name) => document.getElementById(`panel-${name}`)?.classList.contains("ready");
+  deck.figureIn = (plot) => {
+    const name = plot.closest(".panel")?.id.slice("panel-".length);
+    return isCurrent(name) ? figures[name] : undefined;
+  };
+
   deck.themed = (json) => {
     const probe = document.body.appendChild(document.createElement("i")), known = {};
-    const text = json.replace(/"(var\(--[a-z]+\))"/g, (_, token) => {
+    const text = json.replace(/"(var\(--\w+\))"/g, (_, token) => {
       probe.style.color = token;
       return (known[token] ??= JSON.stringify(getComputedStyle(probe).color));
     });
@@ -34,9 +41,10 @@
   const hasWebGl = () => (webGl ??= Boolean(document.createElement("canvas").getContext("webgl")));
 
   const show = (name, json) => {
+    if (json === "null") return void delete figures[name];
     const figure = deck.themed(json), bits = highlight ? toBytes(highlight) : deck.selection;
     const rows = figure.data.map((trace) => trace.meta?.rows && new Int32Array(toBytes(trace.meta.rows.bdata).buffer));
-    const sets = figure.data.map((trace) => trace.meta?.set);
+    const sets = figure.data.map((trace) => trace.meta?.set), shapes = figure.data.map((trace) => trace.meta?.shapes);
     figure.data.forEach((trace, i) => {
       delete trace.meta;
       if (trace.type === "scattergl" && !hasWebGl()) trace.type = "scatter";
@@ -62,7 +70,7 @@
     for (const trace of figure.data) if (hidden.includes(trace.legendgroup)) trace.visible = "legendonly";
     for (const label of (layout.scene ?? layout).annotations ?? []) label.visible = !(label.name && hidden.includes(label.name));
     if (layout.meta?.legend) layout.legend.uirevision = Math.random();
-    figures[name] = { json, rows, sets, view, points: layout.uirevision, meta: layout.meta ?? {} };
+    figures[name] = { json, rows, sets, shapes, view, points: layout.uirevision, meta: layout.meta ?? {} };
     layout.uirevision &&= `${layout.uirevision} ${pages}`; // a new page starts with the whole map
     if (figure.layout.meta?.frames) deck.play(name, json, figure);
     else deck.set({ graph: name }, { figure });
@@ -81,9 +89,15 @@
   };
 
   // Drawn afresh without WebGL, so that an SVG holds real shapes.
-  deck.actions.picture = (button) => {
-    const { graph, format } = button.dataset, plot = document.querySelector(`#panel-${graph} .js-plotly-plot`);
-    if (!figures[graph]) return deck.toast("This page has no map. Each figure has its own PNG and SVG buttons.");
+  deck.actions.picture = async (button) => {
+    const { graph, format } = button.dataset;
+    await deck.whenDrawn();
+    const panel = document.getElementById(`panel-${graph}`), plot = panel?.querySelector(".js-plotly-plot");
+    if (!panel) return deck.toast("This page has no map. Each figure has its own PNG and SVG buttons.");
+    if (!isCurrent(graph)) {
+      const coming = panel.matches(".waiting, .fresh");
+      return deck.toast(coming ? "This picture is still being computed." : "There is no picture to save: these settings have no result.");
+    }
     const data = plot.data.map((trace) => (trace.type === "scattergl" && format === "svg" ? { ...trace, type: "scatter" } : trace));
     const size = { width: plot.clientWidth, height: plot.clientHeight, scale: format === "png" ? 3 : 1 };
     window.Plotly.downloadImage({ data, layout: plot.layout }, { format, filename: `clusterdeck-${graph}`, ...size });
@@ -129,7 +143,8 @@
   const takeLasso = (plot) => {
     plot?.removeAllListeners?.("plotly_selected");
     plot?.on?.("plotly_selected", (lasso) => {
-      const figure = figures[plot.closest(".panel").id.slice("panel-".length)];
+      const figure = deck.figureIn(plot);
+      if (!figure) return;
       const rows = (lasso?.points ?? []).map((point) => rowOf(figure, point)).filter((row) => row !== undefined);
       if (!rows.length) return;
       clearTimeout(lassoing); // Plotly reports each lasso twice, and the first report may miss its last stretch
@@ -138,81 +153,48 @@
   };
   document.addEventListener("dblclick", (event) => event.target.closest(".js-plotly-plot") && deck.selection && select([]));
 
-  callbacks.clicked = handler("clickData", (figure, [point]) => {
+  callbacks.clicked = handler("clickData", (figure, [point], _, name) => {
     if (!point) return;
-    const sets = figure.sets[point.curveNumber], row = rowOf(figure, point);
+    const sets = figure.sets[point.curveNumber], row = isCurrent(name) ? rowOf(figure, point) : undefined;
     // Heat maps are drawn on whole-number axes.
     const changes = sets && (Array.isArray(sets[0]) ? sets[point.y][point.x] : sets[point.pointNumber]);
     if (changes) deck.go(changes);
-    else if (row !== undefined && String(row) !== new URLSearchParams(location.search).get("row")) deck.go({ row });
+    else if (row !== undefined && String(row) !== deck.params().get("row")) deck.go({ row });
   });
 
   let hovering, pointer = { clientX: 0, clientY: 0 };
-  const tooltip = () => document.getElementById("tooltip");
-  const unhover = () => {
+  // Shows these elements beside the pointer, or with none hides the last.
+  deck.tooltip = (...content) => {
+    const tip = document.getElementById("tooltip"), { clientX: x, clientY: y } = pointer;
     clearTimeout(hovering);
     hovering = null;
-    tooltip().hidden = true;
+    if ((tip.hidden = !content.length)) return;
+    tip.replaceChildren(...content);
+    tip.style.left = `${x + 16 + tip.offsetWidth < innerWidth ? x + 16 : Math.max(0, x - 16 - tip.offsetWidth)}px`;
+    tip.style.top = `${Math.min(y + 12, innerHeight - tip.offsetHeight - 8)}px`;
   };
-  callbacks.hovered = handler(null, (figure, [point]) => {
-    unhover();
-    const row = point && rowOf(figure, point);
+  callbacks.hovered = handler(null, (figure, [point], _, name) => {
+    deck.tooltip();
+    const row = point && isCurrent(name) ? rowOf(figure, point) : undefined;
     if (row === undefined || pointer.pointerType === "touch") return;
     const mine = (hovering = setTimeout(async () => {
-      const answer = await fetch(`${deck.base()}api/rows/${row}${location.search}`).catch(() => null);
-      const card = answer?.status === 200 && (await answer.json());
+      const answer = await deck.post(`api/rows/${row}`, figure.meta.search ?? deck.pinned).catch(() => null);
+      const card = answer?.status === 200 && (await answer.json()), make = deck.element;
       if (!card || hovering !== mine) return;
-      const make = deck.element, tip = tooltip();
-      tip.replaceChildren(
+      deck.tooltip(
         make("strong", {}, card.title),
         make("p", { className: "hint" }, card.cluster),
         card.image ? make("img", { src: card.image, alt: "", className: "thumb large" }) : "",
         make("dl", {}, ...card.fields.flatMap(([name, value]) => [make("dt", {}, name), make("dd", {}, value)])),
       );
-      tip.hidden = false;
-      const { clientX: x, clientY: y } = pointer;
-      tip.style.left = `${x + 16 + tip.offsetWidth < innerWidth ? x + 16 : Math.max(0, x - 16 - tip.offsetWidth)}px`;
-      tip.style.top = `${Math.min(y + 12, innerHeight - tip.offsetHeight - 8)}px`;
     }, 40));
   });
 
-  // Plotly's own editable shapes move both ways and cannot be touched, so lines are dragged here.
-  let held = null;
-  const lineAt = (event) => {
-    const plot = event.target.closest?.(".js-plotly-plot"), drag = plot?.layout?.meta?.drag;
-    if (!drag) return null;
-    const axis = plot._fullLayout[`${drag.axis}axis`], box = plot.getBoundingClientRect();
-    const pixel = (at) => (drag.axis === "x" ? at.clientX - box.left : at.clientY - box.top) - axis._offset;
-    const reach = event.pointerType === "touch" ? 22 : 8;
-    const near = Math.abs(pixel(event) - axis.d2p(plot.layout.shapes[0][`${drag.axis}0`])) <= reach;
-    plot.dataset.grab = near ? drag.axis : "";
-    return near ? { plot, drag, value: (at) => axis.p2d(pixel(at)), step: Math.abs(axis.p2d(1) - axis.p2d(0)) } : null;
-  };
-  document.addEventListener("pointerdown", (event) => {
+  addEventListener("pointerdown", (event) => {
     pointer = event;
-    unhover();
+    deck.tooltip();
     takeLasso(event.target.closest?.(".js-plotly-plot"));
-    held = lineAt(event);
-    if (!held) return;
-    event.preventDefault();
-    event.stopPropagation();
   }, true);
-  document.addEventListener("touchstart", (event) => held && (event.preventDefault(), event.stopPropagation()), { capture: true, passive: false });
-  document.addEventListener("pointermove", (event) => {
-    pointer = event;
-    if (!held) return void lineAt(event);
-    const { key, axis, low, high, label } = held.drag;
-    const digits = Math.min(100, Math.max(0, Math.ceil(-Math.log10(held.step))));
-    const value = Math.min(high, Math.max(low, Number(held.value(event).toFixed(digits))));
-    const moved = { [`shapes[0].${axis}0`]: value, [`shapes[0].${axis}1`]: value, "shapes[0].label.text": label + value };
-    window.Plotly.relayout(held.plot, moved);
-    deck.scrub({ [key]: value });
-  });
-  for (const ending of ["pointerup", "pointercancel"]) {
-    document.addEventListener(ending, () => {
-      if (held) deck.endScrub();
-      held = null;
-    });
-  }
+  addEventListener("pointermove", (event) => (pointer = event), true);
   document.addEventListener("keydown", (event) => event.key === "Escape" && (deck.selection || highlight) && select([]));
 })();

@@ -53,9 +53,11 @@
     if (!played && document.body.dataset.state !== "drawing") button?.click();
   });
 
-  deck.actions.sketch = () => {
+  const strokes = []; // kept until they are uploaded, so that closing the dialog loses nothing
+  deck.actions.sketch = () => sketch();
+  const sketch = (trouble = "") => {
     const make = deck.element, canvas = make("canvas", { width: 900, height: 600, ariaLabel: "A blank plot" });
-    const pen = canvas.getContext("2d"), said = make("span", { className: "aside" }), strokes = [];
+    const pen = canvas.getContext("2d"), said = make("span", { className: "aside" });
     const repaint = () => {
       pen.clearRect(0, 0, 900, 600);
       pen.fillStyle = "#0072B2";
@@ -74,11 +76,18 @@
     const undo = make("button", { className: "plain", onclick: () => (strokes.pop(), repaint()) }, "Undo");
     const use = make("button", { className: "primary" }, "Use these points");
     const hint = make("p", { className: "hint" }, "Click for one point. Drag to spray.");
-    const dialog = deck.dialog("Draw your own data", hint, canvas, make("div", { className: "row" }, use, undo, said));
+    const clear = make("button", { className: "plain", onclick: () => ((strokes.length = 0), repaint()) }, "Clear");
+    const warning = trouble && make("p", { className: "note warning", role: "alert" }, trouble);
+    const dialog = deck.dialog("Draw your own data", hint, canvas, warning, make("div", { className: "row wrap" }, use, undo, clear, said));
     use.onclick = () => {
       const rows = strokes.flat().map(([x, y]) => `${(x / 100).toFixed(3)},${(6 - y / 100).toFixed(3)}`);
       dialog.close();
-      deck.upload(new File([["x,y", ...rows].join("\n")], "drawing.csv"), { scale: "none", features: "x,y" }, "/");
+      deck.upload(new File([["x,y", ...rows].join("\n")], "drawing.csv"), {
+        changes: { scale: "none", features: "x,y" },
+        path: "/",
+        opened: () => (strokes.length = 0),
+        failed: (why) => (deck.toast(""), sketch(why)),
+      });
     };
     repaint();
   };

@@ -3,24 +3,26 @@
   const deck = (window.deck ??= { actions: {} });
   const picker = () => document.getElementById("file");
 
-  deck.upload = (file, changes = {}, path) => {
+  // Opens the file. Should that fail or be cancelled, `failed` hears why.
+  deck.upload = (file, { changes = {}, path, opened = () => {}, failed = (why) => deck.toast(why, 15) } = {}) => {
     const limit = picker().dataset.limit;
-    if (file.size > limit) return deck.toast(`${file.name} is over the limit of ${limit / 1e6} MB.`, 15);
-    if (picker().dataset.terms && !confirm(`${picker().dataset.terms} Upload ${file.name}?`)) return;
+    if (file.size > limit) return failed(`${file.name} is over the limit of ${limit / 1e6} MB.`);
+    if (picker().dataset.terms && !confirm(`${picker().dataset.terms} Upload ${file.name}?`)) return failed("");
     const request = new XMLHttpRequest(), bar = deck.element("progress", { max: 1, value: 0, ariaLabel: "Upload" });
     const cancel = deck.element("button", { className: "small", onclick: () => request.abort() }, "Cancel");
     deck.toast([`Uploading ${file.name}`, bar, cancel], 0);
     request.open("PUT", `${deck.base()}api/uploads?name=${encodeURIComponent(file.name)}`);
     request.responseType = "json";
     request.upload.onprogress = (event) => (bar.value = event.loaded / event.total);
-    request.onabort = () => deck.toast("");
-    request.onerror = () => deck.toast("The upload was cut off. Try again.", 15);
+    request.onabort = () => failed("");
+    request.onerror = () => failed("The upload was cut off. Try again.");
     request.onload = () => {
-      if (request.status !== 200) return deck.toast(request.response?.message ?? `The upload was refused (${request.status}).`, 15);
-      const before = location.href;
+      if (request.status !== 200) return failed(request.response?.message ?? `The upload was refused (${request.status}).`);
+      const before = location.href, worked = deck.params().has("data") || deck.params().has("name");
       deck.toast("");
       deck.go({ data: request.response.id, method: null, ...changes }, { path });
-      if (/[?&](data|name)=/.test(before)) deck.offer(`Opened ${file.name}.`, "Undo", () => deck.go({}, { url: before }));
+      if (worked) deck.offerUndo(`Opened ${file.name}.`, before);
+      opened();
     };
     request.send(file);
   };
@@ -33,9 +35,9 @@
 
   deck.actions.delete = async (button) => {
     if (!confirm("Delete this file and everything computed from it? Links to it will stop working.")) return;
-    const answer = await fetch(`${deck.base()}api/uploads/${button.dataset.upload}`, { method: "DELETE" });
-    deck.toast(answer.ok ? "The file was deleted." : "The file could not be deleted.");
-    if (answer.ok) deck.go({ data: null });
+    const answer = await fetch(`${deck.base()}api/uploads/${button.dataset.upload}`, { method: "DELETE" }).catch(() => null);
+    if (answer?.ok) deck.go({ data: null }, { replace: true });
+    deck.toast(answer?.ok ? "The file was deleted." : "The file could not be deleted."); // in place of any Undo
   };
 
   deck.actions.upload = () => picker().click();

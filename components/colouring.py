@@ -15,20 +15,12 @@ from compute.wording import readable
 STYLES = len(PALETTE) * len(SYMBOLS)
 IN_LEGEND = 20
 SMALLER = "Smaller ones"
-SHADES = 16
-VIRIDIS = (
-    "#440154",
-    "#482878",
-    "#3e4989",
-    "#31688e",
-    "#26828e",
-    "#1f9e89",
-    "#35b779",
-    "#6ece58",
-    "#b5de2b",
-    "#fde725",
-)
-SCALE = [[i / (len(VIRIDIS) - 1), shade] for i, shade in enumerate(VIRIDIS)]
+SHADES = [f"var(--shade{i})" for i in range(12)]  # from the faintest against the background to the strongest
+DOUBT = {
+    "confidence": "low",
+    "entropy": "high",
+    "outlier_score": "high",
+}  # the end of a fit's measure to look at
 
 
 @dataclass(frozen=True)
@@ -37,6 +29,7 @@ class Group:
     marker: dict[str, Any]
     name: str = ""  # groups of one name share a legend entry; no name, no entry
     grow: float = 1
+    rank: int = 0  # its place in the legend
 
 
 @dataclass(frozen=True)
@@ -51,13 +44,19 @@ def _noise(places: np.ndarray, name: str) -> list[Group]:
 
 
 def categories(codes: np.ndarray, names: list[str], nothing: str) -> Colouring:
-    """Codes from 0, commonest first; -1 is drawn first, as grey crosses. The names must be `plain` already."""
+    """Codes from 0, with small groups drawn over large; -1 lies lowest, as grey crosses. Names must be `plain`."""
     groups = _noise(np.flatnonzero(codes < 0), nothing)
     styles = np.where(codes < IN_LEGEND, codes, IN_LEGEND + (codes - IN_LEGEND) % STYLES)
-    for code in np.unique(styles[codes >= 0]).tolist():
+    found, sizes = np.unique(styles[codes >= 0], return_counts=True)
+    for code in found[np.lexsort((-sizes, found >= IN_LEGEND))].tolist():
         name = names[code] if code < IN_LEGEND else SMALLER
         groups.append(
-            Group(np.flatnonzero(styles == code), {"color": colour(code), "symbol": symbol(code)}, name)
+            Group(
+                np.flatnonzero(styles == code),
+                {"color": colour(code), "symbol": symbol(code)},
+                name,
+                rank=code + 1,
+            )
         )
     return Colouring(groups)
 
@@ -101,23 +100,27 @@ def restyled(
     return Colouring(groups)
 
 
-def shade(fraction: float) -> str:
-    channels = np.array([list(bytes.fromhex(shade[1:])) for shade in VIRIDIS]).T
-    return "#" + bytes(round(np.interp(fraction, np.linspace(0, 1, len(VIRIDIS)), c)) for c in channels).hex()
+def measure(
+    values: np.ndarray, title: str, span: tuple[float, float] | None = None, worst: str = ""
+) -> Colouring:
+    """The `worst` end, "low" or "high", gets the strongest shade and is drawn last.
 
-
-def measure(values: np.ndarray, title: str, span: tuple[float, float] | None = None) -> Colouring:
+    With neither, both ends lie over the middle, so that neither hides the other.
+    """
     known = np.isfinite(values)
     groups = _noise(np.flatnonzero(~known), "No value")
     if not known.any():
         return Colouring(groups)
     low, high = span or (float(values[known].min()), float(values[known].max()))
-    bins = np.round((values - low) / (high - low or 1) * (SHADES - 1))
-    for level in np.unique(bins[known]):
-        groups.append(Group(np.flatnonzero(bins == level), {"color": shade(level / (SHADES - 1))}))
+    shades = SHADES[::-1] if worst == "low" else SHADES
+    bins = np.round((values - low) / (high - low or 1) * (len(shades) - 1))
+    first = {"low": len(shades), "high": 0}.get(worst, np.median(bins[known]))
+    for level in sorted(np.unique(bins[known]), key=lambda level: abs(level - first)):
+        groups.append(Group(np.flatnonzero(bins == level), {"color": shades[int(level)]}))
+    scale = [[i / (len(shades) - 1), shade] for i, shade in enumerate(shades)]
     bar = colour_bar(plain(title)) | {"len": 0.6}
     return Colouring(
-        groups, {"color": [low], "cmin": low, "cmax": high, "colorscale": SCALE, "colorbar": bar}
+        groups, {"color": [low], "cmin": low, "cmax": high, "colorscale": scale, "colorbar": bar}
     )
 
 
@@ -141,15 +144,17 @@ def chosen(analysis: Analysis, shown: maps.Map) -> Colouring:
     measures = {"confidence": fit.confidence} | fit.columns
     if name == "neighbours":
         quality = maps.quality(analysis, shown.kind)
-        return measure(quality.kept.astype(float), f"Of {quality.k} true neighbours, kept", (0, quality.k))
+        return measure(
+            quality.kept.astype(float), f"Of {quality.k} true neighbours, kept", (0, quality.k), "low"
+        )
     if name == "stability":
-        return measure(analysis.stability.rows, "Stability", (0, 1))
+        return measure(analysis.stability.rows, "Stability", (0, 1), "low")
     if name == "silhouette":
-        return measure(analysis.silhouettes, "Silhouette")
+        return measure(analysis.silhouettes, "Silhouette", worst="low")
     if (values := measures.get(name)) is not None:
         title = choices(analysis)[name]
         if isinstance(values, np.ndarray):
-            return measure(values, title, None if name == "entropy" else (0, 1))
+            return measure(values, title, None if name == "entropy" else (0, 1), DOUBT.get(name, ""))
         return _of_column(pd.Series(values), title)
     column = name if name in analysis.table.columns else name.removeprefix("column:")
     if name == "cluster" or column not in analysis.table.columns:

@@ -11,39 +11,17 @@ from dash import dcc, html
 from components import colouring, web
 from components.messages import action, attributes, button, segments
 from components.page import DATA_SETTINGS, MAP_SETTINGS, Page, if_ready
+from compute import sources
 from compute.analysis import Analysis
 from compute.builtin import BUILTINS
 from compute.methods import dbscan, hierarchical
 from compute.problem import Problem
 from compute.query import SETTINGS
-from compute.settings import PREPARING, READING, Setting
+from compute.settings import Setting
 from compute.sweeps import rounded
 
 IN_SIGHT = 8  # the most controls that a page shows unfolded
 MOST_OPTIONS, MOST_TICKED = 3000, 200
-
-# Changing a setting clears those whose values it makes meaningless.
-_BRANCHES = ["branch", "hierarchical.open"]
-_DISTANCES = ["dbscan.eps", "dbscan.eps_from", "dbscan.eps_to", "hierarchical.height", *_BRANCHES]
-_OF_THE_TABLE = [
-    key for key in SETTINGS if key not in ("method", "present", "data") and not key.startswith("read.")
-]
-CLEARS = {
-    setting.key: _DISTANCES for setting in PREPARING if setting.key not in ("truth", "rowname", "seed")
-} | {
-    **{setting.key: _OF_THE_TABLE for setting in READING},
-    "data": _OF_THE_TABLE + [setting.key for setting in READING],
-    "hierarchical.linkage": ["hierarchical.height", *_BRANCHES],
-    "hierarchical.k": ["hierarchical.height"],
-    "hierarchical.height": ["hierarchical.k"],
-    "hdbscan.min_cluster_size": _BRANCHES,
-    "hdbscan.min_samples": _BRANCHES,
-    "hdbscan.selection": _BRANCHES,
-    "kmeans.k": _BRANCHES,
-    "method": _BRANCHES,
-    "find": ["page"],
-    "only": ["page"],
-}
 
 # What `auto` came to, for settings that are not a method's own.
 _RESOLVED: dict[str, Callable[[Analysis], Any]] = {
@@ -129,7 +107,8 @@ _OPTIONS: dict[str, Callable[[Analysis], dict[str, str]]] = {
     "color": _colours,
     "features": _columns,
     "log": lambda a: {name: name for name in a.roles.features[:MOST_OPTIONS]},
-    "read.sheet": lambda a: {name: name for name in a.table.sheets},
+    "read.sheet": lambda a: sources.menus(a.source)["read.sheet"],
+    "read.encoding": lambda a: sources.menus(a.source)["read.encoding"],
     **dict.fromkeys(("truth", "rowname", "text"), lambda a: {"": "None"} | _columns(a)),
 }
 
@@ -214,6 +193,8 @@ def _control(setting: Setting, value: Any, analysis: Analysis, error: Problem | 
     elif setting.kind == "choice" or key in _OPTIONS:
         labels = setting.choices or _if_ready(_OPTIONS[key], analysis) or {}
         many = setting.kind == "list"
+        if key.startswith("read.") and value and value not in labels:  # a link can name any encoding
+            labels = {value: value} | labels
         if many and len(labels) > MOST_TICKED:
             labels, value, help = {}, None, "Too many to list: use the Data page."
         listing: Any = [{"label": label, "value": name} for name, label in labels.items()]

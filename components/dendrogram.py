@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from components.figures import INK, MUTED, axis, colour, plain, segments, targets, ticks
+from components.figures import INK, MUTED, Target, axis, clickable, colour, plain, segments, ticks
+from components.map import markers
 from compute.analysis import Analysis
 from compute.methods.hierarchical import Dendrogram
 
@@ -44,43 +45,38 @@ def branches(analysis: Analysis, tree: Dendrogram, root: int) -> tuple[list[dict
     def shade(node: int) -> str:
         return colour(int(fit.labels[tree.rows(node)[0]])) if node < 2 * n - fit.clusters else MUTED
 
-    def height(node: int) -> float:
-        return float(tree.heights[node - n]) if node >= n else 0.0
-
-    lines: dict[str, list] = {}
-    for node, three in zip(merges, drawn, strict=True):
-        for owner, line in zip((node, *tree.merges[node - n, :2].astype(int)), three, strict=True):
-            lines.setdefault(shade(owner), []).append(line)
-    traces = [
-        segments(*np.array(pairs).transpose(1, 0, 2), color=tint, width=2) for tint, pairs in lines.items()
-    ]
-
     names = dict(
         zip(leaves, analysis.row_names(analysis.prepared.rows[tree.order[tree.start[leaves]]]), strict=True)
     )
-    marks = []
-    for node, (x, y) in at.items():
-        rows = f"{tree.size[node]:,} rows, joined at {height(node):.4g}"
+    folded = {node for node in leaves if node >= n}
+
+    def target(node: int) -> Target:
         if node < n:
-            marks.append((x, y, plain(names[node]), {"branch": node}, "circle"))
-        elif node in names:
-            marks.append(
-                (x, y, f"{rows}<br>Click to open", {"branch": node, "hierarchical.open": node}, "triangle-up")
-            )
-        else:
-            marks.append((x, y, rows, {"branch": node}, "circle"))
-    xs, ys, texts, changes, symbols = zip(*marks, strict=True)
-    chosen = [node == analysis["branch"] for node in at]
-    look = {
-        "symbol": symbols,
-        "color": [shade(node) for node in at],
-        "size": [
-            13 if on else 6 if symbol == "circle" else 10 for on, symbol in zip(chosen, symbols, strict=True)
-        ],
-        "line": {"color": INK, "width": [2 * on for on in chosen]},
-        "opacity": 1,
-    }
-    traces.append(targets(xs, ys, texts, changes, **look) | {"cliponaxis": False})
+            return names[node][:80], {"branch": node}
+        rows = f"{tree.size[node]:,} rows, joined at {tree.heights[node - n]:.4g}"
+        if node in folded:
+            return f"{rows}\nClick to open", {"branch": node, "hierarchical.open": node}
+        return rows, {"branch": node}
+
+    # A bar belongs to its merge, and a stem to the branch that hangs from it.
+    lines: dict[str, list[tuple[list, Target]]] = {}
+    for node, three in zip(merges, drawn, strict=True):
+        for owner, line in zip((node, *map(int, tree.merges[node - n, :2])), three, strict=True):
+            lines.setdefault(shade(owner), []).append((line, target(owner)))
+    traces = []
+    for tint, own in lines.items():
+        pairs, meanings = zip(*own, strict=True)
+        traces.append(clickable(segments(*np.array(pairs).transpose(1, 0, 2), color=tint, width=2), meanings))
+    chosen = analysis["branch"]
+    dots = markers(
+        np.array(list(at.values())),
+        symbol=["triangle-up" if node in folded else "circle" for node in at],
+        color=[shade(node) for node in at],
+        size=[13 if node == chosen else 10 if node in folded else 6 for node in at],
+        line={"color": INK, "width": [2 * (node == chosen) for node in at]},
+        opacity=1,
+    )
+    traces.append(clickable(dots, [target(node) for node in at]) | {"cliponaxis": False})
     labels = [plain(names[node], 16) if node < n else f"({tree.size[node]:,})" for node in leaves]
     upright = -90 if sum(map(len, labels)) > 50 else 0
     font = {"size": 10} if len(leaves) > 20 else {}

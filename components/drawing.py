@@ -7,19 +7,22 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from cachetools import TTLCache
 from dash import html
 from pydantic import Base64Bytes, BaseModel, Field
 
-from components import controls, exports, lesson, messages, shell, web
+from components import controls, exports, knock_on, lesson, messages, shell, web
 from components.page import Content, Page, Panel, Stopped, View, if_ready, to_json
 from compute import lessons, parts, uploads
 from compute.analysis import Analysis
 from compute.problem import Changes, Problem
 from compute.query import Query
+from compute.rereading import Rereading
 from compute.steps import Call, Pending
+from compute.wording import listed
 
 
 class Request(BaseModel):
@@ -28,6 +31,9 @@ class Request(BaseModel):
     number: int = 0
     path: str = "/"
     search: str = Field("", max_length=200_000)
+    read_as: str = Field(
+        "", max_length=2000
+    )  # an earlier reading of the file, which the settings still refer to
     frame: str | None = None  # the page whose frame it has
     have: dict[str, str] = {}  # a hash for each part that it shows
     selection: Base64Bytes = b""  # one bit for each source row
@@ -46,8 +52,10 @@ _recent_lock = threading.Lock()
 def draw(page: Page, request: Request, submit: Callable[[Call], None]) -> dict[str, Any]:
     have = request.have if request.frame == page.path else {}
     analysis = Analysis(Query.parse(request.search).on_page(page.path))
+    reread = if_ready(partial(_reread, analysis, request.read_as)) if request.read_as else None
+    analysis, lost = reread or (analysis, "")
     # Nothing that differs between visitors may be missing from this key.
-    key: tuple = page.path, request.search, request.selection, request.export, *web.own_uploads()
+    key: tuple = page.path, analysis.query.pairs, request.selection, request.export, *web.own_uploads()
     # A deleted upload and an edited lesson take effect at once.
     key += (if_ready(lambda: uploads.find(analysis["data"])), *lessons.stamps(lessons.own_folder()))
     with _recent_lock:
@@ -60,12 +68,20 @@ def draw(page: Page, request: Request, submit: Callable[[Call], None]) -> dict[s
             with _recent_lock, suppress(ValueError):  # raised for one that is too large
                 _recent[key] = drawn
     changed = {name: part for name, part in drawn["slots"].items() if have.get(name) != part[0]}
-    return drawn | {"number": request.number, "slots": changed}
+    return drawn | {"number": request.number, "slots": changed, "lost": lost}
+
+
+def _reread(analysis: Analysis, read_as: str) -> tuple[Analysis, str]:
+    """The analysis with its settings carried over from an earlier reading, and what they lost on the way."""
+    query, lost = Rereading(Analysis(Query.parse(read_as)).table, analysis.table).carry(analysis.query)
+    return Analysis(query), f"What does not fit this reading was cleared: {listed(lost)}." if lost else ""
 
 
 def _draw(page: Page, request: Request, view: View, have: dict[str, str]) -> dict[str, Any]:
-    analysis = view.analysis
-    if analysis.asked_method == "auto" and page.clusters:
+    given = view.analysis
+    analysis = view.analysis = if_ready(lambda: page.narrow(given)) or given
+    # A first candidate could not be narrowed as the final one will be.
+    if analysis is given and analysis.asked_method == "auto" and page.clusters:
         analysis = view.analysis = _soonest(view)
     step = lesson.current(analysis, page)
     highlight = view.selection = if_ready(lambda: page.highlight(analysis))
@@ -91,13 +107,16 @@ def _draw(page: Page, request: Request, view: View, have: dict[str, str]) -> dic
         "title": " · ".join(
             filter(None, [page.title, if_ready(lambda: analysis.source.title), "Clusterdeck"])
         ),
-        "search": str(analysis.query),
+        "search": str(given.query),
+        "read": if_ready(lambda: analysis.table) is not None,
         "pinned": str(if_ready(lambda: analysis.pinned) or analysis.query),
         "slots": {name: (hashlib.sha1(text.encode()).hexdigest()[:12], text) for name, text in texts.items()},
         "values": values,
+        "kept": if_ready(lambda: knock_on.kept(analysis)) or {},
         "suggested": if_ready(lambda: _suggested(analysis)),
         "method": if_ready(lambda: _carried(analysis, page)),
         "highlight": None if highlight is None else base64.b64encode(parts.to_bits(highlight)).decode(),
+        "stopped": [job for job in view.stopped if job in view.asked],  # an export is always tried afresh
         "export": _export(view, request.export) if request.export else None,
         "jobs": view.jobs,
     }
@@ -130,13 +149,13 @@ def _carried(analysis: Analysis, page: Page) -> dict[str, str] | None:
 def _export(view: View, extension: str) -> dict[str, str] | None:
     """Where to fetch the file or why not, or None while it is being written."""
     try:
-        exports.download(replace(view.analysis, hasty=False), extension)
+        name, _ = exports.download(replace(view.analysis, hasty=False), extension)
     except Pending as pending:
         stopped = view.wait_for(pending)
         return {"failed": str(stopped)} if stopped else None
     except Problem as problem:
         return {"failed": str(problem)}
-    return {"url": f"api/export/{extension[1:]}?{view.analysis.query}"}
+    return {"name": name, "path": f"api/export/{extension[1:]}", "search": str(view.analysis.query)}
 
 
 def _panel(panel: Panel, view: View, have: dict[str, str]) -> dict[str, Any]:
@@ -165,4 +184,4 @@ def _panel(panel: Panel, view: View, have: dict[str, str]) -> dict[str, Any]:
         shell.slot(panel, "top"): {"children": content.top},
         shell.slot(panel, "bottom"): {"children": content.bottom},
     }
-    return slots | ({f"graph:{panel.name}": content.figure} if content.figure else {})
+    return slots | ({f"graph:{panel.name}": content.figure} if panel.plot else {})

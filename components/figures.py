@@ -1,11 +1,13 @@
 """What all figures share. They are plain dicts, since Plotly's classes spend longer checking than we do drawing.
 
 `var(--name)` is a colour of assets/theme.css, which the browser fills in. These `meta` fields make a figure
-interactive (assets/plots.js):
+interactive (assets/plots.js and handles.js):
 
 - a trace's `rows`: the source row of each point, for hover, click and the lasso
 - a trace's `set`: the settings that a click on each point, or heat map cell, changes
+- a trace's `shapes`: (text, settings) for each of its fills, lines or markers, which is then itself the target
 - the layout's `legend`: its entries; while they stay the same, so does what a click on them has hidden
+- the layout's `search`: the settings that describe a hovered row, if they are not the page's
 - the layout's `drag`: the setting that the first shape, a line, stands for
 """
 
@@ -17,6 +19,8 @@ from typing import Any
 import numpy as np
 
 from components.page import Figure
+
+Target = tuple[str, Any]  # the plain text that a shape shows on hover, and the settings that a click changes
 
 PALETTE = (
     "#0072B2",
@@ -217,10 +221,14 @@ def targets(x: Any, y: Any, texts: Sequence[str], changes: Sequence[Any], **mark
     }
 
 
-def hotspots(marks: Sequence[tuple[float, float, str, Any]]) -> dict[str, Any]:
-    """Unseen targets, each (x, y, text, changes), that make the shapes under them clickable."""
-    x, y, texts, changes = zip(*marks, strict=True)
-    return targets(x, y, texts, changes, opacity=0)
+def clickable(trace: dict[str, Any], shapes: Sequence[Target]) -> dict[str, Any]:
+    """Makes a target of each ring of an `area`, line of `segments`, or marker of a trace."""
+    return trace | {"hoverinfo": "skip", "meta": {"shapes": shapes}}
+
+
+def clickable_area(shapes: Sequence[tuple[np.ndarray, Target]], fill: str) -> dict[str, Any]:
+    rings, meanings = zip(*shapes, strict=True)
+    return clickable(area(rings, fill), meanings)
 
 
 def ellipse(mean: np.ndarray, covariance: np.ndarray, radius: float) -> np.ndarray:

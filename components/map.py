@@ -86,6 +86,7 @@ def scatter(
             name: coordinates(values) for name, values in zip("xyz", points[group.places].T, strict=False)
         }
         trace |= {"name": group.name, "legendgroup": group.name, "showlegend": group.name not in {"", *named}}
+        trace["legendrank"] = group.rank
         if not solid:
             trace["unselected"] = {"marker": {"opacity": 0.12}}
         traces.append(trace | {"meta": {"rows": packed(rows[group.places], "i4")}})

@@ -9,7 +9,7 @@ from PIL import Image
 
 from components import messages
 from components.figures import NOISE, PALETTE
-from components.page import View, if_ready
+from components.page import View
 from components.rows import data_uri
 from compute import scores
 from compute.fit import Fit
@@ -44,6 +44,10 @@ def blank(text: str = "Computing…") -> html.Span:
     return html.Span(text, className="blank")
 
 
+def awaited(view: View) -> html.Span:
+    return blank("Stopped" if view.stopped else "Computing…")
+
+
 def outcome(fit: Fit) -> str:
     noise = f" · {percent(fit.noise / len(fit.labels))} noise" if fit.noise else ""
     return counted(fit.clusters, "cluster") + noise
@@ -62,15 +66,14 @@ def result(
     changes: dict[str, Any],
     title: str,
     lines: Callable[..., list[str]],
-    start: bool = True,
 ) -> html.Button:
-    """Another clustering of the same rows, in the map's colours. With `start`, a job is begun for it if need be."""
+    """Another clustering of the same rows, in the map's colours."""
     other, reference = view.analysis.changed(changes), view.analysis.fit
     try:
-        fit = view.soon(lambda: other.fit) if start else if_ready(lambda: other.fit)
+        fit = view.soon(lambda: other.fit)
     except Problem as problem:
         return tile(blank(problem.what), title, [], changes, False)
     if not fit:
-        return tile(blank("Stopped" if view.stopped else "Computing…"), title, [], changes, False)
+        return tile(awaited(view), title, [], changes, False)
     picture = image(points, scores.matched(fit.labels, reference.labels))
     return tile(picture, title, lines(other), changes, other.call.key == view.analysis.call.key)

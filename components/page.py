@@ -40,6 +40,7 @@ class View:
     umap_on_screen: str = ""  # the preparation whose UMAP the browser is showing
     submit: Callable[[Call], None] = lambda call: None
     jobs: list[str] = field(default_factory=list)
+    asked: set[str] = field(default_factory=set)  # the jobs that it needed, stopped or not
     missed: list[Stopped] = field(
         default_factory=list
     )  # why something that a panel did without is not coming
@@ -54,7 +55,7 @@ class View:
 
     def wait_for(self, pending: Pending) -> Stopped | None:
         """Start the job, or say why not."""
-        key = pending.call.key
+        self.asked.add(key := pending.call.key)
         if key not in self.stopped and key not in self.jobs:
             try:
                 self.submit(pending.call)
@@ -103,6 +104,7 @@ class Page:
     highlight: Callable[[Analysis], np.ndarray | None] = lambda analysis: (
         None
     )  # source rows that the link selects
+    narrow: Callable[[Analysis], Analysis] = lambda analysis: analysis  # to the part of it that it can show
     wide_side: bool = True
     clusters: bool = True  # whether it shows a clustering
     listed: bool = True  # in the navigation

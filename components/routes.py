@@ -19,7 +19,8 @@ api = Blueprint("api", __name__)
 
 
 def asked() -> Analysis:
-    return Analysis(Query.parse(request.query_string.decode(errors="replace")))
+    """The settings are the request's body, since they can be too long for an address."""
+    return Analysis(Query.parse(request.get_data(as_text=True)))
 
 
 @api.errorhandler(Problem)
@@ -56,13 +57,13 @@ def delete(id: str) -> dict[str, str]:
     return {}
 
 
-@api.get("/api/rows/<int:row>")
+@api.post("/api/rows/<int:row>")
 def hovered(row: int) -> dict[str, Any]:
     with steps.quick(0):
         return rows.card(asked(), row) or abort(404)
 
 
-@api.get("/api/export/<extension>")
+@api.post("/api/export/<extension>")
 def export(extension: str) -> Response:
     with steps.quick(0):
         name, contents = exports.download(asked(), f".{extension}")

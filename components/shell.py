@@ -5,7 +5,7 @@ from typing import Any
 
 from dash import dcc, html
 
-from components import controls, messages, web
+from components import controls, knock_on, messages, web
 from components.messages import action, attributes
 from components.page import Content, Page, Panel, View, if_ready
 from compute import home
@@ -100,7 +100,7 @@ def layout(pages: Sequence[Page]) -> html.Div:
             # Starting WebGL is the slowest part of a page, so one map serves them all: plots.js moves it in.
             html.Div(html.Div(_graph("map"), id="the-map"), hidden=True),
             html.Div(status, id="status", role="status"),
-            dcc.Store("clears", data=controls.CLEARS),
+            dcc.Store("clears", data=knock_on.CLEARS),
             *(dcc.Store(name) for name in ("address", "drawn", "wanted", "ended", "progress")),
         ]
     )
@@ -155,25 +155,25 @@ def slots(view: View, unplaced: list[Problem]) -> dict[str, Any]:
         Note(f"{problem} It was ignored.", "Remove it", {problem.setting: None}, warning=True)
         for problem in unplaced[:5]
     ]
-    if analysis["part"] and (inside := if_ready(lambda: _way_back(analysis))):
-        notices.append(inside)
+    inside = if_ready(lambda: _way_back(analysis)) or []
     untold = [problem for problem in view.missed if str(problem) not in map(str, view.errors)]
     stopped = [messages.retry_note(f"Part of this page is missing. {problem}") for problem in untold[:1]]
-    return {"data-name": {"children": title}, "notices": {"children": messages.notes(notices) + stopped}}
+    shown = [*messages.notes(notices), *inside, *stopped]
+    return {"data-name": {"children": title}, "notices": {"children": shown}}
 
 
-def _way_back(analysis: Analysis) -> Note:
-    parent, part = analysis.parent, analysis["part"]
-    assert parent
+def _way_back(analysis: Analysis) -> list[html.Div]:
+    if not (parent := analysis.parent):
+        return []
+    part = analysis["part"]
     name = (
         "a selection"
         if part.startswith("rows.")
         else if_ready(lambda: parent.name_of(int(part))) or "a cluster"
     )
-    back = dict.fromkeys(key for key, _ in analysis.query.pairs) | parent.query.as_changes()
-    return Note(
-        f"Exploring inside {name}: only its rows are clustered and drawn.",
-        "Back to the whole",
-        back,
-        warning=True,
-    )
+    parts = [
+        html.Span(f"Exploring inside {name}: only its rows are clustered and drawn."),
+        messages.button("Up one level", analysis.back_to(parent)) if parent.parent else None,
+        messages.button("Back to the whole", analysis.back_to(analysis.whole)),
+    ]
+    return [html.Div(parts, className="note warning")]

@@ -6,7 +6,6 @@ import numpy as np
 from dash import html
 
 from components import map, messages, minis
-from components.colouring import SCALE
 from components.figures import INK, SURFACE, axis, chart, colour_bar, heatmap, segments, ticks
 from components.page import Content, Panel, View
 from compute import scores
@@ -75,7 +74,7 @@ def _heat(view: View) -> Content:
         values.reshape(shape), "%{hovertext}", hovertext=by_row(texts), hoverongaps=True, xgap=1, ygap=1
     )
     heat |= {
-        "colorscale": SCALE,
+        "colorscale": "Viridis",
         "showscale": True,
         "colorbar": bar,
         "textfont": {"size": 13 if analysis["present"] == "1" else 9},

@@ -18,7 +18,7 @@ def _visit(pages: Sequence[Page], link: str) -> None:
     page = next(
         (page for page in pages if page.path == "/" + parts.path.rstrip("/").rpartition("/")[2]), pages[0]
     )
-    view = View(Analysis(Query.parse(parts.query).on_page(page.path)))
+    view = View(page.narrow(Analysis(Query.of_link(link))))
     for problem in view.analysis.query.errors.values():
         raise problem
     step = lesson.current(view.analysis, page)

@@ -32,6 +32,11 @@ UMAP_WARNING = (
     "Clustered on the UMAP embedding. UMAP tears continuous data and packs neighbours tightly, "
     "so it can invent groups, and scores measured there flatter them."
 )
+OUTERMOST = ("data", *(setting.key for setting in READING), "pin", "present")  # never inside another link
+
+
+def _nestable(query: Query) -> str:
+    return str(query.changed(dict.fromkeys((*OUTERMOST, "lesson", "step", "reveal", "branch"))))
 
 
 @dataclass(frozen=True)
@@ -56,7 +61,16 @@ class Analysis:
             key for key in self.query.values if key.startswith(tuple(f"{name}." for name in METHODS))
         )
         shown = dict.fromkeys(("name", "row", "branch", "only", "find"))
-        return fresh | shown | {"within": self.nested, "part": part}
+        # As given, so that going back finds `auto` as it was; but a first candidate will not be suggested again.
+        within = self.nested if self.hasty else _nestable(self.query)
+        return fresh | shown | {"within": within, "part": part}
+
+    def back_to(self, view: "Analysis") -> Changes:
+        """The settings that leave this part for a view that it lies in. The pin and the projector stay."""
+        return (
+            dict.fromkeys(key for key, _ in self.query.pairs if key not in OUTERMOST)
+            | view.query.as_changes()
+        )
 
     # The data
 
@@ -98,6 +112,11 @@ class Analysis:
             )
         return self.beside(self["within"] or "")
 
+    @property
+    def whole(self) -> "Analysis":
+        """The view of all rows that the explored parts started from."""
+        return self.parent.whole if self.parent else self
+
     def beside(self, search: str) -> "Analysis":
         """Other settings on the same table."""
         same_rows = {key: self.query.values.get(key) for key in ("data", *(s.key for s in READING))}
@@ -106,11 +125,7 @@ class Analysis:
     @property
     def nested(self) -> str:
         """This result's settings, to travel inside another link."""
-        return str(
-            self.pinned.changed(
-                dict.fromkeys(("data", "pin", "lesson", "step", "reveal", "present", "branch"))
-            )
-        )
+        return _nestable(self.pinned)
 
     @cached_property
     def preparation(self) -> Preparation:
@@ -323,7 +338,7 @@ class Analysis:
         }
         found |= {"log": list(chosen.log) if self["log"] is not None else None, "missing": self["missing"]}
         found |= {
-            "within": self["part"] and self["within"],
+            "within": self.parent and self.parent.nested,
             "part": self["part"],
             "sample": self.preparation.sample,
         }

@@ -80,8 +80,7 @@ class Step(BaseModel):
         return self.panels is None or panel in self.panels
 
     def query(self, revealed: bool) -> Query:
-        link = urlsplit(self.link)
-        return _changed(Query.parse(link.query).on_page(link.path), self.then * revealed)
+        return _changed(Query.of_link(self.link), self.then * revealed)
 
     def views(self) -> dict[str | None, Query]:
         after = self.query(True)

@@ -4,7 +4,7 @@ import difflib
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
-from urllib.parse import parse_qsl, urlencode
+from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from compute.methods import METHODS
 from compute.problem import Changes, Problem
@@ -56,6 +56,12 @@ class Query:
     @classmethod
     def parse(cls, search: str) -> "Query":
         return cls.of(parse_qsl(search.removeprefix("?"), keep_blank_values=True))
+
+    @classmethod
+    def of_link(cls, link: str) -> "Query":
+        """The settings that a link shows. Long ones stand after #, since servers refuse a long query."""
+        parts = urlsplit(link)
+        return cls.parse(parts.query or parts.fragment).on_page(parts.path)
 
     def on_page(self, path: str) -> "Query":
         """A method's own page shows that method, whatever the query says."""

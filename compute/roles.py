@@ -22,10 +22,12 @@ class Roles:
     ignored: tuple[str, ...]
 
     def reassigned(self, columns: list[str], role: Role) -> Changes:
-        """The settings that give these columns another role."""
+        """The settings that give these columns another role, and leave every other column its own."""
         keys = {"truth": "truth", "name": "rowname", "text": "text"}
         added, ignored = ([c for c in names if c not in columns] for names in (self.added, self.ignored))
         (added if role == "feature" else ignored).extend(columns)
+        if role == "text":  # `text` by itself means the text alone
+            added = [column for column in dict.fromkeys((*added, *self.features)) if column not in columns]
         changes: Changes = {key: "" for old, key in keys.items() if getattr(self, old) in columns}
         changes |= {keys[role]: columns[0]} if role in keys else {}
         return changes | {"include": added or None, "ignore": ignored or None}
@@ -43,12 +45,14 @@ def known(table: Table, name: str, key: str) -> str:
     raise Problem(f"There is no column “{name[:80]}”.", remedy, key, {key: None})
 
 
+def split(table: Table, texts: Iterable[str]) -> list[str]:
+    """Column names. A text is one column's name if it can be, commas and all, and else a list."""
+    lists = ([text] if text in table.columns else map(str.strip, text.split(",")) for text in texts)
+    return [name for names in lists for name in names if name]
+
+
 def _columns(table: Table, texts: Iterable[str], key: str) -> tuple[str, ...]:
-    """A text is one column's name if it can be, commas and all, and else a list."""
-    names = [
-        n for text in texts for n in ([text] if text in table.columns else map(str.strip, text.split(",")))
-    ]
-    return tuple(dict.fromkeys(known(table, name, key) for name in names if name))
+    return tuple(dict.fromkeys(known(table, name, key) for name in split(table, texts)))
 
 
 def assign(table: Table, given: Callable[[str], Any]) -> Roles:

@@ -5,14 +5,10 @@ import pandas as pd
 
 from compute.fit import Fit
 from compute.geometry.silhouette import silhouettes
-from compute.spaces import Space
+from compute.spaces import Space, seeded_rows
 from compute.steps import Call, step
 
 EXACT_ROWS, SCORED_ROWS = 30_000, 10_000  # above the first, silhouettes are taken for the second many rows
-
-
-def seeded_rows(count: int, most: int) -> np.ndarray:
-    return np.sort(np.random.default_rng(0).permutation(count)[:most])
 
 
 def _scored(count: int) -> int:

@@ -76,6 +76,19 @@ def table(source: Source) -> Table:
     return replace(read, columns=columns)
 
 
+@step("Looking into the file", lambda source: 1e-8 * getattr(source.file, "size", 0))
+def _menus(source: Source) -> dict[str, dict[str, str]]:
+    if not source.path:
+        return {"read.sheet": {}, "read.encoding": {}}
+    sheets = reading.sheets(source.path, source.title)
+    return {"read.sheet": {name: name for name in sheets}, "read.encoding": reading.encodings(source.path)}
+
+
+def menus(source: Source) -> dict[str, dict[str, str]]:
+    """A file's sheets and encodings as {setting: {value: label}}, even while its table cannot be read."""
+    return _menus(replace(source, options=ReadOptions()))
+
+
 def cells(source: Source) -> pd.DataFrame:
     """The table's cells as they were written, for export."""
     if source.path:

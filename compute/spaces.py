@@ -48,6 +48,20 @@ class Space(Recipe):
         return n * 3e-6 + min(self.scan_seconds(), n * 1e-7 * 1.7 ** min(d, 40))
 
 
+def seeded_rows(count: int, most: int) -> np.ndarray:
+    return np.sort(np.random.default_rng(0).permutation(count)[:most])
+
+
+@step("Taking a sample", lambda *_: 0)
+def _sample(space: Space, rows: int) -> np.ndarray:
+    return space.x[seeded_rows(len(space), rows)]
+
+
+def sampled(space: Space, rows: int) -> Space:
+    """The `seeded_rows` of a space, with their distances as they are in it."""
+    return Space(_sample.call(space, rows), space.metric)
+
+
 @dataclass(frozen=True)
 class Pca:
     scores: np.ndarray

@@ -2,7 +2,6 @@
 
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
 
 from compute import uploads
 from compute.analysis import Analysis
@@ -16,8 +15,7 @@ def from_command(source: str, pairs: list[str]) -> Analysis:
     """`source` is a file, a built-in name, an upload's id or a link; `pairs` overrule a link's settings."""
     query, file = Query.parse(""), None
     if source.startswith(("http://", "https://")):
-        link = urlsplit(source)  # only its settings are used; nothing is fetched
-        query = Query.parse(link.query).on_page(link.path)
+        query = Query.of_link(source)  # only its settings are used; nothing is fetched
     elif source in BUILTINS or uploads.find(source):
         query = query.changed({"data": source})
     elif Path(source).exists():

@@ -15,7 +15,7 @@ from compute.steps import Call, step
 from compute.wording import counted
 
 UNSEEN = -2
-MOST_ROWS = {"dbscan": 400, "hierarchical": 50, "kmeans": 400, "gmm": 400}
+MOST_ROWS, MOST_MERGED = 400, 50
 
 
 @dataclass(frozen=True)
@@ -145,18 +145,16 @@ WALKS: dict[str, Callable[..., list[list[Frame]]]] = {
 
 
 def _cost(call: Call[Fit], method: str) -> float:
-    rows, dims = call.args[0].x.shape
+    dims = call.args[0].x.shape[1]
     if dims < 2:
         raise Problem("Stepping through needs two features.", "Try the moons.", "data", {"data": "moons"})
-    most = MOST_ROWS.get(method, MOST_ROWS["dbscan"])
     wants: list[tuple[bool, str, Changes]] = [
         (method not in WALKS, "DBSCAN in place of HDBSCAN", {"method": "dbscan"}),
         (dims > 2, "the first two principal components", {"space": "pca", "pca.components": "2"}),
-        (rows > most, f"a sample of {most} rows", {"sample": str(most)}),
     ]
     if unmet := {text: fix for needed, text, fix in wants if needed}:
         fix = {key: value for changes in unmet.values() for key, value in changes.items()}
-        what = "Stepping through needs a few points in a plane, and a method other than HDBSCAN."
+        what = "Stepping through needs points in a plane, and a method other than HDBSCAN."
         raise Problem(what, f"Use {' and '.join(unmet)}.", fix=fix)
     return 0.1
 

@@ -44,6 +44,7 @@ def pinned(view: View) -> Content | None:
     other = pair.other.changed({key: analysis[key] for key in ("row", "present")})
     shown = view.soon(lambda: maps.draw(other)) or maps.draw(other, "pca")
     figure = map.scatter(other, shown, colouring.matched(other, pair.shades))
+    figure["layout"]["meta"]["search"] = str(other.query)
     now, then = analysis.settings, other.settings
     differ = [
         f"{SETTINGS[key].label} {SETTINGS[key].worded(then[key])}"

@@ -8,7 +8,7 @@ from dash import dcc, html
 
 from components import messages, rows, web
 from components.page import Content, Page, Panel, View, if_ready
-from compute import uploads
+from compute import sources, uploads
 from compute.analysis import Analysis
 from compute.problem import Note, Problem
 from compute.settings import READING
@@ -29,6 +29,8 @@ def controls(analysis: Analysis) -> list[str]:
     reading = [setting.key for setting in READING] if uploads.ID.fullmatch(analysis["data"]) else []
     if read := if_ready(lambda: analysis.table):  # leave out what this format does not have
         reading = [key for key in reading if getattr(read.how, key.removeprefix("read.")) is not None]
+    menus = if_ready(lambda: sources.menus(analysis.source)) or {}
+    reading = [key for key in reading if menus.get(key) != {} or key in analysis.query.values]
     return ["data", *reading] if reading else ["data", "scale", "metric", "space"]
 
 
@@ -86,6 +88,7 @@ def stored(view: View) -> Content | None:
 
 
 def preview(view: View) -> Content:
+    view.soon(lambda: sources.menus(view.analysis.source))  # for the controls
     read = view.analysis.table
     part = read.frame.iloc[:PREVIEW_ROWS, :PREVIEW_COLUMNS]
     body = [[readable(cell)[:60] for cell in row] for row in part.to_numpy(object)]

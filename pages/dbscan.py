@@ -4,7 +4,7 @@ import numpy as np
 from dash import html
 
 from components import colouring, evidence, map, messages, rows, sweep
-from components.figures import ACCENT, INK, NOISE, axis, chart, draggable, outline, targets
+from components.figures import ACCENT, INK, NOISE, axis, chart, clickable, draggable, outline
 from components.page import Content, Page, Panel, View
 from compute import maps
 from compute.analysis import Analysis
@@ -90,10 +90,17 @@ def k_distance(view: View) -> Content:
     )  # it only rises, so this loses nothing
     curve = outline(np.column_stack([ranks + 1, reach[ranks]]), color=INK, width=2)
     bend = dbscan.knee_eps(analysis.space, count)
-    at = [int(np.searchsorted(reach, bend, "right"))]
-    knee = targets(at, [bend], ["knee"], [{"dbscan.eps": bend}], size=10, color=ACCENT, symbol="diamond")
+    at = np.array([[np.searchsorted(reach, bend, "right"), bend]])
+    knee = clickable(
+        map.markers(at, size=10, color=ACCENT, symbol="diamond"),
+        [(f"The knee, {bend:g}", {"dbscan.eps": bend})],
+    )
     figure = chart(
-        [curve, knee | {"mode": "markers+text", "textposition": "top left", "cliponaxis": False}],
+        [
+            curve,
+            knee
+            | {"mode": "markers+text", "text": ["knee"], "textposition": "top left", "cliponaxis": False},
+        ],
         axis("Rows, from densest to sparsest"),
         axis(f"Distance to neighbour {count}", range=[0, max(top, eps) * 1.08]),
         **draggable("dbscan.eps", "y", eps, "eps", top / 200, max(top, eps)),

@@ -6,11 +6,14 @@ from dash import html
 from components import dendrogram, evidence, map, messages, minis, rows
 from components.figures import PALETTE, axis, chart, draggable, heatmap, plain, signed, ticks
 from components.page import Content, Page, Panel, View
+from compute import scores, spaces
 from compute.analysis import Analysis
 from compute.methods import hierarchical
+from compute.problem import Problem
 from compute.wording import listed, score
 
 STRIPES, FEATURES = 300, 30
+THUMBNAIL_ROWS = 5000  # all their pairs take 100 MB
 
 
 def whole(analysis: Analysis) -> hierarchical.Dendrogram:
@@ -27,7 +30,7 @@ def tree(view: View) -> Content:
         hierarchical.cut_height(analysis.space, analysis.resolved),
     )
     line = draggable("hierarchical.height", "y", cut, "cut", 0, top)
-    figure = chart(traces, x, axis("Merge height", range=[-0.02 * top, 1.04 * top]), hoverdistance=25, **line)
+    figure = chart(traces, x, axis("Merge height", range=[-0.02 * top, 1.04 * top]), **line)
     gaps = [
         messages.button(
             f"{k} clusters",
@@ -45,27 +48,40 @@ def tree(view: View) -> Content:
             messages.button("Up", {"hierarchical.open": above, "branch": above}),
             messages.button("Whole tree", {"hierarchical.open": None, "branch": None}),
         ]
-    said = "Click a joint to select its rows."
+    said = "Click a branch to select its rows."
     if merges.size[root] > dendrogram.ALL_LEAVES:
         said += " Click a triangle to open the rows counted under it; the clusters stay as they are."
     return Content(html.Div(tools, className="note"), figure, messages.hint(said))
 
 
+def thumbnail(view: View, points: np.ndarray, linkage: str) -> html.Button:
+    """Another linkage, cut into as many clusters. One that keeps every pair is tried on a sample of a long table."""
+    analysis, k, title = view.analysis, view.analysis.fit.clusters, linkage.capitalize()
+    changes = {"hierarchical.linkage": linkage, "hierarchical.k": k, "hierarchical.height": None}
+    space, current, lines = analysis.space, linkage == analysis.values["linkage"], []
+    try:
+        _ = analysis.changed(changes).values
+        places = np.arange(len(space))
+        if linkage in ("complete", "average") and len(space) > THUMBNAIL_ROWS and not current:
+            space, places = (
+                spaces.sampled(space, THUMBNAIL_ROWS),
+                spaces.seeded_rows(len(space), THUMBNAIL_ROWS),
+            )
+            lines = [f"on a seeded sample of {THUMBNAIL_ROWS:,} rows"]
+        fit = view.soon(lambda: hierarchical.fit(space, linkage, k, None))
+    except Problem as problem:
+        return minis.tile(minis.blank(problem.what), title, [], changes, False)
+    if not fit:
+        return minis.tile(minis.awaited(view), title, lines, changes, False)
+    faith = view.soon(lambda: hierarchical.cophenetic(space, linkage))
+    lines += [f"sizes {listed(fit.sizes, 4)}", f"cophenetic correlation {score(faith)}"]
+    picture = minis.image(points[places], scores.matched(fit.labels, analysis.fit.labels[places]), points)
+    return minis.tile(picture, title, lines, changes, current)
+
+
 def linkages(view: View) -> Content:
-    k = view.analysis.fit.clusters
     shown, _ = map.current(view)
-
-    def lines(other: Analysis) -> list[str]:
-        faith = view.soon(lambda: hierarchical.cophenetic(other.space, other.values["linkage"]))
-        return [f"sizes {listed(other.fit.sizes, 4)}", f"cophenetic correlation {score(faith)}"]
-
-    tiles, jobs = [], len(view.jobs)
-    for linkage in hierarchical.LINKAGES:
-        changes = {"hierarchical.linkage": linkage, "hierarchical.k": k, "hierarchical.height": None}
-        # One job at a time: the slow linkages each hold every pair of rows in memory.
-        tiles.append(
-            minis.result(view, shown.points, changes, linkage.capitalize(), lines, len(view.jobs) == jobs)
-        )
+    tiles = [thumbnail(view, shown.points, linkage) for linkage in hierarchical.LINKAGES]
     said = "Cophenetic correlation is how closely merge heights follow the distances between rows"
     if len(shown.points) > hierarchical.SMALL:
         said += f", here over a seeded {hierarchical.SMALL:,} of them"

@@ -7,12 +7,13 @@ from components.figures import (
     INK,
     MUTED,
     NOISE,
+    Target,
     area,
     axis,
     chart,
+    clickable_area,
     colour,
     faded,
-    hotspots,
     segments,
 )
 from components.page import Content, Page, Panel, View
@@ -55,8 +56,8 @@ def condensed(view: View) -> Content:
     splits = np.zeros(len(own))
     splits[tree.parent[1:]] = births[1:]
 
-    shapes: dict[str, list[np.ndarray]] = {}
-    marks, traces = [], []
+    shapes: dict[str, list[tuple[np.ndarray, Target]]] = {}
+    traces = []
     for branch in drawn.tolist():
         falls = np.sort(leaves[tree.home == branch])
         heights = np.geomspace(births[branch], splits[branch] or falls[0], 30)
@@ -64,23 +65,20 @@ def condensed(view: View) -> Content:
         ring = np.column_stack(
             [centres[branch] + np.append(-half, half[::-1]), np.append(heights, heights[::-1])]
         )
-        shapes.setdefault(colour(cluster[branch]) if cluster[branch] >= 0 else faded(NOISE, 0.45), []).append(
-            ring
-        )
         if branch == analysis["branch"]:
             traces.append(area([ring], "rgba(0,0,0,0)", color=INK, width=2))
         name = f"In cluster {cluster[branch]}" if cluster[branch] >= 0 else "Not selected"
-        text = f"{name}: {sizes[branch]:,} rows<br>from distance {heights[0]:.3g} to {heights[-1]:.3g}"
-        marks += [(centres[branch], height, text, {"branch": branch}) for height in heights[2::5]]
+        text = f"{name}: {sizes[branch]:,} rows\nFrom distance {heights[0]:.3g} to {heights[-1]:.3g}"
+        fill = colour(cluster[branch]) if cluster[branch] >= 0 else faded(NOISE, 0.45)
+        shapes.setdefault(fill, []).append((ring, (text, {"branch": branch})))
     children = drawn[1:]
     starts, ends = (
         np.column_stack([centres[b], births[children]]) for b in (children, tree.parent[children])
     )
     traces = [
-        *(area(rings, fill) for fill, rings in shapes.items()),
+        *(clickable_area(own, fill) for fill, own in shapes.items()),
         segments(starts, ends, color=MUTED, width=1),
         *traces,
-        hotspots(marks),
     ]
     labels = [
         {"x": centres[b], "y": np.log10(births[b]), "text": f"<b>{c}</b>", "yshift": 8}
@@ -92,7 +90,6 @@ def condensed(view: View) -> Content:
         axis(visible=False),
         axis("Distance", type="log", minorloglabels="complete"),
         annotations=labels,
-        hoverdistance=60,
     )
     cut = f" The {BRANCHES} largest of {len(own):,} branches are drawn." if len(own) > BRANCHES else ""
     return Content(

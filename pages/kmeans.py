@@ -10,11 +10,10 @@ from components.figures import (
     INK,
     MUTED,
     SURFACE,
-    area,
     axis,
     chart,
+    clickable_area,
     colour,
-    hotspots,
     rule,
     segments,
     targets,
@@ -105,21 +104,21 @@ def profile(view: View) -> Content | None:
     values = analysis.silhouettes
     if (mean := scores.mean(values)) is None:
         return None
-    traces, marks, top = [], [], 0.0
+    traces, middles, top = [], {}, 0.0
     for cluster, size in enumerate(fit.sizes[:PLOTTED].tolist()):
         own = values[(fit.labels == cluster) & ~np.isnan(values)]
         if own.size:
             steps = np.linspace(0, 1, min(len(own) + 1, 150))
             edge = np.column_stack([np.quantile(own, 1 - steps, method="nearest"), top + size * steps])
-            traces.append(area([np.vstack([[(0, top)], edge, [(0, top + size)]])], colour(cluster)))
+            ring = np.vstack([[(0, top)], edge, [(0, top + size)]])
             text = f"Cluster {cluster}: mean {own.mean():.2f}, {percent((own < 0).mean())} nearer another"
-            marks.append((own.mean() / 2, top + size / 2, text, {"branch": cluster}))
+            traces.append(clickable_area([(ring, (text, {"branch": cluster}))], colour(cluster)))
+            middles[str(cluster)] = top + size / 2
         top += size + len(values) * 0.015
-    traces.append(hotspots(marks))
-    names = {"tickvals": [mark[1] for mark in marks], "ticktext": [str(mark[3]["branch"]) for mark in marks]}
+    names = {"tickvals": list(middles.values()), "ticktext": list(middles)}
     y = axis("Cluster", autorange="reversed", showgrid=False, **names)
     line = rule("x", mean, f"mean {mean:.2f}", dash="dot", width=1.5)
-    figure = chart(traces, axis("Silhouette"), y, shapes=[line], hovermode="y", hoverdistance=-1)
+    figure = chart(traces, axis("Silhouette"), y, shapes=[line])
     return Content(
         figure=figure,
         bottom=messages.hint("Rows below 0 are nearer another cluster. Click a cluster to select it."),

@@ -8,7 +8,7 @@ from dash import html
 from components import colouring, map, messages, minis, rows
 from components.figures import ACCENT, INK, axis, chart, heatmap, plain, signed, ticks
 from components.page import Content, Page, Panel, View, if_ready
-from compute import maps, spaces
+from compute import maps, scores, spaces
 from compute.wording import score
 
 NEIGHBOURS, SPACINGS = (5, 30, 100), (0.0, 0.3, 0.8)
@@ -98,24 +98,34 @@ def loadings(view: View) -> Content:
 
 def multiples(view: View) -> Content:
     analysis, tiles = view.analysis, []
+    refitted = analysis.space_kind == "umap"  # then each embedding has clusters of its own
     labels, waiting = analysis.fit.labels, view.soon(analysis.umap.get) is None
+
+    def picture(changes: dict[str, float]) -> tuple[html.Img, list[str]]:
+        if not refitted:
+            return minis.image(analysis.changed(changes | {"map.dims": None}).umap.get(), labels), []
+        other = analysis.changed(changes)
+        return minis.image(other.umap.get(), scores.matched(other.fit.labels, labels)), [
+            minis.outcome(other.fit)
+        ]
+
     for spacing in SPACINGS:
         for count in NEIGHBOURS:
             changes = {"umap.n_neighbors": count, "umap.min_dist": spacing}
-            call = analysis.changed(changes | {"map.dims": None}).umap
             # One job at a time, so that a map that the user asks for never queues behind nine.
-            points = if_ready(call.get) if waiting else view.soon(call.get)
-            waiting |= points is None
-            picture = (
-                minis.blank("Stopped" if view.stopped else "Computing…")
-                if points is None
-                else minis.image(points, labels)
-            )
+            drawn = (if_ready if waiting else view.soon)(partial(picture, changes))
+            waiting |= drawn is None
+            image, lines = drawn or (minis.awaited(view), [])
             current = all(analysis[key] == value for key, value in changes.items())
             tiles.append(
-                minis.tile(picture, f"{count} neighbours · spacing {spacing:g}", [], changes, current)
+                minis.tile(image, f"{count} neighbours · spacing {spacing:g}", lines, changes, current)
             )
-    said = "The same clusters each time. The sizes of islands, and the gaps between them, mean little."
+    said = (
+        "The embedding itself is clustered, so each map has clusters of its own."
+        if refitted
+        else "The same clusters each time."
+    )
+    said += " The sizes of islands, and the gaps between them, mean little."
     return Content(bottom=[html.Div(tiles, className="minis"), messages.hint(said)])
 
 

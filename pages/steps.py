@@ -21,10 +21,12 @@ from components.figures import (
     segments,
     ticks,
 )
-from components.page import Content, Page, Panel, View, method_controls
+from components.page import Content, Page, Panel, View, if_ready, method_controls
 from compute import scores, walks
 from compute.analysis import Analysis
 from compute.methods import hierarchical
+from compute.prepare import UNSAMPLED
+from compute.problem import Note
 
 # Unseen, noise, then each colour filled and hollow.
 STYLES = [
@@ -67,6 +69,28 @@ def extras(analysis: Analysis, frame: walks.Frame, shades: dict[int, int]) -> li
         traces.append(segments(lines[:, 0], lines[:, 1], color=INK, width=1.5) | SECOND)
         traces.append(segments(lines[-3:, 0], lines[-3:, 1], color="var(--accent)", width=4) | SECOND)
     return traces
+
+
+def few_rows(analysis: Analysis) -> Analysis:
+    """A sample that the algorithm can be followed on. It stays out of the address, and so off other pages."""
+
+    def at_most(analysis: Analysis, most: int) -> Analysis:
+        rows = min(len(analysis.table.frame), analysis["sample"] or np.inf)
+        return analysis.changed({"sample": most} if rows > most else {})
+
+    analysis = at_most(analysis, walks.MOST_ROWS)
+    merges = if_ready(lambda: analysis.method.name) == "hierarchical"
+    return at_most(analysis, walks.MOST_MERGED) if merges else analysis
+
+
+def source(analysis: Analysis) -> html.Div | None:
+    """Says so if the walk is not on the data as it is."""
+    used, unsampled = len(analysis.prepared.rows), len(analysis.prepared.left_out.get(UNSAMPLED, ()))
+    said = [f"a seeded sample of {used:,} of {used + unsampled:,} rows"] if unsampled else []
+    said += {"pca": ["the first two principal components"], "umap": ["the UMAP embedding"]}.get(
+        analysis.space_kind, []
+    )
+    return messages.note(Note(f"Stepping through {', in '.join(said)}.", warning=True)) if said else None
 
 
 def player(view: View) -> Content:
@@ -116,7 +140,10 @@ def player(view: View) -> Content:
     moves = {"Restart": "start", "Back": -1, "Step": 1, "End": "end"}
     buttons = [messages.action(label, "frame", "plain", data_by=by) for label, by in moves.items()]
     buttons.insert(2, messages.action("Play", "play", "primary", id="play"))
-    return Content([html.Div(buttons, className="row wrap"), html.P(id="caption", role="status")], figure)
+    return Content(
+        [source(analysis), html.Div(buttons, className="row wrap"), html.P(id="caption", role="status")],
+        figure,
+    )
 
 
 PAGE = Page(
@@ -125,5 +152,6 @@ PAGE = Page(
     lambda analysis: ["data", *method_controls(analysis)],
     (Panel("player", "", player, "lead", "fill"),),
     {"Map options": ()},
+    narrow=few_rows,
     listed=False,
 )

@@ -11,12 +11,14 @@ import pytest
 from flask import Flask
 from helpers import ROOT, link, on, stored, two_blobs
 
-from components import dendrogram
+from components import colouring, dendrogram
 from components.drawing import Request, draw
 from components.figures import MUTED, colour
+from components.page import View, to_json
 from compute import scores, steps, suggest
 from compute.methods import hierarchical
-from pages import PAGES, explore, kmeans
+from pages import PAGES, explore, kmeans, projection
+from pages import dendrogram as dendrogram_page
 
 RANDOM = np.random.default_rng(0)
 CASES = {
@@ -49,7 +51,7 @@ def test_pages_draw_valid_figures(page, case, caplog):
     slots = drawn(page, CASES[case]())
     assert not caplog.records and not [name for name, text in slots.items() if '"failure"' in text]
     for name, text in slots.items():
-        if name.startswith("graph:") and case in ("eleven rows", "3-D"):
+        if name.startswith("graph:") and text != "null" and case in ("eleven rows", "3-D"):
             go.Figure(json.loads(text))
 
 
@@ -67,7 +69,7 @@ def test_deep_trees_are_drawn_in_the_colours_of_the_map(points, linkage):
     analysis = on(points, f"method=hierarchical&hierarchical.linkage={linkage}&hierarchical.k=4")
     tree = hierarchical.dendrogram(analysis.space, linkage)
     joints = dendrogram.branches(analysis, tree, 2 * len(points) - 2)[0][-1]
-    for changes, shade in zip(joints["meta"]["set"], joints["marker"]["color"], strict=True):
+    for (_, changes), shade in zip(joints["meta"]["shapes"], joints["marker"]["color"], strict=True):
         clusters = set(analysis.fit.labels[tree.rows(changes["branch"])].tolist())
         assert shade == (colour(*clusters) if len(clusters) == 1 else MUTED)
 
@@ -117,3 +119,34 @@ def test_work_that_was_stopped_is_said_even_if_the_page_can_do_without_it():
     with Flask(__name__).test_request_context(), steps.quick(0):
         result = draw(explore.PAGE, Request(search=str(analysis.query), stopped=stopped), pytest.fail)
     assert "Part of this page is missing. Cancelled." in result["slots"]["notices"][1]
+
+
+def test_thumbnails_of_linkages_that_keep_every_pair_come_from_a_stated_sample(monkeypatch):
+    merged, real = [], hierarchical.dendrogram.function
+    monkeypatch.setattr(
+        hierarchical.dendrogram,
+        "function",
+        lambda space, how: merged.append((how, len(space))) or real(space, how),
+    )
+    monkeypatch.setattr(dendrogram_page, "THUMBNAIL_ROWS", 100)
+    slots = drawn(
+        dendrogram_page.PAGE, on(RANDOM.normal(size=(300, 2)), "hierarchical.linkage=average").query
+    )
+    assert dict(merged) == {"average": 300, "ward": 300, "single": 300, "complete": 100}
+    assert slots["panel-linkages-bottom"].count("sample of 100 rows") == 1
+
+
+def test_maps_under_other_settings_show_their_own_clusters_where_the_embedding_is_clustered():
+    analysis = link("data=no-clusters&space=umap&method=hdbscan&hdbscan.min_cluster_size=5")
+    shown = to_json(projection.multiples(View(analysis)).bottom)
+    other = analysis.changed({"umap.n_neighbors": 5, "umap.min_dist": 0.0}).fit
+    assert other.clusters != analysis.fit.clusters and f"{other.clusters} clusters" in shown
+    assert "same clusters" not in shown
+
+
+def test_no_value_of_a_column_hides_another():
+    values = np.repeat([0.0, 4, 5, 6, 10], [3, 20, 50, 20, 3])
+    drawn = [values[group.places[0]] for group in colouring.measure(values, "").groups]
+    assert [abs(value - 5) for value in drawn] == [0, 1, 1, 5, 5]
+    groups = colouring.categories(np.repeat([0, 1], [2, 30]), ["a", "b"], "").groups
+    assert [(group.name, group.rank) for group in groups] == [("b", 2), ("a", 1)]

@@ -40,7 +40,8 @@ class Visitor:
         return self
 
     def setting(self, key):
-        return parse_qs(urlsplit(self.page.url).query).get(key, [None])[0]
+        link = urlsplit(self.page.url)
+        return parse_qs(link.query or link.fragment).get(key, [None])[0]
 
     def changes(self, gesture):
         before = self.page.url
@@ -53,12 +54,19 @@ class Visitor:
         field.fill(str(value))
         self.changes(lambda: field.press("Enter"))
 
-    def choose(self, key, label):
+    def choose(self, key, label, exact=True):
         self.page.locator(f'[data-key="{key}"] .dash-dropdown').click()
-        self.changes(self.page.get_by_role("option", name=label, exact=True).click)
+        self.changes(self.page.get_by_role("option", name=label, exact=exact).first.click)
 
     def press(self, name):
         self.changes(self.page.get_by_role("button", name=name, exact=True).first.click)
+
+    def tab(self, name):
+        self.changes(self.page.get_by_role("link", name=name, exact=True).click)
+
+    def go(self, address):
+        """Change the address within the page, as its own controls do."""
+        self.page.evaluate("(url) => { history.pushState(null, '', url); deck.draw(); }", address)
 
     def upload(self, name, contents):
         self.changes(

@@ -4,15 +4,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from compute import home
 from compute.geometry.trees import distinct_rows
 from compute.methods import METHODS
 from compute.methods.method import Values
 from compute.problem import Problem
-from compute.scores import ari, seeded_rows
-from compute.spaces import Space
+from compute.scores import ari
+from compute.spaces import Space, sampled
 from compute.steps import progress, step
 from compute.suggest import candidates
 from compute.suggest.candidates import CLEAR, Candidate
@@ -36,11 +34,6 @@ class Suggestion:
         """The settings that choose it outright."""
         cleared = dict.fromkeys(setting.key for setting in METHODS[self.method].settings)
         return cleared | {"method": self.method} | {f"{self.method}.{k}": v for k, v in self.values.items()}
-
-
-@step("Picking rows", lambda space: SAMPLE * space.x.shape[1] * 1e-8 + len(space) * 2e-8)
-def _sample(space: Space) -> np.ndarray:
-    return space.x[seeded_rows(len(space), SAMPLE)]
 
 
 def _cost(space: Space, seed: int, euclidean: bool) -> float:
@@ -95,7 +88,7 @@ def _compact(
 
 
 def _judged(space: Space) -> Space:
-    return space if len(space) <= SAMPLE else Space(_sample.call(space), space.metric)
+    return space if len(space) <= SAMPLE else sampled(space, SAMPLE)
 
 
 def first(space: Space, seed: int, euclidean: bool) -> Suggestion | None:

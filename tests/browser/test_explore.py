@@ -1,17 +1,15 @@
 import csv
 import io
 import shutil
-from contextlib import contextmanager
 
 import numpy as np
 import pandas as pd
 import pytest
-from filelock import FileLock
-from helpers import Server, link, stored, two_blobs
+from helpers import Server, link, two_blobs
 from playwright.sync_api import expect
+from stalling import stalled_link
 
 from compute import home, maps, steps, store
-from compute.methods import hierarchical
 
 PICTURE = (
     "(plot) => JSON.stringify(plot._fullData.map((trace) => [trace.name, trace.marker.color, [...trace.x]]))"
@@ -141,22 +139,11 @@ def test_upload(visit, name):
     expect(one.page.locator("#data-name")).to_have_text(name)
 
 
-@contextmanager
-def stalled_link(seed):
-    """A link whose job cannot end inside the block, since the lock of its step is held."""
-    points = np.random.default_rng(seed).normal(size=(4000, 30))
-    search = (
-        f"data={stored(points)}&method=hierarchical&hierarchical.linkage=average&hierarchical.k=3&map=pca"
-    )
-    with FileLock(home.folder("locks") / hierarchical.dendrogram.call(link(search).space, "average").key):
-        yield f"/?{search}"
-
-
 def test_cancel_stops_only_the_visitor_who_pressed_it(visit):
     leaver, stayer = (visit().open("/?data=six-points") for _ in range(2))
     with stalled_link(1) as address:
         for visitor in (stayer, leaver):
-            visitor.page.evaluate("(url) => { history.pushState(null, '', url); deck.draw(); }", address)
+            visitor.go(address)
             expect(visitor.page.locator("#stage")).to_have_text("Merging rows")
         leaver.page.get_by_role("button", name="Cancel").click()
         expect(leaver.page.locator("#panel-map")).to_contain_text("Cancelled")

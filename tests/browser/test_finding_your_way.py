@@ -1,7 +1,6 @@
 """What keeps a newcomer oriented: nothing changes or vanishes without a way back."""
 
 import numpy as np
-import pandas as pd
 import pytest
 from helpers import stored, two_blobs
 from playwright.sync_api import expect
@@ -9,30 +8,17 @@ from playwright.sync_api import expect
 SPAN = "(plot) => plot._fullLayout.xaxis.range[1] - plot._fullLayout.xaxis.range[0]"
 
 
-def tab(one, name):
-    one.changes(one.page.get_by_role("link", name=name, exact=True).click)
-
-
 def test_a_look_at_another_method_offers_the_way_back(visit):
     one = visit().open("/?data=moons&method=kmeans&kmeans.k=5")
     for name in ("DBSCAN", "Dendrogram", "Clusters"):
-        tab(one, name)
+        one.tab(name)
     expect(one.page.locator("#toast")).to_contain_text("Showing Hierarchical")
     one.press("Back to k-means")
     expect(one.headline).to_contain_text("5 clusters")
-    tab(one, "DBSCAN")
+    one.tab("DBSCAN")
     one.type("dbscan.min_samples", 4)
-    tab(one, "Explore")
+    one.tab("Explore")
     expect(one.page.locator("#toast")).to_be_hidden()
-
-
-def test_names_that_a_new_reading_clears_can_be_had_back(visit):
-    table = pd.DataFrame(two_blobs()[::5], columns=["x", "y"]).assign(shop=["north", "south"] * 20)
-    one = visit().open(f"/data?data={stored(table.to_csv(index=False).encode(), 'shops.csv')}&name=1:Mine")
-    one.changes(one.page.locator('[id="input-read.transpose"] button', has_text="Yes").click)
-    assert one.setting("name") is None
-    one.press("Undo")
-    assert (one.setting("name"), one.setting("read.transpose")) == ("1:Mine", None)
 
 
 def test_a_dropped_file_opens_and_can_be_undone(visit):
@@ -93,7 +79,7 @@ def test_one_map_serves_every_page_and_starts_whole_on_each(visit):
     expect(one.page.locator("#panel-map .annotation-text")).not_to_have_count(10)
     assert one.plot("map", SPAN) < whole / 2
     for name in ("Data", "HDBSCAN", "Explore"):
-        tab(one, name)
+        one.tab(name)
     assert one.plot("map", "(plot) => window.first === plot.querySelector('canvas')")
     assert one.plot("map", "(plot) => plot._fullData.every((trace) => trace.visible === true)")
     assert one.plot("map", SPAN) == pytest.approx(whole, rel=0.02)

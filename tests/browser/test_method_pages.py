@@ -32,13 +32,8 @@ def test_dbscan(visit):
 
 def test_hdbscan(visit):
     one, fit = visit().open("/hdbscan?map=pca"), link("").fit
-    branch = int(fit.detail.branches[0])
-    spot = """(plot, start) => {
-        const { x, y, text } = plot.data.at(-1), i = text.findIndex((one) => one.startsWith(start)) + 2;
-        return [x[i], y[i]];
-    }"""
-    one.click("tree", *one.plot("tree", spot, "In cluster 0"))
-    assert (one.setting("branch"), one.selected()) == (str(branch), fit.sizes[0])
+    one.changes(one.page.locator("#panel-persistence button").first.click)
+    assert (one.setting("branch"), one.selected()) == (str(fit.detail.branches[0]), fit.sizes[0])
     one.press("Finest (leaf)")
     assert (one.setting("branch"), one.selected()) == (None, 0)
 
