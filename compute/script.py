@@ -69,7 +69,8 @@ def _read(analysis: Analysis) -> list[str]:
         lines.append(
             f"layout = dict(sep={separator!r}, encoding={how.encoding!r}, skipinitialspace=True{packed})"
         )
-        lines.append(f"table = pd.read_csv(FILE, {grid}, dtype=str, **layout)")
+        lines.append("# With usecols, a footnote may have more cells than the table.")
+        lines.append(f"table = pd.read_csv(FILE, {grid}, dtype=str, usecols=lambda _: True, **layout)")
     if how.header is not None:
         lines.append('table = table.dropna(how="all").dropna(how="all", axis=1)')
     if read.units:

@@ -77,6 +77,20 @@ SAVED = {
     "separator hint": "sep=;\n" + CLEAN.replace(",", ";"),
     "title": "Survey, spring\n\n" + CLEAN,
     "padded title": "Survey,,\nExported,2024-01-02,\n,,\n" + CLEAN,
+    "line break in the title": '"Survey\nof 2024",,\n' + CLEAN,
+    "line breaks in a bare title": '"Survey\r\nof\r\n2024"\r\n' + CLEAN.replace("\n", "\r\n"),
+    "quotation in the title": '"Big" survey\n\n' + CLEAN + "\nSource: us\n",
+    "code fence": f"```csv\n{CLEAN}```\n",
+    "dashes for units": CLEAN.replace("weight\n", "weight\n,-,-\n"),
+    "a single unit": CLEAN.replace("weight\n", "weight\n-,,kg\n"),
+    "labelled units": CLEAN.replace("weight\n", "weight\nUnit,%,%\n"),
+    "bracketed units": CLEAN.replace("weight\n", "weight\n[text],[-],[-]\n"),
+    "wide footer": CLEAN + "\nSource: sales, marketing, ops, and finance\n",
+    "narrow footer": CLEAN + "\nAsked by post, in spring\n",
+    "footer as wide as the table": CLEAN + "Source: Smith, 2020, p. 3\n",
+    "footer in two cells": CLEAN + ",,\nSource:,our survey,\n",
+    "footers": CLEAN
+    + "Total,6.67,303\n* Of 1,234 asked, four, or so, replied\nNote: a, b\nAll rights kept\n",
     "units": CLEAN.replace("weight\n", "weight\n,m,kg\n"),
     "one unit": CLEAN.replace("weight\n", "weight\n,mean,mean\n"),
     "footnote": CLEAN + "\nSource: our own survey\n",
@@ -102,6 +116,7 @@ def test_files_as_people_save_them_read_like_clean_ones(read, content):
     [
         ("title", "Survey"),
         ("footnote", "Source"),
+        ("wide footer", "Source: sales, marketing, ops, and finance"),
         ("total", "Total"),
         ("units", "kg"),
         ("empty rows", "2 empty"),
@@ -109,6 +124,28 @@ def test_files_as_people_save_them_read_like_clean_ones(read, content):
 )
 def test_whatever_is_skipped_is_reported(read, kind, words):
     assert words in said(read(SAVED[kind]))
+
+
+@pytest.mark.parametrize(
+    ("text", "rows"),
+    [
+        (CLEAN.replace("weight\n", "weight\nAl,-,-\n"), 5),
+        (CLEAN.replace("weight\n", "weight\nAl,pending,pending\n"), 5),
+        (CLEAN.replace("weight\n", "weight\nNA,NA,NA\n"), 5),
+        ("x,y\n-,-\n1,2\n3,-\n5,6\n7,1\n", 5),
+        (CLEAN + "\nEd Li,tbd,70\n", 5),
+        (CLEAN + "Ed Li,tbd,tbd\n", 5),
+        ((CLEAN + "\nEd Li,1.7,70\n").replace(",", ", "), 5),
+        ("subject,n\nHello,1\nRe: lunch,2\nBye,5\nRe: hello,tbd\n", 4),
+        ("text,kind\nGood value,a\nToo slow,b\n\nNote: it broke,b\n", 3),
+    ],
+)
+def test_an_odd_first_or_last_row_is_still_data(read, text, rows):
+    assert len(read(text).frame) == rows
+
+
+def test_units_and_notes_in_a_small_table_of_numbers(read):
+    assert values(read("x,y\n-,-\n1,2\n3,5\n(2 rows)\n")) == {"x": [1, 3], "y": [2, 5]}
 
 
 def test_choices_are_reported(read):
@@ -286,6 +323,11 @@ def test_quotes(read):
         (CLEAN.replace("Bo,", "Bo,Jr,"), "Line 3 has 4 cells"),
         (CLEAN.replace("Bo,1.75,82", "Bo Li"), "Line 3 has 1 cell"),
         (CLEAN + "Ed,1.", "Line 6 has 2 cells"),
+        (CLEAN + "\nEd Li,1.", "Line 7 has 2 cells"),
+        (CLEAN + "Ed Li,n/", "Line 6 has 2 cells"),
+        (CLEAN + "\nLi, Ed,1.7,70\n", "Line 7 has 4 cells"),
+        (CLEAN.replace("Cy,", "\nSource: a, b, c, d\nCy,"), "Line 5 has 4 cells"),
+        ("text,kind\nGood value,a\nToo slow,b\nWell, it broke,b\n", "Line 4 has 3 cells"),
         (CLEAN.replace("82", '"82'), "Line 3 has a quotation mark"),
         (CLEAN.replace("60", '"60').replace("71", '"71'), "Line 2 has a quotation mark"),
     ],

@@ -39,6 +39,7 @@ class Text:
     separator: str
     quotes: bool = True
     padded: bool = False  # spaces follow the separator
+    start: int = 0  # lines above the first row
 
     def lines(self) -> Iterator[str]:
         for line in io.TextIOWrapper(io.BytesIO(self.data), encoding="utf-8", newline=""):
@@ -49,17 +50,17 @@ class Text:
     def rows(self, strict: bool = False) -> Iterator[tuple[int, list[str]]]:
         """Each row with the line on which it starts."""
         reader = csv.reader(
-            self.lines(),
+            islice(self.lines(), self.start, None),
             delimiter=self.separator,
             quoting=csv.QUOTE_MINIMAL if self.quotes else csv.QUOTE_NONE,
             skipinitialspace=self.padded or self.separator == " ",
             strict=strict,
         )
-        line = 1
+        line = self.start + 1
         try:
             for row in reader:
                 yield line, row
-                line = reader.line_num + 1
+                line = self.start + reader.line_num + 1
         except csv.Error as error:
             raise Problem(
                 f"Line {line:,} has a quotation mark that is not closed at the end of its cell: "
@@ -91,9 +92,13 @@ def read_delimited(path: Path, options: ReadOptions) -> Raw:
     skip, notes = find_start(text.head(), options.skip)
     if options.encoding is None and not encoding.startswith("utf"):
         notes.append(f"The text was read as {encoding}. If letters look wrong, choose another encoding.")
-    cells = _parse(text, skip, options.transpose).to_pandas()
+    cells, sentences = _parse(text, skip, options.transpose)
     how = replace(options, sheet=None, separator=separator, encoding=encoding, skip=skip)
-    return tidy(Raw(cells, how, notes=notes))
+    source = tidy(Raw(cells.to_pandas(), how, notes=notes))
+    for place, problem in sentences.items():
+        if len(source.cells) and place <= source.cells.index[-1]:  # no footnote, so a broken row
+            raise problem
+    return source
 
 
 def _sniff(data: bytes) -> str:
@@ -126,13 +131,15 @@ def _sniff(data: bytes) -> str:
     return next((name for name, one in SEPARATORS.items() if one == mark), "tab")
 
 
-def _parse(text: Text, skip: int, transpose: bool) -> pa.Table:
-    """Every row after the first `skip`, as strings."""
-    head = [row for _, row in islice(text.rows(), skip, skip + HEAD_ROWS) if row]
+def _parse(text: Text, skip: int, transpose: bool) -> tuple[pa.Table, dict[int, Problem]]:
+    """Every row after the first `skip`, as strings, and by position those that can only be footnotes."""
+    top = list(islice(text.rows(), skip, skip + HEAD_ROWS))
+    head = [row for _, row in top if row]
     if not head:
-        return pa.table({})
+        return pa.table({}), {}
+    text = replace(text, start=top[0][0] - 1)  # a title can be one row of several lines
     width = max(multimode(map(len, head)))
-    lines = text.data.count(b"\n") + (not text.data.endswith(b"\n")) - skip
+    lines = text.data.count(b"\n") + (not text.data.endswith(b"\n")) - text.start
     quotes = text.data.count(b'"') if text.quotes else 0
     check_shape(0 if quotes else lines - text.data.count(b"\n\n") - 1, width, transpose)
     if (
@@ -142,19 +149,20 @@ def _parse(text: Text, skip: int, transpose: bool) -> pa.Table:
         and not text.padded
     ):
         try:
-            cells = _arrow(text, skip, width)
+            cells = _arrow(text, width)
             if len(cells) == lines:  # otherwise a stray quote may have swallowed rows
-                return cells
+                return cells, {}
         except pa.ArrowInvalid:
             pass
-    return _arrow(Text(_even_rows(text, skip, width, head, transpose), ","), 0, width)
+    even, sentences = _even_rows(text, width, head, transpose)
+    return _arrow(Text(even, ","), width), sentences
 
 
-def _arrow(text: Text, skip: int, width: int) -> pa.Table:
+def _arrow(text: Text, width: int) -> pa.Table:
     names = [str(i) for i in range(width)]
     return arrow_csv.read_csv(
         pa.BufferReader(text.data),
-        arrow_csv.ReadOptions(column_names=names, skip_rows=skip, block_size=len(text.data) + 1),
+        arrow_csv.ReadOptions(column_names=names, skip_rows=text.start, block_size=len(text.data) + 1),
         arrow_csv.ParseOptions(
             delimiter=text.separator,
             quote_char='"' if text.quotes else False,
@@ -165,13 +173,19 @@ def _arrow(text: Text, skip: int, width: int) -> pa.Table:
     )
 
 
-def _even_rows(text: Text, skip: int, width: int, head: list[list[str]], transpose: bool) -> bytes:
-    """Go row by row, which is slower but can name a faulty line. Gives CSV with rows of one width."""
+def _even_rows(
+    text: Text, width: int, head: list[list[str]], transpose: bool
+) -> tuple[bytes, dict[int, Problem]]:
+    """Go row by row, which is slower but can name a faulty line.
+
+    Gives CSV with rows of one width, and the first row that had to be joined into a sentence to fit.
+    """
     out = io.TextIOWrapper(io.BytesIO(), encoding="utf-8", newline="")
     writer = csv.writer(out)
     ends_empty = not any(filled(row[width - 1 :]) for row in head)
+    sentences: dict[int, Problem] = {}
     footnote, count = None, 0
-    for line, row in islice(text.rows(strict=True), skip, None):
+    for place, (line, row) in enumerate(text.rows(strict=True)):
         has_values = any(map(str.strip, row))
         if has_values:
             if footnote and not is_footnote(row):  # so it was a broken row
@@ -182,13 +196,17 @@ def _even_rows(text: Text, skip: int, width: int, head: list[list[str]], transpo
             if has_values and len(row) == width - 1 and count == 1 and not ends_empty and width > 2:
                 row = ["", *row]  # R leaves out the header of its row names
             elif has_values and (filled(row[width:]) or len(row) < width - ends_empty):
+                problem = _ragged(text, line, row, width)
                 if not is_footnote(row):
-                    raise _ragged(text, line, row, width)
-                footnote = footnote or _ragged(text, line, row, width)
+                    raise problem
+                footnote = footnote or problem
+                if len(filled(row)) > 1:
+                    sentences = sentences or {place: problem}
+                row = [text.separator.join(filled(row))]
             row = (row + [""] * width)[:width]
         writer.writerow(row)
     out.seek(0)
-    return out.buffer.read()
+    return out.buffer.read(), sentences
 
 
 def _ragged(text: Text, line: int, row: list[str], width: int) -> Problem:

@@ -10,14 +10,16 @@ import numpy as np
 import pandas as pd
 
 from compute.problem import Problem
-from compute.reading.numbers import is_gap, is_number
+from compute.reading.numbers import GAPS, is_gap, is_number
 from compute.reading.raw import Raw, as_text
 from compute.reading.wording import examples
 from compute.wording import counted
 
 HEAD_ROWS = 100
 HEAD_COLUMNS = 200
-NOTE = re.compile(r"[#*©]|(sources?|notes?)\b|\w[\w ]*:", re.IGNORECASE)
+NOTE = re.compile(r"[#*©]|```|(sources?|notes?)\b|\w[\w ]*:", re.IGNORECASE)
+# What a row of units holds under a column of names or dates.
+NO_UNIT = re.compile(r"[(\[].*[)\]]|units?:?|text|([dmyh]{2,4}\W?){2,}", re.IGNORECASE)
 TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt):?", re.IGNORECASE)
 
 
@@ -30,8 +32,11 @@ def is_word(cell: str) -> bool:
 
 
 def is_footnote(row: list[str]) -> bool:
+    """Whether the row reads as a sentence, perhaps split at its commas. A number in one follows a space."""
     cells = filled(row)
-    return len(cells) == 1 and is_word(cells[0]) and bool(re.search(r"\S \S|^[#*]", cells[0]))
+    if not cells or not is_word(cells[0]) or any(is_number(cell) and cell[0] != " " for cell in cells):
+        return False
+    return bool(re.search(r"\S \S|^(?:[#*]|```|\w+:,)", ",".join(cells)))
 
 
 def find_start(head: list[list[str]], skip: int | None) -> tuple[int, list[str]]:
@@ -73,7 +78,7 @@ def tidy(source: Raw) -> Raw:
     if blank.all():
         return replace(source, cells=pd.DataFrame())
     end = _find_end(grid, blank)
-    if below := [filled(row)[0] for row in _texts(grid.iloc[end:]) if filled(row)]:
+    if below := [_opening(row) for row in _texts(grid.iloc[end:]) if filled(row)]:
         notes.append(
             f"Skipped {counted(len(below), 'row')} of totals or notes below the table: {examples(below)}."
         )
@@ -104,6 +109,10 @@ def tidy(source: Raw) -> Raw:
     )
 
 
+def _opening(row: list[str]) -> str:
+    return ",".join(filled(row)) if is_footnote(row) else filled(row)[0]
+
+
 def _texts(grid: pd.DataFrame) -> list[list[str]]:
     return [list(map(as_text, row)) for row in grid.to_numpy()] if len(grid) else []
 
@@ -127,10 +136,18 @@ def _find_end(grid: pd.DataFrame, blank: np.ndarray) -> int:
     rows = _texts(grid.iloc[places, :HEAD_COLUMNS])
     end = len(rows)
     if any(len(filled(row)) > 1 for row in rows):
-        while end > 2 and is_footnote(rows[end - 1]):
+        numeric = _numeric_columns([row for row in rows if not is_footnote(row)])
+        while end > 2 and is_footnote(last := rows[end - 1]):
+            if len(filled(last)) > 1 and not any(is_word(last[i]) for i in numeric):
+                break
             end -= 1
-        # A last row with only a name in it is data, unless it is set apart or reads like a note.
-        while end < len(rows) and not blank[places[end] - 1] and not NOTE.match(filled(rows[end])[0]):
+        # Such a row is data, unless it is set apart, opens as only a note does, or opens where a number belongs.
+        marks_tell = not any(NOTE.match(row[0]) for row in rows[1:end])
+        while end < len(rows) and not (
+            blank[places[end] - 1]
+            or (marks_tell and NOTE.match(filled(rows[end])[0]))
+            or (0 in numeric and filled(rows[end]) == rows[end][:1])
+        ):
             end += 1
         if end > 3 and TOTAL.fullmatch("".join(filled(rows[end - 1])[:1]).strip()):
             end -= 1
@@ -143,13 +160,17 @@ def _numeric_columns(rows: list[list[str]]) -> list[int]:
 
 
 def _has_units(rows: list[list[str]]) -> bool:
-    """Whether the second row has words, and no number, where the rest have numbers."""
-    if len(rows) < 5 or any(map(is_number, rows[1])):
+    """Whether the second row has words or dashes, and no number, where the rest have numbers."""
+    if len(rows) < 4 or any(map(is_number, rows[1])):
         return False
-    numeric = _numeric_columns(rows[2:])
-    words = [rows[1][i] for i in numeric if is_word(rows[1][i])]
-    # The same word throughout, such as "pending", may be data if the row has other cells.
-    return len(set(words)) > 1 or len(words) == len(filled(rows[1])) > 1
+    row, numeric = [cell.strip() for cell in rows[1]], _numeric_columns(rows[2:])
+    if len({row[i] for i in numeric if is_word(row[i])}) > 1:
+        return True
+    # One mark throughout, such as "pending" or "-", is data if the row has a name or others use it too.
+    used = {other[i].strip() for other in rows[2:] for i in numeric}
+    marks = {row[i] for i in numeric} - used - set(GAPS)
+    others = (cell for i, cell in enumerate(row) if i not in numeric and cell not in marks)
+    return bool(marks) and all(is_gap(cell) or NO_UNIT.fullmatch(cell) for cell in others)
 
 
 def _has_header(rows: list[list[str]]) -> bool:
