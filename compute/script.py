@@ -144,9 +144,8 @@ def _prepare(analysis: Analysis) -> list[str]:
         if name in numeric
     ]
     if others:
-        lines.append(
-            f"categories = table[{others!r}].replace({[gap for gap in numbers.GAPS if gap]!r}, np.nan)"
-        )
+        lines.append(f"categories = table[{others!r}].astype('str').apply(lambda cells: cells.str.strip())")
+        lines.append(f"categories = categories.replace({list(numbers.GAPS)!r}, np.nan)")
     if prep.part:
         packed = parts.pack(prep.part.get()).removeprefix("rows.")
         lines += [

@@ -45,7 +45,7 @@ class Column:
 
 @dataclass(frozen=True)
 class Table:
-    """Number columns are floats with NaN for gaps; all others are strings as written, with NaN for gaps."""
+    """Number columns are floats with NaN for gaps; all others are trimmed strings, with NaN for gaps."""
 
     frame: pd.DataFrame
     columns: dict[str, Column]

@@ -312,6 +312,12 @@ def test_codes_keep_their_digits(read):
     assert values(table)["c"] == [7, 15, 2]
 
 
+def test_stray_spaces_make_no_new_category_but_stay_in_the_cells(read):
+    text = "n,city\n1,Paris\n5, Paris \n2,Rome\u00a0\n7,Rome\n"
+    assert values(read(text))["city"] == ["Paris", "Paris", "Rome", "Rome"]
+    assert read(text, using=read_cells)["city"][1] == " Paris "
+
+
 def test_quotes(read):
     assert values(read('t,n\n"a\nb, ""c""",1\n=1+1,2\n'))["t"] == ['a\nb, "c"', "=1+1"]
     assert values(read('t\tn\n"Big" deal\t1\n"open\t2\n'))["t"] == ['"Big" deal', '"open']
@@ -439,7 +445,8 @@ def test_any_saved_table_comes_back(tmp_path_factory, rows, marks, encoding):
     frame = pd.DataFrame([(f"w{text}", x, n) for text, x, n in rows], columns=["word", "x", "n"])
     path = tmp_path_factory.getbasetemp() / "saved"
     frame.to_csv(path, sep=marks[0], decimal=marks[1], encoding=encoding, index=False, float_format="%.17e")
-    assert values(read_table(path, "a.csv", ReadOptions())) == frame.to_dict("list")
+    trimmed = frame.assign(word=frame["word"].str.strip())
+    assert values(read_table(path, "a.csv", ReadOptions())) == trimmed.to_dict("list")
 
 
 @settings(max_examples=300, derandomize=True, deadline=None, database=None)

@@ -72,7 +72,8 @@ def _text(cell: object) -> str:
 
 
 def _strings(cells: pa.Array) -> pd.api.extensions.ExtensionArray:
-    gaps = pc.is_in(pc.utf8_trim_whitespace(cells), pa.array(GAPS))
+    cells = pc.utf8_trim_whitespace(cells)  # or a stray space would make a category of its own
+    gaps = pc.is_in(cells, pa.array(GAPS))
     return pd.array(pc.if_else(gaps, None, cells), dtype="str")
 
 
