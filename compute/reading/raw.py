@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from dataclasses import dataclass, field, replace
+from datetime import timedelta
 
 import numpy as np
 import pandas as pd
@@ -28,13 +29,17 @@ class Raw:
 
 
 def as_text(cell: object) -> str:
-    """A typed cell as a spreadsheet shows it: no .0 on whole numbers, no midnight on dates."""
+    """A typed cell as a spreadsheet shows it: no .0 on whole numbers, no midnight on dates, hours for days."""
     if isinstance(cell, str):
         return cell
     if cell is None or cell is pd.NA or cell is pd.NaT:
         return ""
     if isinstance(cell, bytes):
         return cell.decode(errors="replace")
+    if isinstance(cell, timedelta):
+        minutes, rest = divmod(abs(cell), timedelta(minutes=1))
+        seconds = f"{rest / timedelta(seconds=1):012.9f}".rstrip("0").removesuffix(".")
+        return f"{'-' * (cell.days < 0)}{minutes // 60}:{minutes % 60:02}:{seconds}"
     return str(cell).removesuffix(".0").removesuffix(" 00:00:00")
 
 

@@ -8,6 +8,7 @@ import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from datetime import date, datetime
 from pathlib import Path
 
 import pandas as pd
@@ -71,11 +72,13 @@ def read_workbook(path: Path, options: ReadOptions) -> Raw:
     how = ReadOptions(sheet=sheet.name, decimal=options.decimal, header=options.header, skip=skip)
     source = tidy(Raw(pd.DataFrame(rows[skip:], dtype=object), how, sheets=tuple(sheets), notes=notes))
     cells = source.cells.mask(source.cells == "").infer_objects()
-    return replace(source, cells=cells.apply(_whole))
+    return replace(source, cells=cells.apply(_uniform))
 
 
-def _whole(column: pd.Series) -> pd.Series:
-    """Excel stores 7 as 7.0, but shows it, and should export it, as 7."""
+def _uniform(column: pd.Series) -> pd.Series:
+    """A column as Excel shows it, and as it should be exported: 7 arrives as 7.0, and midnight as a bare date."""
+    if column.dtype == object and set(column.dropna().map(type)) == {date, datetime}:
+        return pd.to_datetime(column)
     if column.dtype.kind == "f" and (column.dropna() % 1 == 0).all() and column.abs().max() < 2**63:
         return column.astype("Int64")
     return column
