@@ -50,6 +50,5 @@ class Table:
     frame: pd.DataFrame
     columns: dict[str, Column]
     how: ReadOptions = ReadOptions()  # with the reader's choices filled in
-    sheets: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     units: bool = False  # a row of units below the header was skipped

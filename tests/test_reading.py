@@ -347,7 +347,7 @@ def test_excel(read, refusal):
     content = workbook(About=[[f"note {i}"] for i in range(20)], Data=rows, Other=[["n"], [7], [8]])
     table = read(content, "book.xlsx")
     assert values(table) == {"id": ["0001", "0002", "0003"], "weight": [60, None, 71.125]}
-    assert (table.how.sheet, table.how.skip, table.sheets) == ("Data", 2, ("About", "Data", "Other"))
+    assert (table.how.sheet, table.how.skip) == ("Data", 2)
     assert read(content, "book.xlsx", read_cells)["weight"].tolist() == [60, "n/a", 71.125]
     assert read(content, "book.xlsx", read_cells, sheet="Other").to_csv(index=False).split() == [
         "n",

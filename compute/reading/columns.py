@@ -46,7 +46,7 @@ def type_table(source: Raw) -> Table:
     if how.header is not None:  # only formats that are written by hand have a decimal mark
         how = replace(how, decimal=decimal or "point")
     columns = assign_roles(profiles, frame, converter.reasons)
-    return Table(frame, columns, how, source.sheets, (*source.notes, *converter.notes()), source.units)
+    return Table(frame, columns, how, (*source.notes, *converter.notes()), source.units)
 
 
 def _array(column: pd.Series) -> np.ndarray | pa.Array:

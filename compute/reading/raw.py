@@ -22,7 +22,6 @@ class Raw:
     cells: pd.DataFrame  # the rows of data, untouched
     how: ReadOptions
     header: list[str] | None = None  # as written, so perhaps blank or repeated
-    sheets: tuple[str, ...] = ()
     notes: list[str] = field(default_factory=list)
     first_is_name: bool = False
     units: bool = False

@@ -70,7 +70,7 @@ def read_workbook(path: Path, options: ReadOptions) -> Raw:
     if len(sheets) > 1 and options.sheet is None:
         notes.insert(0, f"Of {len(sheets)} sheets, the largest was read: {quoted(sheet.name)}.")
     how = ReadOptions(sheet=sheet.name, decimal=options.decimal, header=options.header, skip=skip)
-    source = tidy(Raw(pd.DataFrame(rows[skip:], dtype=object), how, sheets=tuple(sheets), notes=notes))
+    source = tidy(Raw(pd.DataFrame(rows[skip:], dtype=object), how, notes=notes))
     cells = source.cells.mask(source.cells == "").infer_objects()
     return replace(source, cells=cells.apply(_uniform))
 
