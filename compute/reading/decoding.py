@@ -3,6 +3,7 @@
 import codecs
 import gzip
 import io
+import re
 import zlib
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from compute.reading.limits import check_unpacked
 from compute.reading.wording import FORMATS, quoted
 
 EXCERPT_BYTES = 1_000_000  # the detector reads under 10 MB a second
+POUND = re.compile(rb"(?<![@-\xff])\xa3(?![@-\xff])")  # in no word
 # UTF-32's little-endian mark begins with UTF-16's, so it comes first.
 MARKS = {
     codecs.BOM_UTF8: "utf-8",
@@ -52,8 +54,8 @@ def detect(part: bytes) -> str:
         return marked
     detector = EncodingDetector()
     detector.feed(part, last=len(part) < EXCERPT_BYTES)
-    # Without a Western domain, £12 is Polish Ł12. With one, other Latin alphabets pass for Western.
-    name = detector.guess(tld=b"uk", allow_utf8=True).lower()
+    # The detector takes £12 for Polish Ł12 unless told the country, and once told, takes Polish for Western.
+    name = detector.guess(tld=b"uk" if POUND.search(part) else None, allow_utf8=True).lower()
     return SUPERSETS.get(name, name)
 
 
