@@ -4,8 +4,8 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from compute.geometry.compiled import kernel
 from compute.geometry.scan import LEADING, rough
 
 LEAF = 256  # the most rows in a leaf: scanning them costs little more than deciding not to
@@ -49,7 +49,7 @@ def _leading_first(x: np.ndarray, manhattan: bool) -> Callable[[np.ndarray], np.
     return lambda rows: np.hstack([along := rows @ axes, rows - along @ axes.T])
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def _split(points: np.ndarray, order: np.ndarray) -> tuple[np.ndarray, ...]:
     """Sorts `points` and `order` in place, and returns the nodes."""
     n, dims = order.size, min(LEADING, points.shape[1])
@@ -82,7 +82,7 @@ def _split(points: np.ndarray, order: np.ndarray) -> tuple[np.ndarray, ...]:
     return first[:count], stop[:count], child[:count], low, high
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def _cut(points: np.ndarray, order: np.ndarray, a: int, b: int, dims: int) -> int:
     """Part the rows at the mean of the column with most spread, which tends to fall between groups."""
     some, widest, axis, middle = range(a, b, (b - a) // 32 + 1), -1.0, 0, 0.0

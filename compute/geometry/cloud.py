@@ -7,15 +7,15 @@ Manhattan. Whatever decides a result is computed in float64 from the points as g
 from functools import cached_property
 
 import numpy as np
-from numba import njit
 
 from compute.geometry.boxes import Boxes
+from compute.geometry.compiled import kernel
 from compute.threads import blocks, in_parallel
 
 SPAN = 256
 
 
-@njit(nogil=True, cache=True, fastmath={"reassoc"}, forceinline=True)
+@kernel(fastmath={"reassoc"}, forceinline=True)
 def reduced_distance(x: np.ndarray, i: int, j: int, manhattan: bool) -> float:
     # One loop with no branch, so that it vectorises and numba counts no references to x.
     total, a, b = 0.0, np.uint64(i), np.uint64(j)
@@ -25,7 +25,7 @@ def reduced_distance(x: np.ndarray, i: int, j: int, manhattan: bool) -> float:
     return total
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def _pairs_from(x: np.ndarray, manhattan: bool, first: int, stop: int, out: np.ndarray) -> None:
     """Span by span, so that the rows compared stay in cache."""
     n = len(x)

@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
+
+from compute.geometry.compiled import kernel
 
 
 class Condensed(NamedTuple):
@@ -44,7 +45,7 @@ class Condensed(NamedTuple):
         return 1 - self.leaves_at / peak[self.home]
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def condense(linkage: np.ndarray, smallest: int) -> Condensed:
     n = len(linkage) + 1
     sizes = np.ones(2 * n - 1, np.int64)

@@ -11,10 +11,12 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import extending, njit, types
+from numba import extending, types
 from numba.core.cgutils import get_or_insert_function
 from numba.core.codegen import get_host_cpu_features
 from numba.extending import models, overload, register_model
+
+from compute.geometry.compiled import kernel
 
 WIDTH = 32
 # Whether lanes take two registers, not four or more.
@@ -31,7 +33,7 @@ _lanes = _LanesType("lanes")
 register_model(_LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def blank(rows: int) -> np.ndarray:
     """An unfilled array to load lanes from and save them to, with rows that start on cache lines."""
     memory = np.empty((rows + 1) * WIDTH, np.float32)

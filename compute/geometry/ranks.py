@@ -1,9 +1,9 @@
 """How far down a row's list of neighbours some other rows are."""
 
 import numpy as np
-from numba import njit
 
 from compute.geometry.cloud import Cloud, reduced_distance
+from compute.geometry.compiled import kernel
 from compute.geometry.lanes import WIDTH, blank, choose, load, same, save
 from compute.geometry.scan import STRIDE, fill, margin, rough, stride
 from compute.threads import blocks, in_parallel
@@ -20,7 +20,7 @@ def ranks(cloud: Cloud, rows: np.ndarray, others: np.ndarray) -> np.ndarray:
     )
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def _count(
     rows: np.ndarray,
     others: np.ndarray,

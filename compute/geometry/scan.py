@@ -4,8 +4,8 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit
 
+from compute.geometry.compiled import kernel
 from compute.geometry.lanes import ROOMY, WIDTH, load, same, save, size, smaller
 from compute.threads import blocks, in_parallel
 
@@ -34,13 +34,13 @@ def rough(x: np.ndarray, manhattan: bool, turn: Callable[[np.ndarray], np.ndarra
     return Rough(points, np.einsum("ij,ij->i", points, points).astype(float) * (2.0**-44 / MARGIN) + 1e-35)
 
 
-@njit(nogil=True, cache=True, forceinline=True)
+@kernel(forceinline=True)
 def margin(dims: int) -> float:
     """The relative error of a rough distance, and of the few operations on it."""
     return 2 * MARGIN + dims * 2.0**-23
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def fill(panel: np.ndarray, points: np.ndarray, rows: np.ndarray) -> None:
     """Lanes beyond the last row repeat it."""
     for lane in range(WIDTH):
@@ -48,12 +48,12 @@ def fill(panel: np.ndarray, points: np.ndarray, rows: np.ndarray) -> None:
             panel[c, lane] = points[rows[min(lane, rows.size - 1)], c]
 
 
-@njit(nogil=True, cache=True, forceinline=True)
+@kernel(forceinline=True)
 def add_gap(total: Any, gap: Any, manhattan: bool) -> Any:
     return total + size(gap) if manhattan else total + gap * gap
 
 
-@njit(nogil=True, cache=True, forceinline=True)
+@kernel(forceinline=True)
 def stride(
     panel: np.ndarray, points: np.ndarray, row: int, manhattan: bool, reach: Any, out: np.ndarray
 ) -> bool:

@@ -8,10 +8,10 @@ import heapq
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit
 
 from compute.geometry.boxes import LEAF, Boxes
 from compute.geometry.cloud import Cloud, reduced_distance
+from compute.geometry.compiled import kernel
 from compute.geometry.lanes import (
     WIDTH,
     blank,
@@ -77,7 +77,7 @@ def nearest(
     return found, costs
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def _summarise(boxes: Boxes, terms: _Terms) -> _Terms:
     count = boxes.first.size
     group, core, spread = np.empty(count, np.float32), np.empty(count), np.empty(count)
@@ -93,7 +93,7 @@ def _summarise(boxes: Boxes, terms: _Terms) -> _Terms:
     return _Terms(group, core, spread)
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def _search(
     turns: np.ndarray, places: np.ndarray, bounds: np.ndarray, found: np.ndarray, costs: np.ndarray,
     x: np.ndarray, manhattan: bool, boxes: Boxes, terms: _Terms, nodes: _Terms,
@@ -154,7 +154,7 @@ def _search(
                 count = 0
 
 
-@njit(nogil=True, cache=True, forceinline=True)
+@kernel(forceinline=True)
 def _to_box(panel: np.ndarray, low: np.ndarray, high: np.ndarray, node: int, manhattan: bool) -> Any:
     total, at = same(0.0), np.uint64(node)
     for c in range(np.uint64(low.shape[1])):
@@ -163,7 +163,7 @@ def _to_box(panel: np.ndarray, low: np.ndarray, high: np.ndarray, node: int, man
     return total
 
 
-@njit(nogil=True, cache=True, forceinline=True)
+@kernel(forceinline=True)
 def _sink(ceilings: np.ndarray, value: Any) -> Any:
     """Put a value into each lane's sorted column, which loses its largest. Returns the new largest."""
     kept = above = same(0.0)
@@ -174,7 +174,7 @@ def _sink(ceilings: np.ndarray, value: Any) -> Any:
     return kept
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def _settle(
     looking: int, noted: np.ndarray, floors: np.ndarray, ceilings: np.ndarray, mine: np.ndarray, turn: np.ndarray,
     filled: np.ndarray, found: np.ndarray, costs: np.ndarray, x: np.ndarray, manhattan: bool, order: np.ndarray,

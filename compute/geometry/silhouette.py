@@ -1,9 +1,9 @@
 """Silhouettes of many labelings from one pass over all pairs."""
 
 import numpy as np
-from numba import njit
 
 from compute.geometry.cloud import Cloud, reduced_distance
+from compute.geometry.compiled import kernel
 from compute.geometry.lanes import WIDTH, blank, first_lane, load, root, same, save
 from compute.geometry.scan import STRIDE, fill, rough, stride
 from compute.threads import blocks, in_parallel
@@ -49,7 +49,7 @@ def silhouettes(x: np.ndarray, metric: str, labelings: np.ndarray, rows: np.ndar
     return result
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def _add_up(
     queries: np.ndarray, points: np.ndarray, allowance: np.ndarray, slots: np.ndarray, ends: np.ndarray,
     x: np.ndarray, manhattan: bool, squared: bool, sums: np.ndarray,

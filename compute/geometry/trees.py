@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from compute.geometry.cloud import Cloud
+from compute.geometry.compiled import kernel
 from compute.geometry.search import nearest
 from compute.steps import progress
 
@@ -115,7 +115,7 @@ class _Forest:
         return Edges(self.taken[:, 0], self.taken[:, 1], self.taken_lengths)
 
 
-@njit(nogil=True, cache=True, inline="always")
+@kernel(inline="always")
 def _offer(
     i: int, j: int, length: float, core: np.ndarray, group: np.ndarray,
     weights: np.ndarray, ends: np.ndarray, lengths: np.ndarray,
@@ -126,7 +126,7 @@ def _offer(
             weights[g], lengths[g], ends[g, 0], ends[g, 1] = weight, length, i, j
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def _lightest(
     rows: np.ndarray, distances: np.ndarray, a: np.ndarray, b: np.ndarray, length: np.ndarray, core: np.ndarray,
     group: np.ndarray, following: np.ndarray, weights: np.ndarray, ends: np.ndarray, lengths: np.ndarray,
@@ -143,7 +143,7 @@ def _lightest(
             _offer(a[e], b[e], length[e], core, group, weights, ends, lengths)
 
 
-@njit(nogil=True, cache=True, inline="always")
+@kernel(inline="always")
 def find_root(parent: np.ndarray, i: int) -> int:
     while parent[i] != i:
         parent[i] = parent[parent[i]]
@@ -151,7 +151,7 @@ def find_root(parent: np.ndarray, i: int) -> int:
     return i
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def _merge(
     chosen: np.ndarray, ends: np.ndarray, lengths: np.ndarray, group: np.ndarray,
     taken: np.ndarray, taken_lengths: np.ndarray, done: int,
@@ -176,7 +176,7 @@ def to_linkage(edges: Edges) -> np.ndarray:
     return linkage
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def _number(a: np.ndarray, b: np.ndarray, parent: np.ndarray, linkage: np.ndarray) -> None:
     n = a.size + 1
     for e in range(n - 1):
@@ -188,7 +188,7 @@ def _number(a: np.ndarray, b: np.ndarray, parent: np.ndarray, linkage: np.ndarra
         )
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def first_places(linkage: np.ndarray, size: np.ndarray) -> np.ndarray:
     """Where each node's rows start when the leaves are laid out from left to right."""
     start = np.zeros(size.size, np.int64)

@@ -1,0 +1,58 @@
+"""Compiled code follows the source of every kernel, and leaves the rest of the process alone."""
+
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+from helpers import ROOT
+
+HEAD = "from compute.geometry.compiled import kernel\n"
+CALLER = HEAD + "from compute.callee import inner\n@kernel()\ndef outer():\n    return inner()\n"
+PROGRAM = """
+import os, numba
+before = dict(os.environ), numba.config.CACHE_DIR
+from compute.geometry.caller import outer
+print(outer(), "loaded" if outer.stats.cache_hits else "compiled")
+assert before == (dict(os.environ), numba.config.CACHE_DIR)
+"""
+
+
+def run(install, answer, **environment):
+    """Install a kernel whose callee, in another file, gives this answer, and call it in a new process."""
+    (install / "compute/geometry").mkdir(parents=True, exist_ok=True)
+    for name in ("__init__.py", "home.py", "geometry/__init__.py", "geometry/compiled.py"):
+        shutil.copy(ROOT / "compute" / name, install / "compute" / name)
+    (install / "compute/geometry/caller.py").write_text(CALLER)
+    (install / "compute/callee.py").write_text(f"{HEAD}@kernel()\ndef inner():\n    return {answer}\n")
+    command = [sys.executable, "-B", "-c", PROGRAM]
+    return subprocess.check_output(command, cwd=install, env=os.environ | environment, text=True).strip()
+
+
+@pytest.mark.parametrize("variable", ["NUMBA_CACHE_DIR", "CLUSTERDECK_HOME"])
+def test_a_changed_callee_recompiles_its_caller(tmp_path, variable):
+    environment = {"NUMBA_CACHE_DIR": "", variable: str(tmp_path / "kept")}
+    assert [run(tmp_path, answer, **environment) for answer in (1, 2)] == ["1 compiled", "2 compiled"]
+    assert len(list((tmp_path / "kept").rglob("caller*.nbi"))) == 2
+
+
+def test_only_code_that_no_install_has_used_for_long_is_deleted(tmp_path):
+    kept = tmp_path / "kept"
+    old, other = kept / "clusterdeck-kernels/old", kept / "umap"
+    for folder in (old, other):
+        folder.mkdir(parents=True)
+        os.utime(folder, (0, 0))
+    answers = [run(tmp_path / f"install {i}", i, NUMBA_CACHE_DIR=str(kept)) for i in (1, 2, 1)]
+    assert answers == ["1 compiled", "2 compiled", "1 loaded"] and other.exists() and not old.exists()
+
+
+def test_without_a_folder_to_write_in_nothing_is_kept(tmp_path):
+    (tmp_path / "a file").touch()
+    assert run(tmp_path, 1, NUMBA_CACHE_DIR=str(tmp_path / "a file")) == "1 compiled"
+    assert not list(tmp_path.rglob("*.nbi"))
+
+
+def test_no_kernel_is_cached_past_the_decorator():
+    files = (ROOT / "compute/geometry").rglob("*.py")
+    assert [path.name for path in files if "cache=True" in path.read_text("utf-8")] == []
