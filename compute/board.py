@@ -2,8 +2,11 @@
 
 A job is a step's call, so identical requests share one. Each waiter holds a ticket that polling renews, and a
 job is stopped only when nobody has held a ticket for it for a while.
+
+Small jobs pass large ones: in the queue, and on a spare worker once large ones hold all of a lane's own.
 """
 
+from collections import Counter
 from dataclasses import dataclass, field
 
 from compute import home
@@ -14,6 +17,9 @@ SILENCE = 15  # after which a worker counts as lost
 GRACE = {"fit": 2.0, "map": 8.0}  # about what a restart costs, so a nearly finished job is left to finish
 STARTING = {"fit": "Starting up", "map": "Compiling UMAP (slow only on the first run)"}
 MOST_QUEUED, MOST_FOR_ONE = 400, 24
+LARGE = 10  # seconds, estimated or already spent
+PATIENCE = 2  # for how many times its own length a job lets smaller ones pass
+MOST_SPARES = 2  # for each lane; the second is for when a job on the first turns out large
 
 
 @dataclass(frozen=True)
@@ -35,6 +41,8 @@ class Job:
     stage: str = ""  # empty while it is queued
     fraction: float | None = None
     heard: float = 0
+    seconds: float = 0  # as estimated
+    started: float = 0
 
 
 @dataclass
@@ -72,14 +80,37 @@ class Board:
             job.wanted = self.now
         return job.key in held or self.now < job.wanted + GRACE[job.lane]
 
-    def staff(self, lane: str) -> list[bool]:
-        """Whether each of a lane's workers is warm."""
-        return [warm for own, warm, _ in self.workers.values() if own == lane]
+    def staff(self, lane: str, spare: bool = False) -> list[bool]:
+        """Whether each of a lane's own workers is warm, or each of its spare ones."""
+        return [warm for post, warm, _ in self.workers.values() if post == _post(lane, spare)]
+
+    def _large(self, job: Job) -> bool:
+        """An estimate leaves out earlier steps, so a job can also prove large by running long."""
+        return job.seconds > LARGE or bool(job.stage and self.now > job.started + LARGE)
+
+    def _large_running(self, lane: str) -> int:
+        return sum(self._large(job) for job in self.jobs.values() if job.lane == lane and job.stage)
+
+    def _running(self, lane: str) -> Counter[str]:
+        """How many of a lane's workers each visitor has."""
+        jobs = self.jobs.values()
+        return Counter(job.visitor for job in jobs if job.lane == lane and job.stage and not job.helps)
+
+    def _queue(self, lane: str, spare: bool) -> list[Job]:
+        """The jobs that wait for one of a lane's workers, or that a spare one could take, in their turns."""
+        held, running = self._held(), self._running(lane)
+
+        def turn(job: Job) -> tuple[bool, bool, int, float]:
+            due = job.submitted + PATIENCE * job.seconds
+            return bool(job.helps), job.key not in held, running[job.visitor], due
+
+        waiting = (job for job in self.jobs.values() if job.lane == lane and not job.stage)
+        return sorted((job for job in waiting if not (spare and (job.helps or self._large(job)))), key=turn)
 
     # For visitors
 
-    def submit(self, key: str, lane: str, visitor: str, helps: str = "") -> bool:
-        """Returns whether the job is new."""
+    def submit(self, key: str, lane: str, visitor: str, seconds: float = 0, helps: str = "") -> bool:
+        """Queue a job that is estimated to take `seconds`. Returns whether it is new."""
         self.failures.pop(key, None)
         if key in self.jobs:
             self.jobs[key].wanted = self.now
@@ -92,7 +123,7 @@ class Board:
             if not (stale := next((job for job in own if not job.stage and job.key not in held), None)):
                 raise Problem(f"You already have {MOST_FOR_ONE} jobs waiting.", "Retry when some have ended.")
             del self.jobs[stale.key]  # left behind by a dragged slider
-        self.jobs[key] = Job(key, lane, visitor, self.now, self.now, helps)
+        self.jobs[key] = Job(key, lane, visitor, self.now, self.now, helps, seconds=seconds)
         return True
 
     def watch(self, ticket: str, keys: list[str]) -> None:
@@ -117,11 +148,8 @@ class Board:
     def _place(self, job: Job) -> str:
         if not any(self.staff(job.lane)):
             return STARTING[job.lane] if self.staff(job.lane) else "Waiting for a worker to start"
-        queue = [
-            other.key
-            for other in self.jobs.values()
-            if not (other.stage or other.helps) and other.lane == job.lane
-        ]
+        passing = not self._large(job) and self._large_running(job.lane) >= len(self.staff(job.lane))
+        queue = [other.key for other in self._queue(job.lane, spare=passing)]
         return f"Waiting for a worker: number {[*queue, job.key].index(job.key) + 1} in the queue"
 
     def release(self, ticket: str) -> None:
@@ -131,19 +159,31 @@ class Board:
 
     # For workers
 
-    def present(self, worker: str, lane: str, warm: bool) -> None:
-        self.workers[worker] = lane, warm, self.now
+    def present(self, worker: str, lane: str, warm: bool, spare: bool = False) -> None:
+        self.workers[worker] = _post(lane, spare), warm, self.now
 
-    def take(self, lane: str) -> str | None:
-        """The next job. Among strangers, no one visitor gets all of a lane's workers."""
-        held, mine = self._held(), [job for job in self.jobs.values() if job.lane == lane]
-        running = [job.visitor for job in mine if job.stage and not job.helps]
+    def leave(self, worker: str) -> None:
+        self.workers.pop(worker, None)
+
+    def needs_spare(self, lane: str) -> bool:
+        """Whether a small job waits while large ones hold every worker, and one more may be started."""
+        spares = len(self.staff(lane, spare=True))
+        blocked = self._large_running(lane) >= len(self.staff(lane)) + spares
+        return blocked and spares < MOST_SPARES and bool(self._next(lane, spare=True))
+
+    def _next(self, lane: str, spare: bool) -> Job | None:
+        """Among strangers, no one visitor gets all of a lane's workers."""
+        running = self._running(lane)
         most = max(1, len(self.staff(lane)) - 1) if home.shared() else MOST_QUEUED
-        ready = [job for job in mine if not job.stage and (job.helps or running.count(job.visitor) < most)]
-        if not ready:
+        return next(
+            (job for job in self._queue(lane, spare) if job.helps or running[job.visitor] < most), None
+        )
+
+    def take(self, lane: str, spare: bool = False) -> str | None:
+        """Start the next job, and return its key. A spare worker gets only small ones."""
+        if not (job := self._next(lane, spare)):
             return None
-        job = min(ready, key=lambda job: (bool(job.helps), job.key not in held, running.count(job.visitor)))
-        job.stage, job.heard = "Starting", self.now
+        job.stage, job.started, job.heard = "Starting", self.now, self.now
         return job.key
 
     def report(self, key: str, stage: str, fraction: float | None) -> bool:
@@ -156,6 +196,10 @@ class Board:
     def end(self, key: str, problem: Problem | None) -> None:
         if self.jobs.pop(key, None) and problem:
             self.failures[key] = problem, self.now
+
+
+def _post(lane: str, spare: bool) -> str:
+    return f"spare {lane}" if spare else lane
 
 
 def lost(stage: str) -> Problem:

@@ -64,15 +64,16 @@ class CeleryPool(Pool):
             if isinstance(upload, uploads.Upload) and not redis.expire(f"file:{upload.digest}", remote.KEEP):
                 with upload.path.open("rb") as file:
                     remote.write(f"file:{upload.digest}", file, upload.digest)
-            spread = call.step.parts and call.step.cost(*call.args) > WORTH_HELP
+            seconds = call.step.cost(*call.args)
+            spread = call.step.parts and seconds > WORTH_HELP
             self._keep(call)
             with self.board() as board:
-                if not board.submit(call.key, lane, visitor):
+                if not board.submit(call.key, lane, visitor, seconds):
                     return
                 helpers = [assist.call(call, secrets.token_hex(4)) for _ in board.staff(lane)[1:] if spread]
                 for helper in helpers:
                     self._keep(helper)
-                    board.submit(helper.key, lane, visitor, helps=call.key)
+                    board.submit(helper.key, lane, visitor, seconds, helps=call.key)
             for _ in range(1 + len(helpers)):
                 self._send(lane)
 

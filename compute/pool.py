@@ -1,18 +1,19 @@
 """Pools of workers: what every back end does, and the one that needs only this machine."""
 
 import os
-import secrets
 import threading
-import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 
 from compute import home
 from compute.board import Board, Status
+from compute.clock import Clock
 from compute.problem import Problem
 from compute.runner import Runner
 from compute.steps import Call
+
+SPARE_IDLE = 30  # seconds without a job, after which a spare worker gives its memory back
 
 
 class Pool(ABC):
@@ -45,21 +46,46 @@ class Pool(ABC):
             board.release(ticket)
 
     def announce(self, runner: Runner, closed: threading.Event) -> None:
-        """Keep telling the board that a worker is there."""
-        name = secrets.token_hex(8)
+        """Keep telling the board that a worker is there, and start spare ones beside it when they are needed."""
+        crew = [runner]
 
         def beat() -> None:
             while not closed.is_set():
                 with suppress(Problem), self.board() as board:
-                    board.present(name, runner.lane, runner.warm)
+                    if board.needs_spare(runner.lane):
+                        crew.append(Runner(runner.lane, spare=True))
+                        threading.Thread(target=relieve, args=(crew[-1],), daemon=True).start()
+                    for one in crew.copy():
+                        board.present(one.name, one.lane, one.warm, one.spare)
                 closed.wait(1)
+            for spare in crew[1:]:
+                spare.stop()
+
+        def relieve(spare: Runner) -> None:
+            try:
+                self._work_until_idle(spare, closed)
+            finally:
+                crew.remove(spare)
+                spare.stop()
+            with suppress(Problem), self.board() as board:
+                board.leave(spare.name)
 
         threading.Thread(target=beat, daemon=True).start()
+
+    def _work_until_idle(self, spare: Runner, closed: threading.Event) -> None:
+        idle = 0.0
+        with suppress(Problem):  # Redis went away
+            while idle < SPARE_IDLE and not closed.is_set() and spare.start():
+                if self.run_next(spare):
+                    idle = 0
+                else:
+                    closed.wait(0.25)
+                    idle += 0.25
 
     def run_next(self, runner: Runner) -> bool:
         """Returns whether there was a job."""
         with self.board() as board:
-            key = board.take(runner.lane)
+            key = board.take(runner.lane, runner.spare)
         if not key:
             return False
 
@@ -79,7 +105,7 @@ class LocalPool(Pool):
     def __init__(self, lanes: tuple[str, ...] = ()):
         """UMAP has a lane of its own, so that no fit queues behind its compiling."""
         lanes = lanes or ("fit",) * max(2, min(4, (os.cpu_count() or 1) // 2)) + ("map",)
-        self._board, self._changed = Board(), threading.Condition()
+        self._board, self._changed, self._clock = Board(), threading.Condition(), Clock()
         self._calls: dict[str, Call] = {}
         self._warm, self._closed = threading.Event(), threading.Event()
         self._runners = [Runner(lane) for lane in lanes]
@@ -90,12 +116,13 @@ class LocalPool(Pool):
     @contextmanager
     def board(self) -> Iterator[Board]:
         with self._changed:
-            self._board.advance(time.monotonic())
+            self._board.advance(self._clock.read())
             yield self._board
 
     def submit(self, call: Call, visitor: str) -> None:
+        seconds = call.step.cost(*call.args)
         with self.board() as board:
-            if board.submit(call.key, call.step.lane, visitor):
+            if board.submit(call.key, call.step.lane, visitor, seconds):
                 self._calls = {key: self._calls.get(key, call) for key in board.jobs}
                 self._changed.notify_all()
 

@@ -1,7 +1,7 @@
 """One long-lived, spawned worker process, as its supervisor sees it."""
 
 import multiprocessing
-import time
+import secrets
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
@@ -10,13 +10,14 @@ import psutil
 
 from compute import home, worker
 from compute.board import lost
+from compute.clock import Clock
 from compute.problem import Problem
 from compute.steps import Call, too_big
 
 
 class Runner:
-    def __init__(self, lane: str):
-        self.lane, self.warm = lane, False
+    def __init__(self, lane: str, spare: bool = False):
+        self.name, self.lane, self.spare, self.warm = secrets.token_hex(8), lane, spare, False
         self._process: Any = None
         self._pipe: Any = None
 
@@ -45,7 +46,7 @@ class Runner:
         """See a job to its end. `wanted` hears of its progress, and stops it by returning False."""
         if not self.start():
             return Problem("A worker could not start.", "The server's log has the details.")
-        seconds, memory, started = home.time_limit(), home.memory_limit(), time.monotonic()
+        seconds, memory, clock = home.time_limit(), home.memory_limit(), Clock()
         stage, fraction, problem = call.step.stage, None, None
         try:
             self._pipe.send(call)
@@ -55,7 +56,7 @@ class Runner:
                     if kind == "ended":
                         return content[0]
                     stage, fraction = content
-                if time.monotonic() > started + seconds:
+                if clock.read() > seconds:
                     problem = too_big(f"{stage} was stopped at the time limit of {seconds:,.0f} seconds.")
                 elif psutil.Process(self._process.pid).memory_info().rss > memory:
                     problem = too_big(f"{stage} was stopped at the memory limit of {memory / 1e9:.1f} GB.")

@@ -17,6 +17,11 @@ def gate(folder, number=0):
     return "through"
 
 
+@step("Waiting long at the gate", lambda *_: 60)
+def long_gate(folder, number=0):
+    return gate.function(folder)
+
+
 @step("Failing", lambda *_: 1)
 def failing(folder, expected):
     raise Problem("As expected.", setting="seed") if expected else ValueError(f"secret {folder}")

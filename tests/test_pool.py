@@ -1,6 +1,7 @@
 """What a pool of workers promises, on both back ends."""
 
 import secrets
+import time
 
 import psutil
 import pytest
@@ -100,6 +101,19 @@ def test_a_job_is_stopped_at_the_memory_limit(pool, tmp_path, monkeypatch):
     assert "memory limit" in str(ending(pool, wait(pool, greedy.call(str(tmp_path)))))
 
 
+@pytest.mark.parametrize("pool", ["local"], indirect=True)
+def test_sleep_counts_against_no_lease_and_no_limit(pool, tmp_path, monkeypatch):
+    ticket = wait(pool, gate.call(str(tmp_path)))
+    until(lambda: pool.poll(ticket).fraction)
+    awake = time.monotonic
+    monkeypatch.setattr(time, "monotonic", lambda: awake() + 8 * 3600)  # as Windows reports a night's sleep
+    woken = pool.poll(ticket).seconds
+    status = until(lambda: (now := pool.poll(ticket)) and (now.ended or now.seconds > woken + 1) and now)
+    assert not status.ended and status.seconds < 3600
+    (tmp_path / "open").touch()
+    assert ending(pool, ticket) is None
+
+
 @pytest.mark.parametrize("pool", ["celery"], indirect=True)
 def test_the_parts_of_a_job_spread_over_workers(pool, tmp_path):
     until(lambda: sum(staff(pool)) == 2)
@@ -123,7 +137,7 @@ def test_among_strangers_the_queue_is_bounded_and_fair(monkeypatch):
     assert (state.take("fit"), state.take("fit")) == ("greedy 0", None)
     state.submit("modest", "fit", "student")
     state.watch("ticket", ["modest"])
-    assert "number 24 in the queue" in state.poll("ticket").stage and state.take("fit") == "modest"
+    assert "number 1 in the queue" in state.poll("ticket").stage and state.take("fit") == "modest"
     with pytest.raises(Problem, match="queue is full"):
         for i in range(board.MOST_QUEUED):
             state.submit(f"job {i}", "fit", f"student {i}")
