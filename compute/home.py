@@ -3,6 +3,7 @@
 import math
 import os
 from pathlib import Path
+from urllib.parse import parse_qsl, urlencode
 
 import platformdirs
 
@@ -20,7 +21,7 @@ def set_up_libraries() -> None:
     # Threads that spin while they wait make small fits thirty times slower once other processes want the cores.
     os.environ.setdefault("OMP_WAIT_POLICY", "passive")
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "10")
-    # Numba's own default is beside the source, which may be read-only.
+    # For UMAP's compiled code: numba's own default is beside the source, which may be read-only.
     if not os.environ.get("NUMBA_CACHE_DIR"):
         os.environ["NUMBA_CACHE_DIR"] = str(folder("compiled"))
 
@@ -35,7 +36,16 @@ def shared() -> bool:
 
 
 def redis_url() -> str:
-    return os.environ.get("CLUSTERDECK_REDIS_URL", "")
+    """Empty, or the address of Redis. With TLS it asks for the certificate to be checked, unless it says not to."""
+    url = os.environ.get("CLUSTERDECK_REDIS_URL", "")
+    if not url.lower().startswith("rediss://"):
+        return url
+    # Left to themselves, Celery checks nothing, and redis before 6.0 not the host's name.
+    address, _, query = url.partition("?")
+    options = {"ssl_cert_reqs": "required"} | dict(parse_qsl(query))
+    if options["ssl_cert_reqs"] != "none":
+        options.setdefault("ssl_check_hostname", "true")
+    return f"{address}?{urlencode(options)}"
 
 
 def time_limit() -> float:

@@ -90,19 +90,26 @@ class Running:
         self.process.wait()
 
 
+def listens(port):
+    with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
+        return True
+
+
 class Redis(Running):
-    def __init__(self, port=None):
+    def __init__(self, port=None, tls=None):
+        """`tls` is a certificate's file and its key's."""
         if not (program := shutil.which("redis-server")):
             pytest.skip("needs redis-server on PATH")
         self.port = port or free_port()
-        self.url = f"redis://127.0.0.1:{self.port}/0"
-        arguments = ["--bind", "127.0.0.1", "--port", str(self.port), "--save", ""]
+        self.url = f"redis{'s' * bool(tls)}://127.0.0.1:{self.port}/0"
+        arguments = ["--bind", "127.0.0.1", "--port", "0" if tls else str(self.port), "--save", ""]
+        if tls:
+            arguments += ["--tls-port", str(self.port), "--tls-auth-clients", "no"]
+            arguments += ["--tls-cert-file", tls[0], "--tls-key-file", tls[1]]
         self.process = subprocess.Popen([program, *arguments], stdout=subprocess.DEVNULL)
-        until(self._answers)
-
-    def _answers(self):
-        with suppress(OSError), socket.create_connection(("127.0.0.1", self.port)):
-            return True
+        until(lambda: listens(self.port) or self.process.poll() is not None)
+        if tls and self.process.poll() is not None:
+            pytest.skip("needs a redis-server that was built with TLS")
 
 
 class Worker(Running):
