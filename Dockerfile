@@ -1,5 +1,5 @@
 FROM python:3.12-slim AS build
-# hdbscan and fastcluster are compiled where no wheel fits the platform.
+# hdbscan is compiled where no wheel fits the platform.
 RUN apt-get update && apt-get install --yes --no-install-recommends g++
 COPY . /source
 RUN python -m venv /opt/clusterdeck && /opt/clusterdeck/bin/pip install "/source[celery]"
@@ -10,6 +10,8 @@ RUN useradd --create-home --uid 1000 clusterdeck && install -d -o clusterdeck /d
 USER clusterdeck
 # Only uploads and lessons go on the volume: the warmed cache and compiled code stay with the image.
 ENV PATH=/opt/clusterdeck/bin:$PATH XDG_DATA_HOME=/data
+# So that Share never gives the container's own address. State the public one with -e CLUSTERDECK_URL=...
+ENV container=oci
 RUN clusterdeck warm
 VOLUME /data
 EXPOSE 8050

@@ -69,6 +69,11 @@ def _serve(arguments: list[str]) -> None:
     parser.add_argument(
         "--prefix", metavar="PATH", help="the path that a proxy serves it under, such as /clusters"
     )
+    parser.add_argument(
+        "--url",
+        default=os.environ.get("CLUSTERDECK_URL"),
+        help="the address at which others reach it, for shared links (default: CLUSTERDECK_URL)",
+    )
     parser.add_argument("--no-uploads", action="store_true", help="offer only the data that is already there")
     options = parser.parse_args(arguments)
     home.set_up_libraries()

@@ -1,4 +1,4 @@
-# docker compose up --scale worker=3
+# CLUSTERDECK_URL=http://example.org:8050 docker compose up --scale worker=3
 x-clusterdeck: &clusterdeck
   build: .
   init: true
@@ -8,6 +8,7 @@ x-clusterdeck: &clusterdeck
     CLUSTERDECK_REDIS_URL: redis://redis:6379/0
     CLUSTERDECK_MEMORY_GB: ${CLUSTERDECK_MEMORY_GB:-4}
     CLUSTERDECK_PASSWORD: ${CLUSTERDECK_PASSWORD:-}
+    CLUSTERDECK_URL: ${CLUSTERDECK_URL:-}
 
 services:
   web:

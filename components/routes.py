@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 import segno
 from flask import Blueprint, Response, abort, request, send_file
 
-from components import exports, rows, web
+from components import exports, reach, rows, web
 from compute import steps, uploads
 from compute.analysis import Analysis
 from compute.problem import Problem
@@ -73,15 +73,8 @@ def export(extension: str) -> Response:
 @api.post("/api/share")
 def share() -> dict[str, Any]:
     """The link for others to open, its QR code, and what the sharer should know."""
-    link, notes = urlsplit(request.get_data(as_text=True)), []
+    link, notes = reach.for_others(urlsplit(request.get_data(as_text=True)))
     query = Query.parse(link.query).changed({"present": None})  # phones need no projector mode
-    if web.local_only():
-        notes.append(
-            "Others cannot open this link: Clusterdeck listens on this computer only. "
-            "To let them in, restart it with: clusterdeck --host 0.0.0.0"
-        )
-    elif web.is_loopback(link.hostname) and (address := web.network_address()):
-        link = link._replace(netloc=f"{address}:{link.port or 80}")
     if uploads.ID.fullmatch(query.values.get("data", "")):
         notes.append("Anyone who has this link can see and download the rows.")
     text, code = link._replace(query=str(query)).geturl(), None

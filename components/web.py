@@ -4,9 +4,7 @@ import hashlib
 import ipaddress
 import os
 import secrets
-import socket
 
-import psutil
 from flask import g, request
 
 from compute import home, uploads
@@ -40,19 +38,9 @@ def is_loopback(host: str | None) -> bool:
         return False
 
 
-def network_address() -> str | None:
-    """An address of this machine that others may be able to reach."""
-    up = [name for name, state in psutil.net_if_stats().items() if state.isup]
-    found = (
-        one.address
-        for name in up
-        for one in psutil.net_if_addrs().get(name, ())
-        if one.family == socket.AF_INET
-    )
-    return next(
-        (address for address in found if not is_loopback(address) and not address.startswith("169.254.")),
-        None,
-    )
+def origin(address: str, port: int) -> str:
+    """An IP address and a port, as the start of a link."""
+    return f"http://[{address}]:{port}" if ":" in address else f"http://{address}:{port}"
 
 
 def visitor() -> str:

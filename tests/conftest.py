@@ -10,6 +10,7 @@ from compute import home
 # Compiled code is kept between runs, since UMAP alone takes over a minute. Everything else starts empty.
 os.environ.pop("CLUSTERDECK_HOME", None)
 os.environ.pop("CLUSTERDECK_REDIS_URL", None)
+os.environ.pop("CLUSTERDECK_URL", None)
 home.set_up_libraries()
 HOME = os.environ["CLUSTERDECK_HOME"] = tempfile.mkdtemp(prefix="clusterdeck-tests-")
 
