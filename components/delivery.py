@@ -1,6 +1,7 @@
 """How answers travel: under a prefix, compressed, and kept by browsers."""
 
 import gzip
+import mimetypes
 import threading
 from typing import Any
 
@@ -12,6 +13,7 @@ from components import web
 
 # The same for every visitor, until the server is upgraded.
 FIXED = ("/_dash-component-suites/", "/assets/", "/_dash-layout", "/_dash-dependencies")
+TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 
 
 def _zipped(response: Response, data: bytes) -> Response:
@@ -26,6 +28,9 @@ def _compressing() -> bool:
 
 
 def configure(server: Flask) -> None:
+    # Windows takes these from its registry, which may say text/plain; browsers then refuse the file.
+    for extension, kind in TYPES.items():
+        mimetypes.add_type(kind, extension)
     packed: LRUCache = LRUCache(200)  # compressed once, not for each visitor
     packing = threading.Lock()
 
