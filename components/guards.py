@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 from dash import Dash
 from flask import Response, g, request
 
-from components import web
+from components import refusals, web
 from compute import home
 
 
@@ -48,6 +48,7 @@ def protect(app: Dash) -> None:
     server.secret_key = _secret()
     server.config["MAX_CONTENT_LENGTH"] = 1_000_000
     server.before_request_funcs.setdefault(None, []).insert(0, _refusal)
+    server.after_request(refusals.hear_out)
     # Plotly's WebGL scatter writes its drawing code at run time, hence unsafe-eval. Inline scripts stay barred.
     scripts = " ".join(["'self'", "'unsafe-eval'", *app.csp_hashes()])
     policy = (
