@@ -126,7 +126,8 @@ def script(space: Space, values: Values) -> str:
     sizes = f"{values['min_cluster_size']}, min_samples={values['min_samples']}"
     return f"""
         from sklearn.cluster import HDBSCAN
-        # Where edges of the spanning tree tie, or rows are identical, some rows may get another label.
+        # Where edges of the spanning tree tie, or rows are identical, labels and even the number of clusters
+        # can differ from the app's, and change with the order of the rows.
         model = HDBSCAN({sizes}, metric={space.metric!r}, cluster_selection_method={values["selection"]!r}, copy=True)
         labels = model.fit_predict(X)
     """
