@@ -4,7 +4,7 @@ import http.client
 import os
 import re
 import sys
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 
 import pytest
 from helpers import ROOT, Server, until
@@ -60,10 +60,9 @@ def test_a_class_can_connect_to_a_server_started_with_256_open_files(server):
 
     _allow_open_files()  # for this end of the connections
     with ExitStack() as stack:
-        for _ in range(400):
-            link = stack.enter_context(
-                closing(http.client.HTTPConnection("127.0.0.1", server.port, timeout=30))
-            )
+        links = [http.client.HTTPConnection("127.0.0.1", server.port, timeout=60) for _ in range(400)]
+        for link in links * 2:  # twice, to show that none was closed to make room
+            stack.callback(link.close)
             link.request("GET", "/healthz")
             assert link.getresponse().read() == b"ok"
 
