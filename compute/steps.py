@@ -25,7 +25,7 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 CHEAP_SECONDS = 0.15
-LIBRARIES = ("numpy", "scipy", "pandas", "pyarrow", "scikit-learn", "hdbscan", "umap-learn", "fastcluster")
+LIBRARIES = ("numpy", "scipy", "pandas", "pyarrow", "scikit-learn", "hdbscan", "umap-learn")
 
 Parts = Callable[..., Sequence["Call"]]
 Reporter = Callable[[str, float | None], None]

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -199,3 +200,26 @@ def test_a_processor_with_fewer_registers_finds_the_same_neighbours(tmp_path):
     plainest = os.environ | {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": ""}
     subprocess.run([sys.executable, "-c", code, tmp_path / "x.npy"], cwd=ROOT, env=plainest, check=True)
     assert (np.load(tmp_path / "x.npy") == np.argsort(cdist(x, x))[:, :9]).all()
+
+
+@pytest.mark.parametrize("method", ["ward", "complete", "average"])
+def test_tied_distances_merge_as_in_scipy_with_no_other_library(method, monkeypatch):
+    monkeypatch.setitem(sys.modules, "fastcluster", None)
+    x = np.random.default_rng(1).normal(0, 2, (200, 3)).round()
+    assert (hierarchical.dendrogram(on(x).space, method).merges == linkage(x, method)).all()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads Linux's record of peak memory")
+def test_the_memory_estimate_of_a_linkage_matches_a_real_run(monkeypatch):
+    def peak():
+        return 1024 * int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0])
+
+    space, estimates = on(np.random.default_rng(0).normal(size=(5000, 2))).space, []
+    hierarchical.dendrogram(
+        on(space.x[: hierarchical.SMALL + 1]).space, "average"
+    )  # compiling takes memory too
+    monkeypatch.setattr(hierarchical, "need_memory", lambda size, what: estimates.append(size))
+    Path("/proc/self/clear_refs").write_text("5")  # starts the record afresh
+    before = peak()
+    hierarchical.dendrogram(space, "average")
+    assert 0.7 * estimates[0] < peak() - before < 1.2 * estimates[0]

@@ -18,7 +18,7 @@ from compute.steps import need_memory, step
 from compute.sweeps import Grid
 from compute.wording import counted
 
-SMALL = 2000  # up to here all pairs are cheap, and fastcluster breaks ties as SciPy does
+SMALL = 2000  # up to here all pairs are cheap, and SciPy itself breaks the ties
 LINKAGES = ("ward", "single", "complete", "average")
 
 
@@ -57,30 +57,20 @@ def _distances(x: np.ndarray, metric: str) -> np.ndarray:
     return np.nan_to_num(pdist(x, "cityblock" if metric == "manhattan" else metric), copy=False, nan=1.0)
 
 
-@dataclass(frozen=True)
-class _AllPairs:
-    """Turns into the distances only inside fastcluster, which would copy an array and so need twice the memory."""
-
-    x: np.ndarray
-    metric: str
-
-    def __array__(self, dtype: object = None, copy: object = None) -> np.ndarray:
-        return _distances(self.x, self.metric)
-
-
 def _cost(space: Space, linkage: str) -> float:
     n, d = space.x.shape
     if linkage == "single":
         return n * 1e-6
     if linkage == "ward" and n > SMALL:
         return 1.5 * space.search_seconds() + n * 1e-5
-    need_memory(n * n * 4.5, f"{linkage.capitalize()} linkage keeps the distance of every pair of rows, and")
+    # Eight bytes a pair, twice over because SciPy works on a copy.
+    need_memory(n * n * 8, f"{linkage.capitalize()} linkage keeps the distance of every pair of rows, and")
     return n * n * (1e-8 + d * 2e-10)
 
 
 @step("Merging rows", _cost)
 def dendrogram(space: Space, linkage: str) -> Dendrogram:
-    import fastcluster
+    from scipy.cluster import hierarchy
 
     n = len(space)
     if linkage == "single":
@@ -88,8 +78,8 @@ def dendrogram(space: Space, linkage: str) -> Dendrogram:
     elif linkage == "ward" and n > SMALL:
         merges = ward(space.x)
     else:
-        distances = _AllPairs(space.x, "euclidean" if linkage == "ward" else space.metric)
-        merges = fastcluster.linkage(distances, linkage, preserve_input=False)
+        distances = _distances(space.x, "euclidean" if linkage == "ward" else space.metric)
+        merges = hierarchy.linkage(distances, linkage)
     size = np.append(np.ones(n, np.int64), merges[:, 3].astype(np.int64))
     start = first_places(merges, size)
     return Dendrogram(merges, np.argsort(start[:n]), start, size)
