@@ -37,7 +37,7 @@
     if (!confirm("Delete this file and everything computed from it? Links to it will stop working.")) return;
     const answer = await fetch(`${deck.base()}api/uploads/${button.dataset.upload}`, { method: "DELETE" }).catch(() => null);
     if (answer?.ok) deck.go({ data: null }, { replace: true });
-    deck.toast(answer?.ok ? "The file was deleted." : "The file could not be deleted."); // in place of any Undo
+    deck.toast(answer?.ok ? "The file was deleted." : (await answer?.json().catch(() => null))?.message ?? "The file could not be deleted."); // in place of any Undo
   };
 
   deck.actions.upload = () => picker().click();

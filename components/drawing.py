@@ -16,7 +16,7 @@ from pydantic import Base64Bytes, BaseModel, Field
 
 from components import controls, exports, knock_on, lesson, messages, shell, web
 from components.page import Content, Page, Panel, Stopped, View, if_ready, to_json
-from compute import lessons, parts, uploads
+from compute import lessons, parts, store, uploads
 from compute.analysis import Analysis
 from compute.problem import Changes, Problem
 from compute.query import Query
@@ -49,6 +49,14 @@ _recent: TTLCache = TTLCache(
 _recent_lock = threading.Lock()
 
 
+def _clear_recent() -> None:
+    with _recent_lock:
+        _recent.clear()
+
+
+store.also_clear.append(_clear_recent)
+
+
 def draw(page: Page, request: Request, submit: Callable[[Call], None]) -> dict[str, Any]:
     have = request.have if request.frame == page.path else {}
     analysis = Analysis(Query.parse(request.search).on_page(page.path))
@@ -57,7 +65,8 @@ def draw(page: Page, request: Request, submit: Callable[[Call], None]) -> dict[s
     # Nothing that differs between visitors may be missing from this key.
     key: tuple = page.path, analysis.query.pairs, request.selection, request.export, *web.own_uploads()
     # A deleted upload and an edited lesson take effect at once.
-    key += (if_ready(lambda: uploads.find(analysis["data"])), *lessons.stamps(lessons.own_folder()))
+    upload = if_ready(lambda: uploads.find(analysis["data"]))
+    key += (upload, *lessons.stamps(lessons.own_folder()))
     with _recent_lock:
         drawn = _recent.get(key)
     if not drawn:
@@ -67,6 +76,8 @@ def draw(page: Page, request: Request, submit: Callable[[Call], None]) -> dict[s
         if not (view.jobs or view.stopped or view.errors or request.export):
             with _recent_lock, suppress(ValueError):  # raised for one that is too large
                 _recent[key] = drawn
+        if upload and not uploads.find(upload.id):  # deleted during the drawing
+            store.clear_memory()
     changed = {name: part for name, part in drawn["slots"].items() if have.get(name) != part[0]}
     return drawn | {"number": request.number, "slots": changed, "lost": lost}
 

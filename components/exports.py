@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from compute import labels, maps
+from compute import labels, maps, scratch
 from compute.analysis import Analysis
 from compute.problem import Problem
 from compute.query import Query
@@ -38,6 +38,19 @@ WRITERS: dict[str, Callable[[Analysis, Path], object]] = {
 }
 
 
+def _write_in(folder: Path, extension: str, analysis: Analysis) -> Path:
+    """Returns the file. The writers' temporary files hold rows too, so they go in the same folder."""
+    path, usual = folder / f"export{extension}", tempfile.tempdir
+    tempfile.tempdir = str(
+        folder
+    )  # for the whole process: a worker or the command, which do one thing at a time
+    try:
+        WRITERS[extension](analysis, path)
+    finally:
+        tempfile.tempdir = usual
+    return path
+
+
 def check(path: Path, analysis: Analysis) -> None:
     """Refuse before the fit what could not be written after it."""
     if path.suffix.lower() not in WRITERS:
@@ -51,9 +64,8 @@ def check(path: Path, analysis: Analysis) -> None:
 def write(path: Path, analysis: Analysis) -> None:
     """The file appears whole or not at all."""
     try:
-        with tempfile.TemporaryDirectory(prefix=".", dir=path.parent) as scratch:
-            WRITERS[path.suffix.lower()](analysis, Path(scratch, path.name))
-            os.replace(Path(scratch, path.name), path)
+        with tempfile.TemporaryDirectory(prefix=".", dir=path.parent) as folder:
+            os.replace(_write_in(Path(folder), path.suffix.lower(), analysis), path)
     except OSError as error:
         raise Problem(
             f"Cannot write {path}: {error.strerror}.", "Close it elsewhere, or choose another."
@@ -70,10 +82,8 @@ def _look() -> str:
 
 @step("Writing the file", lambda *_: 1)
 def _contents(source: Source, search: str, extension: str, look: str) -> bytes:
-    with tempfile.TemporaryDirectory() as scratch:
-        path = Path(scratch, f"export{extension}")
-        WRITERS[extension](Analysis(Query.parse(search)), path)
-        return path.read_bytes()
+    with scratch.folder(source.tag) as folder:
+        return _write_in(folder, extension, Analysis(Query.parse(search))).read_bytes()
 
 
 def download(analysis: Analysis, extension: str) -> tuple[str, bytes]:

@@ -90,11 +90,12 @@ def _load(create_app: Callable[[], Any]) -> Any:
 
 
 def _tidy() -> None:
-    from compute import uploads
+    from compute import store, uploads
 
     while True:
-        with suppress(OSError, Problem):  # another web process got there first, or Redis is away
-            uploads.tidy()
+        for tidy in (uploads.tidy, store.tidy):
+            with suppress(OSError):  # the disk is full, or another web process got there first
+                tidy()
         time.sleep(600)
 
 

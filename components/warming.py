@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 
 from components import lesson
 from components.page import Page, View
-from compute import kernels, lessons
+from compute import kernels, lessons, steps
 from compute.analysis import Analysis
 from compute.builtin import BUILTINS
 from compute.problem import Problem
@@ -49,8 +49,9 @@ def warm(pages: Sequence[Page], links: list[str], report: Callable[[str], None])
     for title, addresses in wanted.items():
         report(title)
         try:
-            for address in addresses:
-                _visit(pages, address)
+            with steps.storing():
+                for address in addresses:
+                    _visit(pages, address)
         except Problem as problem:
             mistakes.append(f"{title}: {problem}")
     if mistakes:

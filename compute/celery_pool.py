@@ -10,12 +10,11 @@ import random
 import secrets
 import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, suppress
 
 from celery import Celery
 
-from compute import home, remote, uploads, worker
+from compute import home, lending, remote, uploads, worker
 from compute.board import Board, Status
 from compute.pool import Pool
 from compute.problem import Problem
@@ -46,24 +45,14 @@ class CeleryPool(Pool):
             worker_enable_remote_control=False,
         )
 
-    @contextmanager
-    def board(self) -> Iterator[Board]:
-        with (
-            remote.connected() as redis,
-            redis.lock("board:lock", timeout=5, sleep=0.002, blocking_timeout=8),
-        ):
-            saved, (seconds, micro) = redis.pipeline().get("board").time().execute()
-            board = pickle.loads(saved) if saved else Board()
-            board.advance(seconds + micro / 1e6)  # one clock for all machines
-            yield board
-            redis.set("board", pickle.dumps(board))
+    def board(self) -> AbstractContextManager[Board]:
+        return remote.board()
 
     def submit(self, call: Call, visitor: str) -> None:
         lane, upload = call.step.lane, getattr(call.root, "file", None)
-        with remote.connected() as redis:
-            if isinstance(upload, uploads.Upload) and not redis.expire(f"file:{upload.digest}", remote.KEEP):
-                with upload.path.open("rb") as file:
-                    remote.write(f"file:{upload.digest}", file, upload.digest)
+        with call.root.guarded(), remote.connected():
+            if isinstance(upload, uploads.Upload):
+                lending.lend(upload)
             seconds = call.step.cost(*call.args)
             spread = call.step.parts and seconds > WORTH_HELP
             self._keep(call)

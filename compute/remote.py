@@ -1,12 +1,14 @@
 """Redis, where workers on other machines find results and files. Everything in it is disposable."""
 
 import functools
+import pickle
 import secrets
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import IO, Any
 
 from compute import home
+from compute.board import Board
 from compute.problem import Problem
 
 KEEP = 86_400  # seconds since it was last read
@@ -44,35 +46,67 @@ def connected() -> Iterator[Any]:
     try:
         yield client()
     except redis.OutOfMemoryError as error:
-        raise Problem(
-            "The job server (Redis) is out of memory.", "Use a sample, or tell the host."
-        ) from error
+        raise _full() from error
     except (redis.RedisError, OperationalError) as error:
         raise Problem(
             "The job server (Redis) is not answering.", "Nothing is lost. Retry in a moment."
         ) from error
 
 
+def _full() -> Problem:
+    return Problem("The job server (Redis) is out of memory.", "Use a sample, or tell the host.")
+
+
+@contextmanager
+def board() -> Iterator[Board]:
+    """The board, locked, and saved afterwards."""
+    with connected() as redis, redis.lock("board:lock", timeout=5, sleep=0.002, blocking_timeout=8):
+        saved, (seconds, micro) = redis.pipeline().get("board").time().execute()
+        state = pickle.loads(saved) if saved else Board()
+        state.advance(seconds + micro / 1e6)  # one clock for all machines
+        yield state
+        redis.set("board", pickle.dumps(state))
+
+
 def read(name: str) -> Iterator[bytes]:
-    """A value's pieces, or none. They are one list, so Redis evicts them together."""
+    """A value's pieces, or none. Raises a Problem if the value is evicted or replaced on the way."""
     with connected() as redis:
-        count, _ = redis.pipeline().llen(name).expire(name, KEEP).execute()
-        for i in range(count):
-            yield redis.lindex(name, i) or b""
+        count, mark, _ = redis.pipeline().llen(name).lindex(name, 0).expire(name, KEEP).execute()
+        for i in range(1, count):
+            still, piece = redis.pipeline().lindex(name, 0).lindex(name, i).execute()
+            if still != mark:
+                raise _full()
+            yield piece
 
 
-def write(name: str, file: IO[bytes], owner: str) -> None:
-    draft = f"draft:{secrets.token_hex(8)}"
+def write(name: str, file: IO[bytes]) -> None:
+    """Store a value whole, or raise a Problem. It is one list: a mark of this writing, then the pieces."""
+    mark = secrets.token_hex(8)
+    draft = f"draft:{mark}:{name}"
     with connected() as redis:
-        while piece := file.read(PIECE):
-            redis.pipeline().rpush(draft, piece).expire(draft, 600).execute()
-        # The list of an owner's values outlasts them, so that deleting an upload finds them all.
-        owned = f"owned:{owner}"
-        redis.pipeline().rename(draft, name).expire(name, KEEP).sadd(owned, name).expire(
-            owned, 400 * KEEP
-        ).execute()
+        try:
+            count, _ = redis.pipeline().rpush(draft, mark).expire(draft, 600).execute()
+            wanted = 1
+            while count == wanted and (piece := file.read(PIECE)):
+                # Unlike RPUSH, this does not start a new list if the draft has been evicted.
+                count, _ = redis.pipeline().rpushx(draft, piece).expire(draft, 600).execute()
+                wanted += 1
+            if count != wanted:
+                raise _full()
+            renamed, _ = redis.pipeline().rename(draft, name).expire(name, KEEP).execute(raise_on_error=False)
+            if renamed is not True:
+                raise _full()
+        except Exception:
+            with suppress(Exception):  # the first error is the one to tell
+                redis.delete(draft)
+            raise
 
 
-def forget(owner: str) -> None:
+def forget(tag: str) -> None:
+    """Delete every key that ends in `tag`. No list of them is kept, since Redis could evict it."""
     with connected() as redis:
-        redis.delete(f"owned:{owner}", *redis.smembers(f"owned:{owner}"))
+        redis.delete(f"lent:{tag}")  # first, so that a worker takes back any write that the scan misses
+        for name in redis.scan_iter(f"*{tag}", count=1000):
+            redis.delete(name)
+    with board() as state:  # a message may quote cells
+        state.failures = {key: entry for key, entry in state.failures.items() if not key.endswith(tag)}

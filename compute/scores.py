@@ -1,12 +1,13 @@
 """Scores of a clustering, alone and against known labels."""
 
+import joblib
 import numpy as np
 import pandas as pd
 
 from compute.fit import Fit
 from compute.geometry.silhouette import silhouettes
 from compute.spaces import Space, seeded_rows
-from compute.steps import Call, step
+from compute.steps import Call, need_memory, step
 
 EXACT_ROWS, SCORED_ROWS = 30_000, 10_000  # above the first, silhouettes are taken for the second many rows
 
@@ -19,8 +20,18 @@ def silhouette_seconds(space: Space) -> float:
     return space.scan_seconds() * _scored(len(space)) / len(space)
 
 
+def scoring_bytes(space: Space, labelings: int, clusters: int = 0) -> float:
+    """The peak of `score_together`, given the clusters of all labelings together."""
+    n, d = space.x.shape
+    sums = clusters * min(_scored(n), 256 * joblib.cpu_count()) * 16  # each thread's, for its block of rows
+    return max(30 * labelings * n, 17 * labelings * n + sums) + n * (32 * d + 64)
+
+
 def score_together(fits: tuple[Call[Fit], ...]) -> np.ndarray:
     space: Space = fits[0].args[0]
+    need_memory(
+        scoring_bytes(space, len(fits), sum(fit.get().clusters for fit in fits)), "Scoring the clusters"
+    )
     labelings = np.array([fit.get().labels for fit in fits])
     return silhouettes(space.x, space.metric, labelings, seeded_rows(len(space), _scored(len(space))))
 

@@ -1,12 +1,13 @@
 """Where a table comes from: a built-in set, an upload, or a file named on the command line."""
 
 import hashlib
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import pandas as pd
 
-from compute import reading, uploads
+from compute import lending, reading, uploads
 from compute.builtin import BUILTINS
 from compute.problem import Problem
 from compute.steps import Recipe, step
@@ -24,7 +25,10 @@ class Source(Recipe):
 
     @property
     def path(self) -> Path | None:
-        return uploads.fetch(self.file) if isinstance(self.file, uploads.Upload) else self.file
+        return lending.fetch(self.file) if isinstance(self.file, uploads.Upload) else self.file
+
+    def guarded(self) -> AbstractContextManager[None]:
+        return lending.guarded(self.file) if isinstance(self.file, uploads.Upload) else super().guarded()
 
 
 def named(data: str, options: ReadOptions) -> Source:

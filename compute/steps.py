@@ -8,17 +8,18 @@ from __future__ import annotations
 
 import functools
 import hashlib
+import logging
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass, fields
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Generic, ParamSpec, TypeVar
 
-from filelock import FileLock
+import psutil
 
-from compute import home, store
+from compute import home, scratch, store
 from compute.problem import Problem
 
 P = ParamSpec("P")
@@ -31,6 +32,7 @@ Parts = Callable[..., Sequence["Call"]]
 Reporter = Callable[[str, float | None], None]
 _budget: ContextVar[float | None] = ContextVar("budget", default=None)
 _stage: ContextVar[str] = ContextVar("stage", default="")
+_must_store: ContextVar[bool] = ContextVar("must_store", default=False)
 _reporter: ContextVar[Reporter | None] = ContextVar("reporter", default=None)
 
 
@@ -59,7 +61,13 @@ class Recipe:
     def key(self) -> str:
         parts = tuple(getattr(self, field.name) for field in fields(self) if field.compare)
         text = code_version() + type(self).__name__ + _fingerprint(parts)
-        return hashlib.sha256(text.encode()).hexdigest()[:32]
+        return hashlib.sha256(text.encode()).hexdigest()[:32] + self.tag
+
+    @functools.cached_property
+    def tag(self) -> str:
+        """The same for everything that comes from one source."""
+        first = self._first()
+        return first.tag if isinstance(first, Recipe) else store.tag(str(first))
 
     def _first(self) -> Any:
         value = getattr(self, fields(self)[0].name)
@@ -71,9 +79,9 @@ class Recipe:
     def root(self) -> Recipe:
         return self._first().root if isinstance(self._first(), Recipe) else self
 
-    @property
-    def owner(self) -> str:
-        return self.root._first()
+    def guarded(self) -> AbstractContextManager[None]:
+        """Surrounds each storing of a root's results, so that a source can refuse once it is deleted."""
+        return nullcontext()
 
 
 @dataclass(frozen=True)
@@ -89,10 +97,13 @@ class Call(Recipe, Generic[T]):
 
     def put(self, value: T) -> None:
         try:
-            store.put(self.key, value, self.owner)
-        except Problem:
-            if _budget.get() is None:  # a request can make do with its own memory; a job cannot
+            with self.root.guarded():
+                store.put(self.key, value)
+        except Problem as problem:
+            if _must_store.get():
                 raise
+            if _budget.get() is None:
+                _warn_once(str(problem))
 
     def _compute(self) -> Any:
         seconds, budget = self.step.cost(*self.args), _budget.get()
@@ -106,9 +117,9 @@ class Call(Recipe, Generic[T]):
         stage = _stage.set(self.step.stage if slow else _stage.get())
         try:
             if slow:
+                need_memory(0, self.step.stage)  # steps with no estimate of their own add up too
                 progress(None)
-            # Two jobs may need one slow step. The system frees this lock if its holder is killed.
-            with FileLock(home.folder("locks") / self.key) if slow else nullcontext():
+            with scratch.turn(self.key) if slow else nullcontext():  # two jobs may need one slow step
                 value = store.get(self.key) if slow else store.MISSING
                 if value is store.MISSING:
                     value = self.step.function(*self.args)
@@ -116,6 +127,11 @@ class Call(Recipe, Generic[T]):
             return value
         finally:
             _stage.reset(stage)
+
+
+@functools.cache
+def _warn_once(text: str) -> None:
+    logging.warning("Going on without the cache. %s", text)
 
 
 class Pending(Exception):
@@ -169,6 +185,11 @@ def quick(seconds: float = CHEAP_SECONDS) -> Any:
     return _setting(_budget, seconds)
 
 
+def storing() -> Any:
+    """For work that is done for other processes: a result that cannot be stored is a failure."""
+    return _setting(_must_store, True)
+
+
 def reporting(reporter: Reporter) -> Any:
     return _setting(_reporter, reporter)
 
@@ -183,6 +204,7 @@ def too_big(what: str) -> Problem:
 
 
 def need_memory(size: float, what: str) -> None:
-    """Refuse, before it starts, work that would not fit."""
-    if size > 0.9 * home.memory_limit():
-        raise too_big(f"{what} would need about {size / 1e9:,.0f} GB, over the memory limit.")
+    """Refuse, before it starts, work that would not fit beside what the job or command holds already."""
+    held = psutil.Process().memory_info().rss if _budget.get() is None else 0
+    if max(size / 0.9, held + size) > home.memory_limit():
+        raise too_big(f"{what} would need about {(held + size) / 1e9:,.1f} GB, over the memory limit.")

@@ -1,78 +1,66 @@
-"""The result cache: diskcache, or Redis across machines, with the most recent values kept in memory."""
+"""The result cache: diskcache, or Redis across machines, with the most recent values kept in memory.
 
+Every key ends in the tag of its source, and so does the name of all else that holds that source's rows.
+"""
+
+import hashlib
 import io
 import pickle
-import secrets
-import shutil
-import sqlite3
 import threading
+import time
+from collections.abc import Callable
 from contextlib import suppress
-from pathlib import Path
+from dataclasses import dataclass
 from typing import Any
 
-import diskcache
 from cachetools import LRUCache
 
-from compute import home, remote
+from compute import disk, home, remote, scratch
 from compute.problem import Problem
 
 MISSING: Any = object()
-MEMORY_BYTES = 800_000_000
+TAG_LENGTH = 16
+TOUCH_SECONDS = 60  # how often a value that is served from memory tells the disk that it is in use
 
-_memory: LRUCache = LRUCache(MEMORY_BYTES, getsizeof=lambda entry: entry[1])
+
+@dataclass
+class _Entry:
+    value: Any
+    size: int
+    touched: float
+
+
+_memory: LRUCache = LRUCache(min(800e6, home.memory_limit() / 4), getsizeof=lambda entry: entry.size)
 _lock = threading.RLock()
-_opened: diskcache.Cache | None = None
-_opened_mark = ""
+_last_deletion = 0
+also_clear: list[Callable[[], None]] = []  # each empties some other memory that holds rows
 
 
-def _disk() -> diskcache.Cache:
-    """The cache, opened afresh if its folder was deleted or replaced under us."""
-    global _opened, _opened_mark
-    with _lock:
-        folder = home.folder("cache")
-        if _opened is None or _mark(folder) != _opened_mark:
-            close()
-            # With diskcache's own cull_limit, one overflow empties most of the cache.
-            options = {"size_limit": home.cache_limit(), "cull_limit": 1, "tag_index": True}
-            try:
-                _opened = diskcache.Cache(folder, **options)
-            except sqlite3.DatabaseError:
-                shutil.rmtree(folder, ignore_errors=True)
-                _opened = diskcache.Cache(home.folder("cache"), **options)
-            _opened_mark = _mark(folder)
-        return _opened
-
-
-def _mark(folder: Path) -> str:
-    """Tells one life of the folder from the next; an inode number may be used again."""
-    with suppress(FileExistsError), open(folder / "mark", "x") as file:
-        file.write(secrets.token_hex(8))
-    return (folder / "mark").read_text()
-
-
-def close() -> None:
-    global _opened
-    with _lock:
-        if _opened is not None:
-            _opened.close()
-        _opened = None
+def tag(owner: str) -> str:
+    """`owner` is a built-in name or the hash of a file."""
+    return hashlib.sha256(owner.encode()).hexdigest()[:TAG_LENGTH]
 
 
 def remember(key: str, value: Any, size: int) -> None:
     """In this process only."""
     with _lock, suppress(ValueError):  # raised for a value larger than the whole memory
-        _memory[key] = value, size + 500
+        _memory[key] = _Entry(value, size + 500, time.monotonic())
 
 
 def get(key: str) -> Any:
+    """The value, or MISSING."""
     with _lock:
-        if entry := _memory.get(key):
-            return entry[0]
+        entry = _memory.get(key)
+    if entry:
+        if time.monotonic() > entry.touched + TOUCH_SECONDS:
+            entry.touched = time.monotonic()
+            disk.touch(key)
+        return entry.value
     try:
-        blob = _disk().get(key)
+        blob = disk.read(key)
         if blob is None and home.redis_url():
-            blob = b"".join(remote.read(f"result:{key}")) or None
-        if blob is None:
+            blob = b"".join(remote.read(f"result:{key}"))
+        if not blob:
             return MISSING
         value = pickle.loads(blob)
     except Exception:  # a damaged entry can raise anything, and is only a miss
@@ -81,37 +69,51 @@ def get(key: str) -> Any:
     return value
 
 
-def put(key: str, value: Any, owner: str) -> None:
+def put(key: str, value: Any) -> None:
+    """Raises a Problem if the value is only in this process's memory."""
     blob = pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
     remember(key, value, len(blob))
-    if len(blob) > home.cache_limit() // 2:  # diskcache would drop it without a word
+    if len(blob) > home.cache_limit() // 2:  # it would push out the results that it is needed with
         raise Problem(
             f"A result of {len(blob) / 1e6:,.0f} MB does not fit in the cache.",
             "Use a sample, or raise CLUSTERDECK_CACHE_GB.",
             "sample",
         )
     if home.redis_url():
-        remote.write(f"result:{key}", io.BytesIO(blob), owner)
+        remote.write(f"result:{key}", io.BytesIO(blob))
         return
-    large = len(blob) > 30_000  # diskcache writes plain bytes line by line, which is ten times slower
     try:
-        disk = _disk()
-        disk.set(key, io.BytesIO(blob) if large else blob, read=large, tag=owner, retry=True)
-        # One eviction for each write does not bound the size when a large value displaces small ones.
-        while disk.volume() > disk.size_limit and (oldest := disk.peekitem(last=False)[0]) != key:
-            disk.delete(oldest, retry=True)
-    except (OSError, sqlite3.Error) as error:
+        disk.write(key, blob, key[-TAG_LENGTH:])
+    except OSError as error:
         raise Problem("The result could not be stored.", "The disk may be full: free some space.") from error
 
 
 def clear_memory() -> None:
     with _lock:
         _memory.clear()
+    for clear in also_clear:
+        clear()
 
 
 def forget(owner: str) -> None:
-    """Drop everything that was computed from one source."""
-    _disk().evict(owner, retry=True)
-    if home.redis_url():
-        remote.forget(owner)
-    clear_memory()
+    """Drop everything that was computed from one source. Raises OSError or a Problem if any of it stays."""
+    try:
+        disk.forget(tag(owner))
+        scratch.forget(tag(owner))
+        if home.redis_url():
+            remote.forget(tag(owner))
+    finally:
+        clear_memory()
+        with suppress(OSError):
+            (home.folder("cache") / "last-deletion").touch()
+
+
+def tidy() -> None:
+    """Drop what killed processes left, and this process's memory if another has deleted something."""
+    global _last_deletion
+    with suppress(FileNotFoundError):
+        if (last := (home.folder("cache") / "last-deletion").stat().st_mtime_ns) != _last_deletion:
+            _last_deletion = last
+            clear_memory()
+    scratch.tidy()
+    disk.tidy()

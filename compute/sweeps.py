@@ -7,7 +7,7 @@ import numpy as np
 
 from compute import scores
 from compute.fit import Fit
-from compute.steps import Call, progress, step
+from compute.steps import Call, need_memory, progress, step
 
 STEADY = 0.9  # cells on one plateau agree at least this well (ARI) with the cell that it grew from
 
@@ -34,13 +34,18 @@ class Grid:
 
 
 def _cost(fits: tuple[Call[Fit], ...]) -> float:
-    return sum(fit.step.cost(*fit.args) + 1e-3 for fit in fits) + scores.silhouette_seconds(fits[0].args[0])
+    space = fits[0].args[0]
+    need_memory(
+        scores.scoring_bytes(space, len(fits)) + 4 * len(fits) * len(space), "The sweep"
+    )  # and labels
+    return sum(fit.step.cost(*fit.args) + 1e-3 for fit in fits) + scores.silhouette_seconds(space)
 
 
 @step("Sweeping the settings", _cost, parts=lambda fits: fits)
 def sweep(fits: tuple[Call[Fit], ...]) -> list[dict[str, Any]]:
-    results = []
+    results, scoring = [], scores.scoring_bytes(fits[0].args[0], len(fits))
     for fit in fits:
+        need_memory(scoring, "The sweep")  # only running a fit shows how much it holds besides its labels
         results.append(fit.get())
         progress(len(results) / len(fits))
     rows = []

@@ -141,21 +141,11 @@ def find(id: str) -> Upload | None:
     return upload if upload and not upload.expired else None
 
 
-def fetch(upload: Upload) -> Path:
-    """The file itself. A worker on another machine borrows a copy through Redis for the length of its job."""
-    if upload.path.exists() or not home.redis_url():
-        return upload.path
-    copy = borrowed() / upload.digest
-    if not copy.exists():
-        with open(copy, "wb") as file:
-            file.writelines(remote.read(f"file:{upload.digest}"))
-    if copy.stat().st_size != upload.size:
-        raise Problem("The file did not reach the worker.", "Redis may be short of memory.")
-    return copy
-
-
-def borrowed() -> Path:
-    return home.folder(f"borrowed/{os.getpid()}")
+def holder(upload: Upload) -> Upload | None:
+    """This upload or, once it is deleted, another with the same bytes: they share their results."""
+    if (_root() / upload.id / "about.json").exists():
+        return upload
+    return next((other for other in _stored() if other.digest == upload.digest), None)
 
 
 def owned_by(uploader: str) -> list[Upload]:
@@ -164,13 +154,13 @@ def owned_by(uploader: str) -> list[Upload]:
 
 
 def _stored() -> list[Upload]:
-    return _listing(_root(), frozenset(filter(ID.fullmatch, os.listdir(_root()))))
+    return _listing(_root(), frozenset(os.listdir(_root())))
 
 
 @functools.lru_cache(1)
-def _listing(root: Path, ids: frozenset[str]) -> list[Upload]:
+def _listing(root: Path, names: frozenset[str]) -> list[Upload]:
     found = []
-    for id in ids:
+    for id in filter(ID.fullmatch, names):
         with suppress(Problem, OSError, ValueError):  # from a newer release, damaged, or deleted just now
             if upload := _read(id):
                 found.append((upload.path.stat().st_mtime, upload))
@@ -178,17 +168,56 @@ def _listing(root: Path, ids: frozenset[str]) -> list[Upload]:
 
 
 def delete(upload: Upload) -> None:
-    store.forget(upload.digest)  # first: if this fails, the upload is still there to be deleted again
-    gone = _root() / f".{upload.id}"
-    (_root() / upload.id).rename(gone)
-    shutil.rmtree(gone)
+    """Delete the file and, unless another upload has the same bytes, all that was computed from it."""
+    if home.redis_url():
+        with remote.connected() as redis:
+            redis.ping()  # while it is away, the upload stays to be deleted again
+    try:
+        note = _withdraw(upload)
+    except OSError as error:
+        raise Problem(f"The file could not be deleted: {error.strerror}.", "Try again.", "data") from error
+    try:
+        _erase(note)
+    except (OSError, Problem) as error:
+        raise Problem(
+            "The file is deleted, but some of its rows cannot be erased just now.",
+            "The server tries again every ten minutes.",
+        ) from error
+
+
+def _withdraw(upload: Upload) -> Path:
+    """End the upload in one step, which needs no free space. Returns the note of what is left to erase."""
+    note = _root() / f".{upload.id}.deleted"
+    with suppress(FileNotFoundError):  # someone else got there first
+        (_root() / upload.id / "about.json").replace(note)
+    return note
+
+
+def _erase(note: Path) -> None:
+    try:
+        upload = Upload(**json.loads(note.read_text("utf-8")))
+    except FileNotFoundError:
+        return
+    try:
+        with suppress(FileNotFoundError):
+            shutil.rmtree(upload.path.parent)
+    finally:  # Windows keeps a file that a job is reading; the rest can go now
+        if holder(upload):
+            store.clear_memory()
+        else:
+            store.forget(upload.digest)
+    note.unlink(missing_ok=True)
 
 
 def tidy() -> None:
-    """Delete what has expired, and what a killed server left half written."""
+    """Delete what has expired, finish interrupted deletions, and drop what a killed server left half written."""
     for upload in _stored():
         if upload.expired:
-            delete(upload)
-    for scratch in _root().glob(".*"):
-        if max(path.stat().st_mtime for path in (scratch, *scratch.rglob("*"))) < time.time() - 3600:
-            shutil.rmtree(scratch, ignore_errors=True)
+            with suppress(OSError):
+                _withdraw(upload)
+    for path in list(_root().glob(".*")):
+        with suppress(OSError, Problem):  # in use, or Redis is away: next time
+            if path.suffix == ".deleted":
+                _erase(path)
+            elif max(part.stat().st_mtime for part in (path, *path.rglob("*"))) < time.time() - 3600:
+                shutil.rmtree(path)

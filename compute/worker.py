@@ -3,21 +3,24 @@
 import logging
 import multiprocessing
 import os
-import shutil
 import signal
 import threading
 import time
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from multiprocessing.connection import Connection
 from typing import TYPE_CHECKING
 
 import psutil
+from cachetools import TTLCache
 
-from compute import home
 from compute.problem import Problem
 
 if TYPE_CHECKING:
     from compute.steps import Call, Reporter
+
+# How often this worker has lately computed each job. A cache that keeps dropping a result would have the page
+# ask for it for ever.
+_computed: TTLCache = TTLCache(1000, 3600)
 
 
 def end_with_parent() -> None:
@@ -33,7 +36,7 @@ def end_with_parent() -> None:
 
 def run(call: "Call", report: "Reporter") -> Problem | None:
     """Compute a step into the cache. Every ending is a result."""
-    from compute import steps, store, uploads
+    from compute import lending, steps, store, uploads
 
     last = "", 0.0
 
@@ -43,11 +46,25 @@ def run(call: "Call", report: "Reporter") -> Problem | None:
             last = stage, time.monotonic()
             report(stage, fraction)
 
-    if isinstance(upload := getattr(call.root, "file", None), uploads.Upload) and home.redis_url():
-        uploads.lent[upload.id] = upload
+    upload = getattr(call.root, "file", None)
     try:
-        with steps.reporting(now_and_then):
-            call.get()
+        if isinstance(upload, uploads.Upload):
+            upload = uploads.holder(upload) or upload
+        job = call.key, upload  # a file that was deleted and sent again starts a new count
+        with (
+            lending.borrowing(upload) if isinstance(upload, uploads.Upload) else nullcontext(),
+            steps.reporting(now_and_then),
+            steps.storing(),
+        ):
+            if store.get(call.key) is store.MISSING:
+                if _computed.get(job, 0) >= 2:
+                    del _computed[job]  # so that Retry is a real one
+                    raise Problem(
+                        "The cache keeps dropping this result before the page can read it.",
+                        "Use a sample, or ask the host for a larger cache or more memory for Redis.",
+                    )
+                call.get()
+                _computed[job] = _computed.get(job, 0) + 1
         return None
     except Problem as problem:
         return problem
@@ -58,9 +75,6 @@ def run(call: "Call", report: "Reporter") -> Problem | None:
         return Problem(f"{call.step.stage} failed unexpectedly.", "The server's log has the details.")
     finally:
         store.clear_memory()  # a result counts only once it is stored, where the others can see it
-        if uploads.lent:
-            uploads.lent.clear()
-            shutil.rmtree(uploads.borrowed(), ignore_errors=True)
 
 
 def serve(pipe: Connection, lane: str) -> None:
@@ -69,8 +83,11 @@ def serve(pipe: Connection, lane: str) -> None:
     # Pages come first when every core is busy.
     with suppress(psutil.Error):
         psutil.Process().nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 5))
+    from compute import store
     from compute.kernels import warm
 
+    with suppress(OSError):
+        store.tidy()  # this process may be here because another was killed
     warm(lane)
     try:
         pipe.send(("ready",))

@@ -131,7 +131,7 @@ def test_a_full_disk_gives_messages_and_loses_nothing(own_home, monkeypatch):
         patch.setattr("diskcache.Cache.set", full)
         with pytest.raises(Problem, match="No space left"):
             stored(TABLE)
-        with pytest.raises(Problem, match="disk may be full"):
+        with steps.storing(), pytest.raises(Problem, match="disk may be full"):
             _ = analysis.changed({"kmeans.k": 3}).fit
         with steps.quick():
             assert analysis.fit.clusters == 2

@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from compute.geometry.compiled import kernel
 from compute.geometry.trees import find_root
 from compute.methods.dbscan import core_distances
 from compute.scores import ari
@@ -49,7 +49,7 @@ def valleys(space: Space, labels: np.ndarray) -> Valleys:
     return Valleys(separation, separation * float(np.sqrt(np.mean(claimed))))
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def _flood(a: np.ndarray, b: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """Give each noise row to the cluster that reaches it first along the tree, lightest edge first."""
     parent = np.arange(labels.size)
