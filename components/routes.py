@@ -74,7 +74,9 @@ def export(extension: str) -> Response:
 def share() -> dict[str, Any]:
     """The link for others to open, its QR code, and what the sharer should know."""
     link, notes = reach.for_others(urlsplit(request.get_data(as_text=True)))
-    query = Query.parse(link.query or link.fragment).changed({"present": None})  # phones need no projector mode
+    query = Query.parse(link.query or link.fragment).changed(
+        {"present": None}
+    )  # phones need no projector mode
     if uploads.ID.fullmatch(query.values.get("data", "")):
         notes.append("Anyone who has this link can see and download the rows.")
     text, code = link._replace(**{"fragment" if link.fragment else "query": str(query)}).geturl(), None

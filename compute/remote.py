@@ -48,6 +48,9 @@ def connected() -> Iterator[Any]:
     except redis.OutOfMemoryError as error:
         raise _full() from error
     except (redis.RedisError, OperationalError) as error:
+        if "CERTIFICATE_VERIFY_FAILED" in str(error):
+            what = "The certificate of the job server (Redis) is not trusted."
+            raise Problem(what, "The host can name its authority with ssl_ca_certs.") from error
         raise Problem(
             "The job server (Redis) is not answering.", "Nothing is lost. Retry in a moment."
         ) from error

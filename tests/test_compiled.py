@@ -54,5 +54,5 @@ def test_without_a_folder_to_write_in_nothing_is_kept(tmp_path):
 
 
 def test_no_kernel_is_cached_past_the_decorator():
-    files = (ROOT / "compute/geometry").rglob("*.py")
+    files = (ROOT / "compute").rglob("*.py")
     assert [path.name for path in files if "cache=True" in path.read_text("utf-8")] == []

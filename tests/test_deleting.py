@@ -207,7 +207,7 @@ def test_a_visitor_deletes_what_was_drawn_and_exported(machine, monkeypatch, bac
         for path, export in [("/data", ""), ("/clusters", ""), *(("/", kind) for kind in exports.WRITERS)]:
             address = {"path": path, "search": search, "export": export}
             until(lambda address=address: not draw(server, address, **me)["jobs"])
-        assert MARKS[0] in server.request("GET", f"/api/export/csv?{search}")[1]
+        assert MARKS[0] in server.request("POST", "/api/export/csv", search)[1]
         assert len(traces(machine)) > 3
         if back_end == "celery":  # as eviction may: all but the results and the file
             evictable = [name for name in remote.client().keys("*") if remote.client().ttl(name) > 0]

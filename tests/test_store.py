@@ -268,7 +268,7 @@ def test_an_upload_in_format_1_is_listed_clustered_and_deleted():
         assert "Zürich.csv" in str(draw(server, listing, **mine))
         assert FORMAT_1_ID not in str(draw(server, listing, **theirs))
         until(lambda: not draw(server, {"search": search, "export": ".csv"}, **mine)["jobs"])
-        rows = server.request("GET", f"/api/export/csv?{search}")[1].decode().splitlines()[1:]
+        rows = server.request("POST", "/api/export/csv", search)[1].decode().splitlines()[1:]
         assert [row.split(",")[2] for row in rows] == list("000111") and rows[1].startswith("1.25,2.5,")
         assert server.request("DELETE", f"/api/uploads/{FORMAT_1_ID}", **theirs)[0] == 400
         assert server.request("DELETE", f"/api/uploads/{FORMAT_1_ID}", **mine)[0] == 200
