@@ -6,32 +6,41 @@ Every worker process imports this module, and `--help` should be instant, so the
 from __future__ import annotations
 
 import argparse
+import importlib.util
 import json
-import os
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from compute import home
-from compute.problem import Problem
+if not __package__ and "clusterdeck" not in sys.modules:
+    # Run as `python app.py`: this folder is the package, whatever it is called.
+    _spec = importlib.util.spec_from_file_location("clusterdeck", Path(__file__).with_name("__init__.py"))
+    assert _spec and _spec.loader
+    sys.modules["clusterdeck"] = importlib.util.module_from_spec(_spec)
+    _spec.loader.exec_module(sys.modules["clusterdeck"])
+
+from clusterdeck.compute.engine import config
+from clusterdeck.compute.problem import Problem
 
 if TYPE_CHECKING:
     from dash import Dash
 
-    from compute.pool import Pool
+    from clusterdeck.compute.jobs.pool import Pool
 
 
 def create_app(pool: Pool | None = None) -> Dash:
     """The app, with its own workers unless it is given some."""
-    home.set_up_libraries()
-    from compute.pool import open_pool
+    config.set_up_libraries()
+    from clusterdeck.compute.jobs.back_ends import open_pool
 
     pool = pool or open_pool()  # first, so that workers warm up during the imports below
     from dash import Dash
 
-    from components import callbacks, delivery, guards, routes, shell, web
-    from components.jobs import PoolManager
-    from pages import PAGES
+    from clusterdeck.components.frame import shell
+    from clusterdeck.components.server import callbacks, delivery, guards, routes
+    from clusterdeck.components.server.jobs import PoolManager
+    from clusterdeck.pages import PAGES
 
     app = Dash(
         __name__,
@@ -39,7 +48,7 @@ def create_app(pool: Pool | None = None) -> Dash:
         update_title=None,
         assets_folder=str(Path(__file__).parent / "assets"),
         index_string=shell.index(),
-        requests_pathname_prefix=f"{web.prefix()}/",
+        requests_pathname_prefix=f"{config.current().prefix}/",
         routes_pathname_prefix="/",
         suppress_callback_exceptions=True,
         background_callback_manager=PoolManager(pool),
@@ -71,15 +80,14 @@ def _serve(arguments: list[str]) -> None:
     )
     parser.add_argument(
         "--url",
-        default=os.environ.get("CLUSTERDECK_URL"),
         help="the address at which others reach it, for shared links (default: CLUSTERDECK_URL)",
     )
     parser.add_argument("--no-uploads", action="store_true", help="offer only the data that is already there")
     options = parser.parse_args(arguments)
-    home.set_up_libraries()
-    from components.server import serve
+    config.set_up_libraries()
+    from clusterdeck.components.server.serving import hosting, serve
 
-    serve(create_app, options)
+    serve(create_app, hosting(options), options.file, not options.no_browser)
 
 
 def _run(arguments: list[str]) -> None:
@@ -103,9 +111,10 @@ def _run(arguments: list[str]) -> None:
         "--evidence", action="store_true", help="add stability, and whether there are clusters at all"
     )
     options = parser.parse_intermixed_args(arguments)
-    home.set_up_libraries()
-    from components import exports
-    from compute import steps, summary
+    config.set_up_libraries()
+    from clusterdeck.components.export import exports
+    from clusterdeck.compute.engine import steps
+    from clusterdeck.compute.export import summary
 
     stages: set[str] = set()
 
@@ -130,9 +139,9 @@ def _warm(arguments: list[str]) -> None:
     )
     parser.add_argument("links", nargs="*", metavar="LINK", help="a link copied from the app")
     options = parser.parse_args(arguments)
-    home.set_up_libraries()
-    from components.warming import warm
-    from pages import PAGES
+    config.set_up_libraries()
+    from clusterdeck.components.server.warming import warm
+    from clusterdeck.pages import PAGES
 
     warm(PAGES, options.links, lambda text: print(text, file=sys.stderr))
 
@@ -145,18 +154,17 @@ def _worker(arguments: list[str]) -> None:
         "--lane", choices=["fit", "map"], help="only fits, or only UMAP (default: one of each)"
     )
     options = parser.parse_args(arguments)
-    if not home.redis_url():
+    if not config.current().redis_url:
         raise Problem(
             "CLUSTERDECK_REDIS_URL is not set.", "Set it to the site's Redis, as redis://host:6379/0."
         )
-    os.environ["CLUSTERDECK_SHARED"] = "1"
-    home.set_up_libraries()
-    from compute import remote
+    config.set_up_libraries()
+    from clusterdeck.compute.engine import remote
 
     remote.client()
-    from compute.celery_pool import work
+    from clusterdeck.compute.jobs.celery_pool import work
 
-    work(*([options.lane] if options.lane else ["fit", "map"]))
+    work(replace(config.current(), shared=True), *([options.lane] if options.lane else ["fit", "map"]))
 
 
 def main(arguments: list[str] | None = None) -> int:

@@ -1,5 +1,5 @@
 // Figures in the browser: theme colours, the one selection, and hover and clicks on points.
-// components/figures.py describes the `meta` fields that are read here.
+// components/charts/figures.py describes the `meta` fields that are read here.
 (() => {
   const deck = (window.deck ??= { actions: {} });
   const callbacks = ((window.dash_clientside ??= {}).deck ??= {});

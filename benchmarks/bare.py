@@ -22,10 +22,7 @@ def create_app():
 
 
 if __name__ == "__main__":
-    from argparse import Namespace
+    from clusterdeck.components.server.serving import serve
+    from clusterdeck.compute.engine.config import Config
 
-    sys.path.insert(0, str(Path(__file__).parent.parent))
-    from components.server import serve
-
-    options = {"file": None, "public": False, "prefix": None, "no_uploads": False, "no_browser": True}
-    serve(create_app, Namespace(host="127.0.0.1", port=int(sys.argv[-1]), **options))
+    serve(create_app, Config(listening=f"http://127.0.0.1:{sys.argv[-1]}"))

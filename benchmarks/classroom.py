@@ -134,8 +134,8 @@ if __name__ == "__main__":
         min(int(sys.argv[1]) if sys.argv[1:] else 5, 10),
         Path(os.environ["CLUSTERDECK_HOME"], "figures.json"),
     )
-    from components.warming import warm
-    from pages import PAGES
+    from clusterdeck.components.server.warming import warm
+    from clusterdeck.pages import PAGES
 
     warm(PAGES, [], lambda text: None)
     with Server("--public") as server:

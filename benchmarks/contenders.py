@@ -11,11 +11,14 @@ import numpy as np
 from helpers import same_partition
 from sklearn.metrics import adjusted_rand_score
 
-from compute import scores, spaces
-from compute.methods import dbscan, gmm, hdbscan, hierarchical, kmeans
-from compute.query import SETTINGS
-from compute.steps import step
-from compute.sweeps import sweep
+from clusterdeck.compute.analysis.query import SETTINGS
+from clusterdeck.compute.engine.steps import step
+from clusterdeck.compute.methods import dbscan, gmm, hdbscan, hierarchical, kmeans
+from clusterdeck.compute.scoring import scores
+from clusterdeck.compute.scoring.sweeps import sweep
+from clusterdeck.compute.spaces.embedding import umap
+from clusterdeck.compute.spaces.graphs import tree
+from clusterdeck.compute.spaces.space import Space
 
 SIZE, MIN_SAMPLES = 50, 10
 
@@ -36,7 +39,7 @@ class Case:
     def space(self):
         call = points.call(f"{self.x.shape}")
         call.put(self.x)
-        return spaces.Space(call, self.metric)
+        return Space(call, self.metric)
 
     @cached_property
     def unit(self):
@@ -93,7 +96,7 @@ def our_hdbscan(case, again=False):
     def run():
         labels, weights = (
             hdbscan.fit(case.space, SIZE, MIN_SAMPLES, "eom").labels,
-            spaces.tree(case.space, MIN_SAMPLES).length,
+            tree(case.space, MIN_SAMPLES).length,
         )
         return labels, (np.sqrt(2 * weights) if case.metric == "cosine" else weights).sum()
 
@@ -119,7 +122,7 @@ def package_hdbscan(case, name):
 
 
 def our_linkage(case, linkage):
-    return lambda: hierarchical.dendrogram(spaces.Space(case.space.origin, "euclidean"), linkage).heights
+    return lambda: hierarchical.dendrogram(Space(case.space.origin, "euclidean"), linkage).heights
 
 
 def fastcluster_linkage(case, linkage, function="linkage"):
@@ -131,7 +134,7 @@ def fastcluster_linkage(case, linkage, function="linkage"):
 
 
 def our_umap(case):
-    return lambda: spaces.umap(case.space, 2, 30, 0.3, 42)
+    return lambda: umap(case.space, 2, 30, 0.3, 42)
 
 
 def stock_umap(case, compatible):
@@ -142,7 +145,7 @@ def stock_umap(case, compatible):
 
 
 def our_kmeans(case):
-    space = spaces.Space(case.space.origin, "euclidean")
+    space = Space(case.space.origin, "euclidean")
     return lambda: [cell["inertia"] for cell in sweep(kmeans.grid(space, {"max_k": 12, "seed": 42}).fits)]
 
 
@@ -168,7 +171,7 @@ def our_gmm(case):
 def sklearn_gmm(case):
     from sklearn.mixture import GaussianMixture
 
-    model = partial(GaussianMixture, n_init=5, random_state=42, reg_covar=gmm.ridge(case.x))
+    model = partial(GaussianMixture, n_init=5, random_state=42, reg_covar=gmm.reg_covar(case.x))
     return lambda: min(model(k).fit(case.x).bic(case.x) for k in range(1, 13))
 
 

@@ -16,9 +16,9 @@ from numpy.random import Generator
 from sklearn.datasets import make_circles, make_moons
 from sklearn.preprocessing import scale
 
-from compute.evidence.null import verdict
-from compute.spaces import Space
-from compute.steps import step
+from clusterdeck.compute.engine.steps import step
+from clusterdeck.compute.evaluate.evidence.null import verdict
+from clusterdeck.compute.spaces.space import Space
 
 ROWS, DIMS = (100, 300, 1000, 3000), (2, 3, 5, 10, 50)
 Family = Callable[[Generator, int, int], np.ndarray]

@@ -15,9 +15,9 @@ import measuring
 from contenders import REFEREES, WORK, Case
 from shapes import SHAPES
 
-from compute import store
-from compute.analysis import Analysis
-from compute.query import Query
+from clusterdeck.compute.analysis.analysis import Analysis
+from clusterdeck.compute.analysis.query import Query
+from clusterdeck.compute.engine import store
 
 REPEATS, REPEATED_UNDER = 3, 3  # work under 3 seconds is done three times, and the median counts
 FIRST_FITS = ["dbscan", "hdbscan", "ward", "umap", "kmeans-sweep", "gmm-sweep"]

@@ -14,11 +14,11 @@ from types import SimpleNamespace
 import psutil
 
 ROOT = Path(__file__).parent.parent
-sys.path[:0] = [str(ROOT), str(ROOT / "tests")]
+sys.path.insert(0, str(ROOT / "tests"))
 
-from compute import home  # noqa: E402
+from clusterdeck.compute.engine import config  # noqa: E402
 
-home.set_up_libraries()
+config.set_up_libraries()
 os.environ["CLUSTERDECK_HOME"] = tempfile.mkdtemp(prefix="clusterdeck-benchmark-")
 atexit.register(shutil.rmtree, os.environ["CLUSTERDECK_HOME"], ignore_errors=True)
 

@@ -19,11 +19,11 @@ from sklearn.datasets import make_blobs
 from sklearn.metrics import silhouette_score
 from sklearn.mixture import GaussianMixture
 
-from compute.analysis import Analysis
-from compute.methods import METHODS
-from compute.query import Query
-from compute.scores import ari
-from compute.suggest import Suggestion, suggestions
+from clusterdeck.compute.analysis.analysis import Analysis
+from clusterdeck.compute.analysis.query import Query
+from clusterdeck.compute.evaluate.suggest import Suggestion, suggestions
+from clusterdeck.compute.methods import METHODS
+from clusterdeck.compute.scoring.scores import ari
 
 
 def shapes(seed: int) -> Iterator[tuple[str, list[np.ndarray], int]]:

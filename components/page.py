@@ -8,9 +8,9 @@ from typing import Any, Literal, TypeVar
 import numpy as np
 import orjson
 
-from compute.analysis import Analysis
-from compute.problem import Problem
-from compute.steps import Call, Pending
+from clusterdeck.compute.analysis.analysis import Analysis
+from clusterdeck.compute.engine.steps import Call, Pending
+from clusterdeck.compute.problem import Problem
 
 T = TypeVar("T")
 Figure = dict[str, Any]

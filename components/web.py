@@ -2,31 +2,22 @@
 
 import hashlib
 import ipaddress
-import os
 import secrets
 
 from flask import g, request
 
-from compute import home, uploads
+from clusterdeck.compute.data import uploads
+from clusterdeck.compute.engine import config
 
 COOKIE = "clusterdeck"
 
 
 def local_only() -> bool:
-    return not home.shared()
-
-
-def prefix() -> str:
-    """Empty, or the path that the app is served under, as /name."""
-    return ("/" + os.environ.get("CLUSTERDECK_PREFIX", "").strip("/")).rstrip("/")
-
-
-def takes_uploads() -> bool:
-    return not os.environ.get("CLUSTERDECK_NO_UPLOADS")
+    return not config.current().shared
 
 
 def upload_terms() -> str:
-    days = home.upload_days()
+    days = config.current().upload_days
     kept = f"deleted after {days:g} day{'s' * (days != 1)}" if days else "kept until you delete them"
     return f"Uploads are stored on this server and {kept}. Anyone with the link can see the rows."
 

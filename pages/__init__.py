@@ -1,6 +1,6 @@
 """The pages, in the order of the navigation. A new one is a file in this folder and an entry here."""
 
-from pages import (
+from clusterdeck.pages import (
     clusters,
     compare,
     data,

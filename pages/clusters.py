@@ -3,11 +3,13 @@
 import numpy as np
 from dash import html
 
-from components import cards, evidence, map, messages, rows
-from components.page import Content, Page, Panel, View, method_controls
-from compute import profiles
-from compute.analysis import Analysis
-from compute.profiles import Profile
+from clusterdeck.components.page import Content, Page, Panel, View, method_controls
+from clusterdeck.components.panels import cards, evidence, map
+from clusterdeck.components.panels.selection import row_panel, selection_panel
+from clusterdeck.components.widgets import messages, rows
+from clusterdeck.compute.analysis.analysis import Analysis
+from clusterdeck.compute.evaluate import profiles
+from clusterdeck.compute.evaluate.profiles import Profile
 
 CARDS, ROWS, OFFERED = 12, 15, 60
 
@@ -28,14 +30,16 @@ def named(view: View) -> Content:
 
 def members(view: View) -> Content:
     analysis, only = view.analysis, view.analysis["only"]
-    places = np.arange(len(analysis.fit.labels)) if view.selection is None else rows.selected_places(view)
+    positions = (
+        np.arange(len(analysis.fit.labels)) if view.selection is None else rows.selected_positions(view)
+    )
     if only is not None:
-        places = places[analysis.fit.labels[places] == only]
+        positions = positions[analysis.fit.labels[positions] == only]
     if analysis["find"]:
-        places = places[
-            np.isin(analysis.prepared.rows[places], profiles.search(analysis.source, analysis["find"]))
+        positions = positions[
+            np.isin(analysis.prepared.rows[positions], profiles.search(analysis.source, analysis["find"]))
         ]
-    page, part = rows.page_of(analysis["page"], len(places), ROWS)
+    page, part = rows.page_of(analysis["page"], len(positions), ROWS)
 
     def label(cluster: int | None) -> str:
         return (
@@ -56,12 +60,12 @@ def members(view: View) -> Content:
     extra = (
         {}
         if confidence is None
-        else {"Confidence": ["" if np.isnan(c) else f"{c:.2f}" for c in confidence[places[part]]]}
+        else {"Confidence": ["" if np.isnan(c) else f"{c:.2f}" for c in confidence[positions[part]]]}
     )
-    table = rows.listing(analysis, places[part], extra, 10, "whole")
+    table = rows.listing(analysis, positions[part], extra, 10, "whole")
     return Content(
         html.Div(tools, className="row wrap"),
-        bottom=[table, rows.pager("page", page, len(places), ROWS, "row")],
+        bottom=[table, rows.pager("page", page, len(positions), ROWS, "row")],
     )
 
 
@@ -76,8 +80,8 @@ PAGE = Page(
     ],
     (
         map.panel(),
-        rows.row_panel("side"),
-        rows.selection_panel("side"),
+        row_panel("side"),
+        selection_panel("side"),
         Panel(
             "effects",
             "Clusters against features",

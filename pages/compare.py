@@ -5,16 +5,21 @@ from functools import partial
 import numpy as np
 from dash import html
 
-from components import colouring, evidence, map, messages, minis, results, rows
-from components.figures import axis, chart, heatmap, ticks
-from components.flow import flow
-from components.page import Content, Page, Panel, View, if_ready, method_controls
-from compute import maps, scores
-from compute.analysis import Analysis
-from compute.methods import METHODS, kmeans
-from compute.problem import Problem
-from compute.query import SETTINGS
-from compute.wording import counted, listed, percent, score
+from clusterdeck.components.charts import colouring
+from clusterdeck.components.charts.figures import axis, chart, heatmap, ticks
+from clusterdeck.components.charts.flow import flow
+from clusterdeck.components.charts.scatter import scatter
+from clusterdeck.components.page import Content, Page, Panel, View, if_ready, method_controls
+from clusterdeck.components.panels import evidence, map, results
+from clusterdeck.components.panels.selection import row_panel, selection_panel
+from clusterdeck.components.widgets import messages, rows, thumbnails
+from clusterdeck.compute.analysis import maps
+from clusterdeck.compute.analysis.analysis import Analysis
+from clusterdeck.compute.analysis.query import SETTINGS
+from clusterdeck.compute.methods import METHODS, kmeans
+from clusterdeck.compute.problem import Problem
+from clusterdeck.compute.scoring import scores
+from clusterdeck.compute.wording import counted, listed, percent, score
 
 
 class Pair:
@@ -43,7 +48,7 @@ def pinned(view: View) -> Content | None:
     pair = view.once(Pair)
     other = pair.other.changed({key: analysis[key] for key in ("row", "present")})
     shown = view.soon(lambda: maps.draw(other)) or maps.draw(other, "pca")
-    figure = map.scatter(other, shown, colouring.matched(other, pair.shades))
+    figure = scatter(other, shown, colouring.matched(other, pair.shades))
     figure["layout"]["meta"]["search"] = str(other.query)
     now, then = analysis.settings, other.settings
     differ = [
@@ -91,26 +96,26 @@ def changed(view: View) -> Content | None:
     if analysis["pin"] is None:
         return None
     pair = view.once(Pair)
-    places = np.flatnonzero(pair.changed)
-    if not places.size:
+    positions = np.flatnonzero(pair.changed)
+    if not positions.size:
         return Content(messages.hint("No row changed its cluster."))
-    page, part = rows.page_of(analysis["page"], len(places), rows.LISTED)
+    page, part = rows.page_of(analysis["page"], len(positions), rows.LISTED)
     before = {
         "Pinned": [
-            html.Span(f"{pair.other.name_of(cluster)} there", className=f"chip {rows.shade(shade)}")
+            html.Span(f"{pair.other.name_of(cluster)} there", className=f"chip {rows.colour_class(shade)}")
             for cluster, shade in zip(
-                pair.then[places[part]].tolist(), pair.shades[pair.there[places[part]]], strict=True
+                pair.then[positions[part]].tolist(), pair.shades[pair.there[positions[part]]], strict=True
             )
         ]
     }
     head = [
-        html.Strong(f"{counted(len(places), 'row')} ({percent(pair.changed.mean())})"),
+        html.Strong(f"{counted(len(positions), 'row')} ({percent(pair.changed.mean())})"),
         messages.button("Show on the maps", {"branch": 0}, data_scroll="panel-map"),
     ]
-    table = rows.listing(analysis, pair.here[places[part]], before, 2)
+    table = rows.listing(analysis, pair.here[positions[part]], before, 2)
     return Content(
         html.Div(head, className="row"),
-        bottom=[table, rows.pager("page", page, len(places), rows.LISTED, "row")],
+        bottom=[table, rows.pager("page", page, len(positions), rows.LISTED, "row")],
     )
 
 
@@ -137,18 +142,18 @@ def methods(view: View) -> Content:
         values = view.soon(lambda: other.silhouettes)
         said = f"silhouette {'…' if values is None else score(scores.mean(values))}"
         return [
-            minis.outcome(other.fit),
+            thumbnails.outcome(other.fit),
             said + (f" · ARI\u00a0{score(other.truth_scores['ari'])}" if other.truth_scores else ""),
         ]
 
     tiles = [
-        minis.result(view, shown.points, with_method(name, view.analysis), method.title, lines)
+        thumbnails.result(view, shown.points, with_method(name, view.analysis), method.title, lines)
         for name, method in METHODS.items()
     ]
     said = (
         "Each has the settings from its own page, or auto. Silhouettes leave noise out: mind the noise share."
     )
-    return Content(bottom=[html.Div(tiles, className="minis four"), messages.hint(said)])
+    return Content(bottom=[html.Div(tiles, className="thumbnails four"), messages.hint(said)])
 
 
 def agreement(view: View) -> Content | None:
@@ -205,7 +210,7 @@ def guide(view: View) -> Content:
             messages.button("See it", {"kmeans.k": elbow}, path="/kmeans"),
         ],
         [
-            f"HDBSCAN, told no count, finds {minis.outcome(fit)}. ",
+            f"HDBSCAN, told no count, finds {thumbnails.outcome(fit)}. ",
             messages.button("See it", {}, path="/hdbscan"),
         ],
         [f"{verdict} ", offer],
@@ -259,8 +264,8 @@ PAGE = Page(
         Panel("guide", "A first pass in three steps", guide),
         Panel("suggestions", "Suggestions, best first", results.suggestions, "wide"),
         evidence.PANEL,
-        rows.row_panel(),
-        rows.selection_panel(),
+        row_panel(),
+        selection_panel(),
     ),
     highlight=highlight,
 )

@@ -6,14 +6,16 @@ from typing import Any
 
 from dash import dcc, html
 
-from components import messages, rows, web
-from components.page import Content, Page, Panel, View, if_ready
-from compute import sources, uploads
-from compute.analysis import Analysis
-from compute.problem import Note, Problem
-from compute.settings import READING
-from compute.table import MAX_BYTES, Column, Role
-from compute.wording import counted, percent, readable
+from clusterdeck.components import web
+from clusterdeck.components.page import Content, Page, Panel, View, if_ready
+from clusterdeck.components.widgets import messages, rows
+from clusterdeck.compute.analysis.analysis import Analysis
+from clusterdeck.compute.data import sources, uploads
+from clusterdeck.compute.data.table import MAX_BYTES, Column, Role
+from clusterdeck.compute.engine import config
+from clusterdeck.compute.problem import Note, Problem
+from clusterdeck.compute.settings.common import READING
+from clusterdeck.compute.wording import counted, percent, readable
 
 COLUMNS, PREVIEW_ROWS, PREVIEW_COLUMNS = 20, 6, 14
 ROLES: dict[Role, str] = {
@@ -35,7 +37,7 @@ def controls(analysis: Analysis) -> list[str]:
 
 
 def bring(view: View) -> Content:
-    if not web.takes_uploads():
+    if not config.current().takes_uploads:
         return Content(messages.hint("Uploads are switched off on this server."))
     drop = [
         messages.action("Choose a file", "upload", "primary"),

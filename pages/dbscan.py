@@ -3,51 +3,64 @@
 import numpy as np
 from dash import html
 
-from components import colouring, evidence, map, messages, rows, sweep
-from components.figures import ACCENT, INK, NOISE, axis, chart, clickable, draggable, outline
-from components.page import Content, Page, Panel, View
-from compute import maps
-from compute.analysis import Analysis
-from compute.maps import Map
-from compute.methods import dbscan
-from compute.wording import counted
+from clusterdeck.components.charts import colouring
+from clusterdeck.components.charts.figures import (
+    ACCENT,
+    INK,
+    NOISE,
+    axis,
+    chart,
+    clickable,
+    draggable,
+    outline,
+)
+from clusterdeck.components.charts.scatter import NAMED_ROWS, Overlay, markers, spokes
+from clusterdeck.components.page import Content, Page, Panel, View
+from clusterdeck.components.panels import evidence, map, sweep
+from clusterdeck.components.panels.selection import selection_panel
+from clusterdeck.components.widgets import messages, rows
+from clusterdeck.compute.analysis import maps
+from clusterdeck.compute.analysis.analysis import Analysis
+from clusterdeck.compute.analysis.maps import Map
+from clusterdeck.compute.methods import dbscan
+from clusterdeck.compute.wording import counted
 
 SPOKES = 300
 
 
 def neighbours(analysis: Analysis, place: int) -> np.ndarray:
     """Rows within eps, nearest first, the row itself among them."""
-    distances = analysis.space.cloud().distances_from(place)
+    distances = analysis.space.point_set().distances_from(place)
     inside = np.flatnonzero(distances <= analysis.resolved["eps"])
     return inside[np.argsort(distances[inside], kind="stable")]
 
 
-def overlay(view: View, shown: Map) -> map.Overlay:
+def overlay(view: View, shown: Map) -> Overlay:
     analysis = view.analysis
     roles = analysis.fit.columns["role"]
     paint = colouring.restyled(
         colouring.clusters(analysis), roles.codes, [(1, {}), (0.9, {"symbol": "{}-open"})]
     )
     core, border, noise = (f"{count:,}" for count in roles.value_counts())
-    result = map.Overlay(
+    result = Overlay(
         paint, caption=f"{core} core (●), {border} border (○), {noise} noise (×). Click a point to see why."
     )
-    if (place := analysis.place_of(analysis["row"])) is None:
+    if (place := analysis.position_of(analysis["row"])) is None:
         return result
-    result.over.append(map.spokes(shown.points, place, neighbours(analysis, place)[:SPOKES]))
+    result.over.append(spokes(shown.points, place, neighbours(analysis, place)[:SPOKES]))
     onto, space = maps.from_space(analysis, shown), analysis.space
     if onto and onto[0].shape == (2, 2) and space.metric != "cosine":
         turn = np.linspace(0, 2 * np.pi, 5 if space.metric == "manhattan" else 80)
         ring = space.x[place] + analysis.resolved["eps"] * np.column_stack([np.cos(turn), np.sin(turn)])
         ring = ring @ onto[0] + onto[1]
         result.under.append(outline(ring, color=INK, width=1.2, dash="dash"))
-        result.reach = ring if len(space) <= map.NAMED_ROWS else None
+        result.reach = ring if len(space) <= NAMED_ROWS else None
     return result
 
 
 def why(view: View) -> Content | None:
     analysis = view.analysis
-    if (place := analysis.place_of(analysis["row"])) is None:
+    if (place := analysis.position_of(analysis["row"])) is None:
         return None
     roles, near, needed = (
         analysis.fit.columns["role"],
@@ -92,7 +105,7 @@ def k_distance(view: View) -> Content:
     bend = dbscan.knee_eps(analysis.space, count)
     at = np.array([[np.searchsorted(reach, bend, "right"), bend]])
     knee = clickable(
-        map.markers(at, size=10, color=ACCENT, symbol="diamond"),
+        markers(at, size=10, color=ACCENT, symbol="diamond"),
         [(f"The knee, {bend:g}", {"dbscan.eps": bend})],
     )
     figure = chart(
@@ -155,7 +168,7 @@ PAGE = Page(
         sweep.AROUND,
         Panel("curves", "Clusters and noise as eps grows", over_eps, "half", "tall"),
         evidence.PANEL,
-        rows.selection_panel(),
+        selection_panel(),
     ),
     {
         "Sweep range": (

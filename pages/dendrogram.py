@@ -3,14 +3,27 @@
 import numpy as np
 from dash import html
 
-from components import dendrogram, evidence, map, messages, minis, rows
-from components.figures import PALETTE, axis, chart, draggable, heatmap, plain, signed, ticks
-from components.page import Content, Page, Panel, View
-from compute import scores, spaces
-from compute.analysis import Analysis
-from compute.methods import hierarchical
-from compute.problem import Problem
-from compute.wording import listed, score
+from clusterdeck.components.charts import dendrogram
+from clusterdeck.components.charts.figures import (
+    PALETTE,
+    axis,
+    chart,
+    draggable,
+    heatmap,
+    plain,
+    signed,
+    ticks,
+)
+from clusterdeck.components.page import Content, Page, Panel, View
+from clusterdeck.components.panels import evidence, map
+from clusterdeck.components.panels.selection import row_panel, selection_panel
+from clusterdeck.components.widgets import messages, thumbnails
+from clusterdeck.compute.analysis.analysis import Analysis
+from clusterdeck.compute.methods import hierarchical
+from clusterdeck.compute.problem import Problem
+from clusterdeck.compute.scoring import scores
+from clusterdeck.compute.spaces.space import sampled, seeded_rows
+from clusterdeck.compute.wording import listed, score
 
 STRIPES, FEATURES = 300, 30
 THUMBNAIL_ROWS = 5000  # all their pairs take 100 MB
@@ -61,22 +74,24 @@ def thumbnail(view: View, points: np.ndarray, linkage: str) -> html.Button:
     space, current, lines = analysis.space, linkage == analysis.values["linkage"], []
     try:
         _ = analysis.changed(changes).values
-        places = np.arange(len(space))
+        positions = np.arange(len(space))
         if linkage in ("complete", "average") and len(space) > THUMBNAIL_ROWS and not current:
-            space, places = (
-                spaces.sampled(space, THUMBNAIL_ROWS),
-                spaces.seeded_rows(len(space), THUMBNAIL_ROWS),
+            space, positions = (
+                sampled(space, THUMBNAIL_ROWS),
+                seeded_rows(len(space), THUMBNAIL_ROWS),
             )
             lines = [f"on a seeded sample of {THUMBNAIL_ROWS:,} rows"]
         fit = view.soon(lambda: hierarchical.fit(space, linkage, k, None))
     except Problem as problem:
-        return minis.tile(minis.blank(problem.what), title, [], changes, False)
+        return thumbnails.tile(thumbnails.blank(problem.what), title, [], changes, False)
     if not fit:
-        return minis.tile(minis.awaited(view), title, lines, changes, False)
+        return thumbnails.tile(thumbnails.awaited(view), title, lines, changes, False)
     faith = view.soon(lambda: hierarchical.cophenetic(space, linkage))
     lines += [f"sizes {listed(fit.sizes, 4)}", f"cophenetic correlation {score(faith)}"]
-    picture = minis.image(points[places], scores.matched(fit.labels, analysis.fit.labels[places]), points)
-    return minis.tile(picture, title, lines, changes, current)
+    picture = thumbnails.image(
+        points[positions], scores.matched(fit.labels, analysis.fit.labels[positions]), points
+    )
+    return thumbnails.tile(picture, title, lines, changes, current)
 
 
 def linkages(view: View) -> Content:
@@ -85,7 +100,7 @@ def linkages(view: View) -> Content:
     said = "Cophenetic correlation is how closely merge heights follow the distances between rows"
     if len(shown.points) > hierarchical.SMALL:
         said += f", here over a seeded {hierarchical.SMALL:,} of them"
-    return Content(bottom=[html.Div(tiles, className="minis four"), messages.hint(f"{said}.")])
+    return Content(bottom=[html.Div(tiles, className="thumbnails four"), messages.hint(f"{said}.")])
 
 
 def features(view: View) -> Content:
@@ -155,8 +170,8 @@ PAGE = Page(
         Panel("linkages", "The four linkages, cut into as many clusters", linkages, "wide"),
         Panel("features", "Features in leaf order", features, "wide", "tall"),
         evidence.PANEL,
-        rows.row_panel(),
-        rows.selection_panel(),
+        row_panel(),
+        selection_panel(),
     ),
     highlight=highlight,
 )

@@ -1,8 +1,10 @@
 """Explore: any method on any data, on the map."""
 
-from components import evidence, map, messages, results, rows
-from components.page import Content, Page, Panel, View, method_controls
-from compute.analysis import Analysis
+from clusterdeck.components.page import Content, Page, Panel, View, method_controls
+from clusterdeck.components.panels import evidence, map, results
+from clusterdeck.components.panels.selection import row_panel, selection_panel
+from clusterdeck.components.widgets import messages
+from clusterdeck.compute.analysis.analysis import Analysis
 
 
 def controls(analysis: Analysis) -> list[str]:
@@ -32,8 +34,8 @@ PAGE = Page(
     controls,
     (
         map.panel(),
-        rows.row_panel("side"),
-        rows.selection_panel("side"),
+        row_panel("side"),
+        selection_panel("side"),
         Panel("truth", "Against the known labels", results.truth, "side", "short"),
         Panel("sizes", "Clusters", results.sizes, "side"),
         Panel("suggestions", "Suggestions, best first", other_suggestions, "wide"),

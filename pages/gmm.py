@@ -5,8 +5,8 @@ from functools import partial
 import numpy as np
 from dash import html
 
-from components import colouring, evidence, map, messages, rows
-from components.figures import (
+from clusterdeck.components.charts import colouring
+from clusterdeck.components.charts.figures import (
     ACCENT,
     INK,
     MUTED,
@@ -21,12 +21,16 @@ from components.figures import (
     targets,
     ticks,
 )
-from components.page import Content, Page, Panel, View
-from compute import maps
-from compute.analysis import Analysis
-from compute.maps import Map
-from compute.methods import gmm
-from compute.wording import counted, percent
+from clusterdeck.components.charts.scatter import Overlay, markers, point_size
+from clusterdeck.components.page import Content, Page, Panel, View
+from clusterdeck.components.panels import evidence, map
+from clusterdeck.components.panels.selection import row_panel, selection_panel
+from clusterdeck.components.widgets import messages, rows
+from clusterdeck.compute.analysis import maps
+from clusterdeck.compute.analysis.analysis import Analysis
+from clusterdeck.compute.analysis.maps import Map
+from clusterdeck.compute.methods import gmm
+from clusterdeck.compute.wording import counted, percent
 
 OPACITIES = {0.99: 0.95, 0.9: 0.7, 0.75: 0.5, 0.6: 0.35, 0.0: 0.2}  # from this top probability up
 DASHES = {
@@ -37,25 +41,25 @@ DASHES = {
 }
 
 
-def shares(analysis: Analysis) -> np.ndarray:
+def responsibilities(analysis: Analysis) -> np.ndarray:
     return np.column_stack([analysis.fit.columns[f"probability_{c}"] for c in range(analysis.resolved["k"])])
 
 
 def ambiguous(analysis: Analysis) -> np.ndarray:
     """Least certain first."""
     top = np.asarray(analysis.fit.confidence)
-    places = np.flatnonzero(top < analysis.resolved["threshold"])
-    return places[np.argsort(top[places], kind="stable")]
+    positions = np.flatnonzero(top < analysis.resolved["threshold"])
+    return positions[np.argsort(top[positions], kind="stable")]
 
 
-def overlay(view: View, shown: Map) -> map.Overlay:
+def overlay(view: View, shown: Map) -> Overlay:
     analysis, mixture = view.analysis, view.analysis.fit.detail
     levels = (np.asarray(analysis.fit.confidence)[:, None] < list(OPACITIES)).sum(axis=1)
     paint = colouring.restyled(
         colouring.clusters(analysis), levels, [(1, {"opacity": o}) for o in OPACITIES.values()]
     )
-    size = map.point_size(len(levels)) * (1 if shown.points.shape[1] == 2 else 0.6)
-    rings = map.markers(
+    size = point_size(len(levels)) * (1 if shown.points.shape[1] == 2 else 0.6)
+    rings = markers(
         shown.points[ambiguous(analysis)],
         symbol="circle-open",
         size=size + 4,
@@ -65,7 +69,7 @@ def overlay(view: View, shown: Map) -> map.Overlay:
     )
     offers = {"cluster": "Components", "entropy": "Entropy", "probability_0": "Probability of 0"}
     said: list = ["Fainter is less certain; ambiguous rows are ringed. "]
-    result = map.Overlay(
+    result = Overlay(
         paint,
         over=[rings],
         caption=html.Span(said),
@@ -97,7 +101,7 @@ def overlay(view: View, shown: Map) -> map.Overlay:
                 "color": colour(c),
                 "line": {"width": 1},
             }
-            result.over.append(map.markers(points[sources == c] @ matrix + offset, **look))
+            result.over.append(markers(points[sources == c] @ matrix + offset, **look))
     return result
 
 
@@ -168,7 +172,7 @@ def criteria(view: View) -> Content:
                 }
             )
     now = np.array([[analysis.resolved["k"], analysis.fit.scores[name]]])
-    traces.append(map.markers(now, symbol="circle-open", size=18, color=INK, line={"width": 2}))
+    traces.append(markers(now, symbol="circle-open", size=18, color=INK, line={"width": 2}))
     figure = chart(traces, axis("k", dtick=1, showgrid=False), axis(name.upper()), showlegend=True)
     said = html.Span("Lower is better. Hollow marks collapsed." + " More curves are on their way." * missing)
     return Content(
@@ -182,10 +186,10 @@ def criteria(view: View) -> Content:
 
 def listed(view: View) -> Content:
     analysis = view.analysis
-    places = ambiguous(analysis)
-    if not places.size:
+    positions = ambiguous(analysis)
+    if not positions.size:
         return Content(messages.hint("No row is under the threshold."))
-    own = shares(analysis)[places[: rows.LISTED]]
+    own = responsibilities(analysis)[positions[: rows.LISTED]]
     first, second = np.argsort(-own, axis=1)[:, :2].T
     extra: dict[str, list] = {
         "Probability": [f"{row[c]:.3f}" for row, c in zip(own, first, strict=True)],
@@ -194,18 +198,18 @@ def listed(view: View) -> Content:
         ],
     }
     more = (
-        messages.hint(f"The {rows.LISTED} least certain of {len(places):,}.")
-        if len(places) > rows.LISTED
+        messages.hint(f"The {rows.LISTED} least certain of {len(positions):,}.")
+        if len(positions) > rows.LISTED
         else None
     )
-    return Content(bottom=[rows.listing(analysis, places[: rows.LISTED], extra, 2), more])
+    return Content(bottom=[rows.listing(analysis, positions[: rows.LISTED], extra, 2), more])
 
 
 def overlap(view: View) -> Content | None:
     analysis, fit = view.analysis, view.analysis.fit
     if analysis.resolved["k"] < 2:
         return None
-    own = shares(analysis)
+    own = responsibilities(analysis)
     matrix = np.array([own[fit.labels == c].mean(axis=0) for c in range(fit.clusters)], float)
     np.fill_diagonal(matrix, np.nan)
     texts = [
@@ -235,8 +239,8 @@ PAGE = Page(
         Panel("ambiguous", "Ambiguous rows", listed),
         Panel("overlap", "Overlap between components", overlap, "half", "short"),
         evidence.PANEL,
-        rows.row_panel(),
-        rows.selection_panel(),
+        row_panel(),
+        selection_panel(),
     ),
     {"Sweep range": ("gmm.max_k",)},
 )

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from components import evidence, map, messages, rows, sweep
-from components.figures import (
+from clusterdeck.components.charts.figures import (
     INK,
     MUTED,
     NOISE,
@@ -16,11 +15,15 @@ from components.figures import (
     faded,
     segments,
 )
-from components.page import Content, Page, Panel, View
-from compute.analysis import Analysis
-from compute.geometry.condensed import Condensed
-from compute.methods.hdbscan import Selection
-from compute.wording import score
+from clusterdeck.components.charts.scatter import Overlay
+from clusterdeck.components.page import Content, Page, Panel, View
+from clusterdeck.components.panels import evidence, map, sweep
+from clusterdeck.components.panels.selection import row_panel, selection_panel
+from clusterdeck.components.widgets import messages, rows
+from clusterdeck.compute.analysis.analysis import Analysis
+from clusterdeck.compute.geometry.condensed import Condensed
+from clusterdeck.compute.methods.hdbscan import Selection
+from clusterdeck.compute.wording import score
 
 BRANCHES = 200  # the largest are drawn
 LISTED = 30
@@ -122,9 +125,9 @@ def persistence(view: View) -> Content | None:
     )
 
 
-def overlay(view: View, shown: object) -> map.Overlay:
+def overlay(view: View, shown: object) -> Overlay:
     offers = {"cluster": "Clusters", "confidence": "Membership strength", "outlier_score": "Outlier score"}
-    return map.Overlay(tools=[messages.segments("color", offers, view.analysis["color"], "Colour")])
+    return Overlay(tools=[messages.segments("color", offers, view.analysis["color"], "Colour")])
 
 
 def highlight(analysis: Analysis) -> np.ndarray | None:
@@ -153,8 +156,8 @@ PAGE = Page(
         Panel("persistence", "Persistence", persistence),
         sweep.AROUND,
         evidence.PANEL,
-        rows.row_panel(),
-        rows.selection_panel(),
+        row_panel(),
+        selection_panel(),
     ),
     highlight=highlight,
 )

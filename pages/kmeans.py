@@ -4,8 +4,7 @@ from itertools import combinations
 
 import numpy as np
 
-from components import evidence, map, messages, rows
-from components.figures import (
+from clusterdeck.components.charts.figures import (
     ACCENT,
     INK,
     MUTED,
@@ -18,13 +17,18 @@ from components.figures import (
     segments,
     targets,
 )
-from components.flow import flow
-from components.page import Content, Page, Panel, View
-from compute import maps, scores
-from compute.analysis import Analysis
-from compute.maps import Map
-from compute.methods import kmeans
-from compute.wording import percent
+from clusterdeck.components.charts.flow import flow
+from clusterdeck.components.charts.scatter import Overlay, markers
+from clusterdeck.components.page import Content, Page, Panel, View
+from clusterdeck.components.panels import evidence, map
+from clusterdeck.components.panels.selection import row_panel, selection_panel
+from clusterdeck.components.widgets import messages
+from clusterdeck.compute.analysis import maps
+from clusterdeck.compute.analysis.analysis import Analysis
+from clusterdeck.compute.analysis.maps import Map
+from clusterdeck.compute.methods import kmeans
+from clusterdeck.compute.scoring import scores
+from clusterdeck.compute.wording import percent
 
 PLOTTED = 40
 
@@ -45,7 +49,7 @@ def boundaries(centres: np.ndarray, reach: float) -> np.ndarray:
     return np.array(lines).reshape(-1, 2, 2)
 
 
-def overlay(view: View, shown: Map) -> map.Overlay:
+def overlay(view: View, shown: Map) -> Overlay:
     analysis, under = view.analysis, []
     centres, x = analysis.fit.detail, analysis.space.x
     onto = (
@@ -54,7 +58,7 @@ def overlay(view: View, shown: Map) -> map.Overlay:
         else maps.from_space(analysis, shown)
     )
     if onto:
-        places, caption = centres @ onto[0] + onto[1], "Crosses are the centres."
+        positions, caption = centres @ onto[0] + onto[1], "Crosses are the centres."
         if x.shape[1] == shown.points.shape[1] == 2 and len(centres) <= PLOTTED:
             lines = boundaries(centres, 4 * np.ptp(x, axis=0).max()) @ onto[0] + onto[1]
             under, caption = (
@@ -62,11 +66,11 @@ def overlay(view: View, shown: Map) -> map.Overlay:
                 "Crosses are the centres, lines the boundaries.",
             )
     else:
-        places = shown.points[[np.square(x - centre).sum(axis=1).argmin() for centre in centres]]
+        positions = shown.points[[np.square(x - centre).sum(axis=1).argmin() for centre in centres]]
         caption = "A centre has no place on this map: crosses mark the row nearest to each."
-    size = 15 if places.shape[1] == 2 else 8
-    crosses = map.markers(places, symbol="cross", size=size, color=INK, line={"color": SURFACE, "width": 1.5})
-    return map.Overlay(under=under, over=[crosses], caption=caption, lift=True)
+    size = 15 if positions.shape[1] == 2 else 8
+    crosses = markers(positions, symbol="cross", size=size, color=INK, line={"color": SURFACE, "width": 1.5})
+    return Overlay(under=under, over=[crosses], caption=caption, lift=True)
 
 
 def over_k(analysis: Analysis, score: str) -> Content:
@@ -178,8 +182,8 @@ PAGE = Page(
         Panel("profile", "Silhouette of each row", profile, "half", "tall"),
         Panel("flow", "Where rows go as k grows", growth, "half", "tall"),
         evidence.PANEL,
-        rows.row_panel(),
-        rows.selection_panel(),
+        row_panel(),
+        selection_panel(),
     ),
     highlight=highlight,
 )

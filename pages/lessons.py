@@ -4,14 +4,18 @@ from functools import partial
 
 from dash import html
 
-from components import lesson, messages, minis, web
-from components.page import Content, Page, Panel, View, if_ready
-from compute import lessons, maps
-from compute.analysis import Analysis
-from compute.lessons import Lesson
-from compute.problem import Note, Problem
-from compute.query import Query
-from compute.wording import counted
+from clusterdeck.components import web
+from clusterdeck.components.frame import lesson
+from clusterdeck.components.page import Content, Page, Panel, View, if_ready
+from clusterdeck.components.widgets import messages, thumbnails
+from clusterdeck.compute.analysis import maps
+from clusterdeck.compute.analysis.analysis import Analysis
+from clusterdeck.compute.analysis.query import Query
+from clusterdeck.compute.engine import config
+from clusterdeck.compute.problem import Note, Problem
+from clusterdeck.compute.teaching import lessons
+from clusterdeck.compute.teaching.lessons import Lesson
+from clusterdeck.compute.wording import counted
 
 WALKS = {
     "DBSCAN grows clusters": "data=stretched&method=dbscan&dbscan.eps=0.4&dbscan.min_samples=9",
@@ -26,17 +30,17 @@ def picture(view: View, query: Query) -> html.Img | html.Span:
 
     def draw() -> html.Img:
         shown = if_ready(partial(maps.draw, analysis)) or maps.draw(analysis, "pca")
-        return minis.image(shown.points, analysis.fit.labels)
+        return thumbnails.image(shown.points, analysis.fit.labels)
 
     try:
         image = view.soon(draw)
-        return minis.blank() if image is None else image
+        return thumbnails.blank() if image is None else image
     except Problem:  # the step itself will say why
-        return minis.blank("")
+        return thumbnails.blank("")
 
 
 def gallery(view: View) -> Content:
-    from pages import PAGES  # which lists this page too
+    from clusterdeck.pages import PAGES  # which lists this page too
 
     tiles: list = []
     mistakes, present = [], view.analysis["present"] == "1"
@@ -48,7 +52,7 @@ def gallery(view: View) -> Content:
                 html.Strong(f"{len(tiles) + 1}. {found.title}"),
                 about,
             ]
-            tiles.append(messages.link(parts, lesson.address(name, found, 1, present=present), "mini"))
+            tiles.append(messages.link(parts, lesson.address(name, found, 1, present=present), "thumbnail"))
         else:
             mistakes.append(Note(str(found if isinstance(found, Problem) else problem), warning=True))
     said = "Arrow keys or a clicker reveal and step."
@@ -57,7 +61,7 @@ def gallery(view: View) -> Content:
     credit = "The small data sets follow Varada Kolhatkar's clustering lectures (UBC CPSC 330)."
     return Content(
         [messages.hint(said), *messages.notes(mistakes)],
-        bottom=[html.Div(tiles, className="minis gallery"), messages.hint(credit)],
+        bottom=[html.Div(tiles, className="thumbnails gallery"), messages.hint(credit)],
     )
 
 
@@ -65,15 +69,17 @@ def walks(view: View) -> Content:
     present = "&present=1" * (view.analysis["present"] == "1")
     tiles = [
         messages.link(
-            [picture(view, Query.parse(search)), html.Strong(title)], f"/steps?{search}{present}", "mini"
+            [picture(view, Query.parse(search)), html.Strong(title)], f"/steps?{search}{present}", "thumbnail"
         )
         for title, search in WALKS.items()
     ]
     own = [
-        messages.action("Draw your own data", "sketch", "plain") if web.takes_uploads() else None,
+        messages.action("Draw your own data", "sketch", "plain") if config.current().takes_uploads else None,
         messages.button("Step through the current data", {}, "plain", "/steps"),
     ]
-    return Content(bottom=[html.Div(tiles, className="minis gallery"), html.Div(own, className="row wrap")])
+    return Content(
+        bottom=[html.Div(tiles, className="thumbnails gallery"), html.Div(own, className="row wrap")]
+    )
 
 
 PAGE = Page(

@@ -5,11 +5,19 @@ from functools import partial
 import numpy as np
 from dash import html
 
-from components import colouring, map, messages, minis, rows
-from components.figures import ACCENT, INK, axis, chart, heatmap, plain, signed, ticks
-from components.page import Content, Page, Panel, View, if_ready
-from compute import maps, scores, spaces
-from compute.wording import score
+from clusterdeck.components.charts import colouring
+from clusterdeck.components.charts.figures import ACCENT, INK, axis, chart, heatmap, plain, signed, ticks
+from clusterdeck.components.charts.scatter import Overlay, scatter, spokes
+from clusterdeck.components.page import Content, Page, Panel, View, if_ready
+from clusterdeck.components.panels import map
+from clusterdeck.components.panels.selection import row_panel, selection_panel
+from clusterdeck.components.widgets import messages, thumbnails
+from clusterdeck.compute.analysis import maps
+from clusterdeck.compute.scoring import scores
+from clusterdeck.compute.spaces.graphs import neighbours
+from clusterdeck.compute.spaces.pca import principal_components
+from clusterdeck.compute.spaces.quality import TRUST_ROWS
+from clusterdeck.compute.wording import score
 
 NEIGHBOURS, SPACINGS = (5, 30, 100), (0.0, 0.3, 0.8)
 COMPONENTS, LOADED = 20, 14
@@ -19,26 +27,26 @@ def one_map(kind: str, view: View) -> Content:
     analysis = view.analysis
     view.soon(lambda: analysis.fit)
     shown = maps.draw(analysis, kind)
-    quality, overlay = view.soon(partial(maps.quality, analysis, kind)), map.Overlay()
+    quality, overlay = view.soon(partial(maps.quality, analysis, kind)), Overlay()
     said: list = [html.Strong("UMAP" if kind == "umap" else "PCA")]
     caption = "Click a point for lines to its true neighbours."
     if quality:
-        sampled = f" (over {maps.TRUST_ROWS:,} seeded rows)" if len(shown.points) > maps.TRUST_ROWS else ""
+        sampled = f" (over {TRUST_ROWS:,} seeded rows)" if len(shown.points) > TRUST_ROWS else ""
         said += [
             f" · trustworthiness {score(quality.trustworthiness, 3)}",
             html.Span(sampled, className="aside"),
         ]
         caption = f"On average {quality.kept.mean():.1f} of {quality.k} true neighbours are kept. {caption}"
-        if (place := analysis.place_of(analysis["row"])) is not None:
-            true = spaces.neighbours(analysis.map_space, quality.k + 1).rows[place, 1 : quality.k + 1]
-            overlay.over.append(map.spokes(shown.points, place, true))
+        if (place := analysis.position_of(analysis["row"])) is not None:
+            true = neighbours(analysis.map_space, quality.k + 1).rows[place, 1 : quality.k + 1]
+            overlay.over.append(spokes(shown.points, place, true))
             caption = f"This row keeps {quality.kept[place]} of its {quality.k} true neighbours beside it."
     if analysis.wide:
         caption += f" True means in the first {analysis.map_space.x.shape[1]} principal components."
     tools = messages.segments(
         "color", {"cluster": "Clusters", "neighbours": "Where it misleads"}, analysis["color"], "Colour"
     )
-    figure = map.scatter(analysis, shown, colouring.chosen(analysis, shown), overlay)
+    figure = scatter(analysis, shown, colouring.chosen(analysis, shown), overlay)
     source = html.Span(map.source_line(analysis, shown), className="source")
     return Content(
         [html.P(said, className="headline"), html.Div(tools, className="row wrap")],
@@ -48,7 +56,7 @@ def one_map(kind: str, view: View) -> Content:
 
 
 def scree(view: View) -> Content:
-    variance = spaces.pca(view.analysis.preparation).variance
+    variance = principal_components(view.analysis.preparation).variance
     shown, count = variance[:COMPONENTS], np.arange(1, len(variance[:COMPONENTS]) + 1)
     hover = {"hovertemplate": "PC%{x}: %{y:.1%}<extra></extra>", "x": count}
     bars = {"type": "bar", "y": shown, "name": "Each", "marker": {"color": ACCENT}} | hover
@@ -77,7 +85,7 @@ def scree(view: View) -> Content:
 
 def loadings(view: View) -> Content:
     analysis = view.analysis
-    axes, names = spaces.pca(analysis.preparation).axes[:5], analysis.prepared.dims
+    axes, names = principal_components(analysis.preparation).axes[:5], analysis.prepared.dims
     heaviest = np.argsort(-np.square(axes[:2]).sum(axis=0), kind="stable")[:LOADED]
     values = axes[:, heaviest].T.astype(float)
     cells = heatmap(
@@ -103,10 +111,10 @@ def multiples(view: View) -> Content:
 
     def picture(changes: dict[str, float]) -> tuple[html.Img, list[str]]:
         if not refitted:
-            return minis.image(analysis.changed(changes | {"map.dims": None}).umap.get(), labels), []
+            return thumbnails.image(analysis.changed(changes | {"map.dims": None}).umap.get(), labels), []
         other = analysis.changed(changes)
-        return minis.image(other.umap.get(), scores.matched(other.fit.labels, labels)), [
-            minis.outcome(other.fit)
+        return thumbnails.image(other.umap.get(), scores.matched(other.fit.labels, labels)), [
+            thumbnails.outcome(other.fit)
         ]
 
     for spacing in SPACINGS:
@@ -115,10 +123,10 @@ def multiples(view: View) -> Content:
             # One job at a time, so that a map that the user asks for never queues behind nine.
             drawn = (if_ready if waiting else view.soon)(partial(picture, changes))
             waiting |= drawn is None
-            image, lines = drawn or (minis.awaited(view), [])
+            image, lines = drawn or (thumbnails.awaited(view), [])
             current = all(analysis[key] == value for key, value in changes.items())
             tiles.append(
-                minis.tile(image, f"{count} neighbours · spacing {spacing:g}", lines, changes, current)
+                thumbnails.tile(image, f"{count} neighbours · spacing {spacing:g}", lines, changes, current)
             )
     said = (
         "The embedding itself is clustered, so each map has clusters of its own."
@@ -126,7 +134,7 @@ def multiples(view: View) -> Content:
         else "The same clusters each time."
     )
     said += " The sizes of islands, and the gaps between them, mean little."
-    return Content(bottom=[html.Div(tiles, className="minis"), messages.hint(said)])
+    return Content(bottom=[html.Div(tiles, className="thumbnails"), messages.hint(said)])
 
 
 PAGE = Page(
@@ -139,8 +147,8 @@ PAGE = Page(
         Panel("scree", "Variance in each component", scree, "half", "tall"),
         Panel("loadings", "Loadings", loadings, "half", "tall"),
         Panel("multiples", "UMAP under other settings", multiples, "wide"),
-        rows.row_panel(),
-        rows.selection_panel(),
+        row_panel(),
+        selection_panel(),
     ),
     {"Map options": (), "Point": ("row",)},
 )

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from dash import html
 
-from components import dendrogram, map, messages
-from components.figures import (
+from clusterdeck.components.charts import dendrogram
+from clusterdeck.components.charts.figures import (
     INK,
     MUTED,
     NOISE,
@@ -21,12 +21,15 @@ from components.figures import (
     segments,
     ticks,
 )
-from components.page import Content, Page, Panel, View, if_ready, method_controls
-from compute import scores, walks
-from compute.analysis import Analysis
-from compute.methods import hierarchical
-from compute.prepare import UNSAMPLED
-from compute.problem import Note
+from clusterdeck.components.charts.scatter import NAMED_ROWS, markers, point_size
+from clusterdeck.components.page import Content, Page, Panel, View, if_ready, method_controls
+from clusterdeck.components.widgets import messages
+from clusterdeck.compute.analysis.analysis import Analysis
+from clusterdeck.compute.features.preparation import UNSAMPLED
+from clusterdeck.compute.methods import hierarchical
+from clusterdeck.compute.problem import Note
+from clusterdeck.compute.scoring import scores
+from clusterdeck.compute.teaching import animations
 
 # Unseen, noise, then each colour filled and hollow.
 STYLES = [
@@ -37,12 +40,10 @@ STYLES = [
 SECOND = {"xaxis": "x2", "yaxis": "y2"}
 
 
-def extras(analysis: Analysis, frame: walks.Frame, shades: dict[int, int]) -> list[dict[str, Any]]:
+def extras(analysis: Analysis, frame: animations.Frame, shades: dict[int, int]) -> list[dict[str, Any]]:
     x, traces = analysis.space.x, []
     if frame.focus:
-        traces.append(
-            map.markers(x[frame.focus], symbol="circle-open", size=map.point_size(len(x)) + 12, color=INK)
-        )
+        traces.append(markers(x[frame.focus], symbol="circle-open", size=point_size(len(x)) + 12, color=INK))
     if frame.focus and "eps" in analysis.resolved and analysis.space.metric == "euclidean":
         traces.append(
             outline(
@@ -55,9 +56,7 @@ def extras(analysis: Analysis, frame: walks.Frame, shades: dict[int, int]) -> li
     if frame.centres is not None:
         tints = [colour(shades.get(c, c)) for c in range(len(frame.centres))]
         traces.append(
-            map.markers(
-                frame.centres, symbol="cross", size=20, color=tints, line={"color": INK, "width": 1.5}
-            )
+            markers(frame.centres, symbol="cross", size=20, color=tints, line={"color": INK, "width": 1.5})
         )
         for centre, shape, tint in zip(frame.centres, frame.covariances, tints, strict=False):
             traces.append(outline(ellipse(centre, shape, 2), color=tint, width=2))
@@ -78,9 +77,9 @@ def few_rows(analysis: Analysis) -> Analysis:
         rows = min(len(analysis.table.frame), analysis["sample"] or np.inf)
         return analysis.changed({"sample": most} if rows > most else {})
 
-    analysis = at_most(analysis, walks.MOST_ROWS)
+    analysis = at_most(analysis, animations.MOST_ROWS)
     merges = if_ready(lambda: analysis.method.name) == "hierarchical"
-    return at_most(analysis, walks.MOST_MERGED) if merges else analysis
+    return at_most(analysis, animations.MOST_MERGED) if merges else analysis
 
 
 def source(analysis: Analysis) -> html.Div | None:
@@ -95,7 +94,7 @@ def source(analysis: Analysis) -> html.Div | None:
 
 def player(view: View) -> Content:
     analysis = view.analysis
-    frames, x = walks.walk(analysis.call, analysis.method.name), analysis.space.x
+    frames, x = animations.walk(analysis.call, analysis.method.name), analysis.space.x
     last = frames[-1].labels
     shades = dict(zip(last.tolist(), scores.matched(last, analysis.fit.labels).tolist(), strict=True))
     spare = [
@@ -105,7 +104,7 @@ def player(view: View) -> Content:
     ]
     shades |= {label: analysis.fit.clusters + i for i, label in enumerate(spare)}
 
-    def looks(frame: walks.Frame) -> list[int]:
+    def looks(frame: animations.Frame) -> list[int]:
         hollow = np.zeros(len(x), bool) if frame.hollow is None else frame.hollow
         pairs = zip(frame.labels.tolist(), hollow.tolist(), strict=True)
         return [
@@ -113,8 +112,8 @@ def player(view: View) -> Content:
             for label, is_open in pairs
         ]
 
-    points = map.markers(x, size=map.point_size(len(x)) + 2, line={"width": 1.2, "color": SURFACE})
-    if len(x) <= map.NAMED_ROWS:
+    points = markers(x, size=point_size(len(x)) + 2, line={"width": 1.2, "color": SURFACE})
+    if len(x) <= NAMED_ROWS:
         points |= {"mode": "markers+text", "text": list(range(len(x))), "textposition": "bottom right"}
     margin = 0.12 * (np.ptp(x, axis=0).max() or 1)
     across, up = (axis(**fitted(column.min() - margin, column.max() + margin)) for column in x.T)

@@ -5,13 +5,13 @@ import tempfile
 import pytest
 from hypothesis import HealthCheck, settings
 
-from compute import home
+from clusterdeck.compute.engine import config
 
 # Compiled code is kept between runs, since UMAP alone takes over a minute. Everything else starts empty.
 os.environ.pop("CLUSTERDECK_HOME", None)
 os.environ.pop("CLUSTERDECK_REDIS_URL", None)
 os.environ.pop("CLUSTERDECK_URL", None)
-home.set_up_libraries()
+config.set_up_libraries()
 HOME = os.environ["CLUSTERDECK_HOME"] = tempfile.mkdtemp(prefix="clusterdeck-tests-")
 
 settings.register_profile(

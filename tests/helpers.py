@@ -9,6 +9,7 @@ import sys
 import tempfile
 import time
 from contextlib import closing, suppress
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -16,9 +17,10 @@ import pandas as pd
 import psutil
 import pytest
 
-from compute import uploads
-from compute.analysis import Analysis
-from compute.query import Query
+from clusterdeck.compute.analysis.analysis import Analysis
+from clusterdeck.compute.analysis.query import Query
+from clusterdeck.compute.data import uploads
+from clusterdeck.compute.engine import config
 
 ROOT = Path(__file__).parent.parent
 TWO = np.repeat([0, 1], 100)
@@ -49,6 +51,10 @@ def on(points, search=""):
     points = np.asarray(points, float).reshape(len(points), -1)
     features = ",".join(f"x{i}" for i in range(points.shape[1]))
     return link(f"data={stored(points)}&features={features}&scale=none&space=features&{search}")
+
+
+def among_strangers(monkeypatch):
+    monkeypatch.setattr(config, "current", lambda: replace(config.from_environment(), shared=True))
 
 
 def same_partition(a, b):

@@ -4,8 +4,8 @@ import os
 import time
 from pathlib import Path
 
-from compute.problem import Problem
-from compute.steps import progress, step
+from clusterdeck.compute.engine.steps import progress, step
+from clusterdeck.compute.problem import Problem
 
 
 @step("Waiting at the gate", lambda *_: 1)

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from compute.reading import table_from_frame
+from clusterdeck.compute.data.reading import table_from_frame
 
 N = 120
 R = np.random.default_rng(0)

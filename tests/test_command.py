@@ -13,8 +13,8 @@ import pytest
 from helpers import ROOT, link, two_blobs
 from python_calamine import CalamineWorkbook
 
-import app
-from compute.methods import METHODS
+from clusterdeck import app
+from clusterdeck.compute.methods import METHODS
 
 B = two_blobs()
 
@@ -81,7 +81,7 @@ def test_the_source_is_never_overwritten(run, customers):
 
 
 def test_help_and_run_import_only_what_they_need():
-    code = "import sys, app, atexit; atexit.register(lambda: print(*sys.modules)); app.main(sys.argv[1:])"
+    code = "from clusterdeck.app import main; import sys, atexit; atexit.register(lambda: print(*sys.modules)); main()"
     for arguments, unwanted in ((["--help"], {"numpy"}), (["run", "wine"], {"umap", "dash"})):
         done = subprocess.run(
             [sys.executable, "-c", code, *arguments], cwd=ROOT, capture_output=True, text=True

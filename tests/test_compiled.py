@@ -8,12 +8,12 @@ import sys
 import pytest
 from helpers import ROOT
 
-HEAD = "from compute.geometry.compiled import kernel\n"
-CALLER = HEAD + "from compute.callee import inner\n@kernel()\ndef outer():\n    return inner()\n"
+HEAD = "from clusterdeck.compute.geometry.compiled import kernel\n"
+CALLER = HEAD + "from clusterdeck.compute.callee import inner\n@kernel()\ndef outer():\n    return inner()\n"
 PROGRAM = """
 import os, numba
 before = dict(os.environ), numba.config.CACHE_DIR
-from compute.geometry.caller import outer
+from clusterdeck.compute.geometry.caller import outer
 print(outer(), "loaded" if outer.stats.cache_hits else "compiled")
 assert before == (dict(os.environ), numba.config.CACHE_DIR)
 """
@@ -21,11 +21,11 @@ assert before == (dict(os.environ), numba.config.CACHE_DIR)
 
 def run(install, answer, **environment):
     """Install a kernel whose callee, in another file, gives this answer, and call it in a new process."""
-    (install / "compute/geometry").mkdir(parents=True, exist_ok=True)
-    for name in ("__init__.py", "home.py", "geometry/__init__.py", "geometry/compiled.py"):
-        shutil.copy(ROOT / "compute" / name, install / "compute" / name)
-    (install / "compute/geometry/caller.py").write_text(CALLER)
-    (install / "compute/callee.py").write_text(f"{HEAD}@kernel()\ndef inner():\n    return {answer}\n")
+    package = install / "clusterdeck"
+    shutil.copytree(ROOT / "compute", package / "compute", dirs_exist_ok=True)
+    shutil.copy(ROOT / "__init__.py", package)
+    (package / "compute/geometry/caller.py").write_text(CALLER)
+    (package / "compute/callee.py").write_text(f"{HEAD}@kernel()\ndef inner():\n    return {answer}\n")
     command = [sys.executable, "-B", "-c", PROGRAM]
     return subprocess.check_output(command, cwd=install, env=os.environ | environment, text=True).strip()
 

@@ -20,11 +20,14 @@ import pytest
 import xlsxwriter
 from helpers import Redis, Server, Worker, draw, link, stored, two_blobs, until
 
-from components import drawing, exports
-from compute import home, remote, sources, steps, store, uploads
-from compute.pool import LocalPool, open_pool
-from compute.problem import Problem
-from pages import PAGES
+from clusterdeck.components.export import exports
+from clusterdeck.components.server import drawing
+from clusterdeck.compute.data import sources, uploads
+from clusterdeck.compute.engine import config, remote, steps, store
+from clusterdeck.compute.jobs.back_ends import open_pool
+from clusterdeck.compute.jobs.local_pool import LocalPool
+from clusterdeck.compute.problem import Problem
+from clusterdeck.pages import PAGES
 
 WORD, NUMBER = "Quetzalcoatlus", 4.123456789
 MARKS = WORD.encode(), b"4.123456789", np.float64(NUMBER).tobytes()
@@ -58,7 +61,7 @@ def traces(folder):
                 contents[f"{parent}/{name}"] = contents_of(Path(parent, name))
             except FileNotFoundError:
                 continue
-    if home.redis_url():
+    if config.current().redis_url:
         remote.client().config_set("rdbcompression", "no")
         contents |= {name.decode(): remote.client().dump(name) or b"" for name in remote.client().keys("*")}
     return [name for name, content in contents.items() if any(mark in content for mark in MARKS)]
@@ -124,8 +127,8 @@ def pool(request, machine):
 
 
 def staffed(pool):
-    with pool.board() as board:
-        return any(board.staff("fit"))
+    with pool.state() as state:
+        return any(state.staff("fit"))
 
 
 def start(pool, call):
@@ -212,7 +215,7 @@ def test_a_visitor_deletes_what_was_drawn_and_exported(machine, monkeypatch, bac
         if back_end == "celery":  # as eviction may: all but the results and the file
             evictable = [name for name in remote.client().keys("*") if remote.client().ttl(name) > 0]
             for name in evictable:
-                if not name.startswith((b"result:", b"file:", b"call:", b"board")):
+                if not name.startswith((b"result:", b"file:", b"call:", b"queue")):
                     remote.client().delete(name)
         assert server.request("DELETE", f"/api/uploads/{id}", **me)[0] == 200
         assert not traces(machine)
@@ -260,7 +263,7 @@ def test_while_redis_is_away_delete_is_refused_and_expiry_is_finished_later(mach
             uploads.tidy()
         assert {name.partition(":")[0] for name in traces(machine)} == {"result"}
         uploads.tidy()
-        assert not traces(machine) and not os.listdir(home.folder("uploads"))
+        assert not traces(machine) and not os.listdir(config.folder("uploads"))
 
 
 def test_a_file_that_is_in_use_is_erased_later(machine, monkeypatch):
@@ -303,8 +306,8 @@ def test_another_web_process_lets_go_when_it_tidies():
 
 @pytest.mark.parametrize("occasion", ["delete", "start"])
 def test_the_database_of_the_first_release_goes(machine, occasion):
-    shutil.rmtree(home.folder("cache"))
-    cache = home.folder("cache")
+    shutil.rmtree(config.folder("cache"))
+    cache = config.folder("cache")
     (cache / "mark").touch()
     with closing(sqlite3.connect(cache / "cache.db")) as database, database:
         database.execute("CREATE TABLE Cache AS SELECT ? AS value", [ROWS])

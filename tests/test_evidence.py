@@ -8,10 +8,12 @@ from sklearn.cluster import DBSCAN
 from sklearn.preprocessing import scale
 from threadpoolctl import threadpool_limits
 
-from compute.analysis import Analysis
-from compute.evidence import gaps, matched, null
-from compute.evidence.null import verdict
-from compute.evidence.stability import (
+from clusterdeck.compute.analysis.analysis import Analysis
+from clusterdeck.compute.analysis.query import Query
+from clusterdeck.compute.engine.steps import Pending, quick, reporting, step
+from clusterdeck.compute.evaluate.evidence import gaps, matched, null
+from clusterdeck.compute.evaluate.evidence.null import verdict
+from clusterdeck.compute.evaluate.evidence.stability import (
     FOLDS,
     RUNS,
     STABLE,
@@ -21,9 +23,7 @@ from compute.evidence.stability import (
     scaled,
     stability,
 )
-from compute.query import Query
-from compute.spaces import Space
-from compute.steps import Pending, quick, reporting, step
+from clusterdeck.compute.spaces.space import Space
 
 ARRAYS = {}
 

@@ -16,12 +16,13 @@ from sklearn.cluster import DBSCAN
 from sklearn.manifold import trustworthiness
 from sklearn.metrics import adjusted_rand_score, silhouette_samples
 
-from compute import maps, scores
-from compute.geometry import trees
-from compute.geometry.cloud import Cloud
-from compute.geometry.silhouette import silhouettes
-from compute.geometry.ward import ward
-from compute.methods import dbscan, hierarchical
+from clusterdeck.compute.analysis import maps
+from clusterdeck.compute.geometry import trees
+from clusterdeck.compute.geometry.points import PointSet
+from clusterdeck.compute.geometry.silhouette import silhouettes
+from clusterdeck.compute.geometry.ward import ward
+from clusterdeck.compute.methods import dbscan, hierarchical
+from clusterdeck.compute.scoring import scores
 
 SCIPY = {"euclidean": "euclidean", "cosine": "cosine", "manhattan": "cityblock"}
 metrics = st.sampled_from(list(SCIPY))
@@ -78,13 +79,13 @@ def test_linkages_equal_scipy(x, metric, method):
 
 @given(x=tables(), metric=metrics, min_samples=st.integers(1, 5))
 def test_spanning_trees_are_minimal(x, metric, min_samples):
-    cloud, distances = Cloud(x, metric), cdist(x, x, SCIPY[metric])
-    assert cloud.pairs() == pytest.approx(pdist(x, SCIPY[metric]), abs=1e-9)
-    graph = trees.neighbour_graph(cloud, 5)
+    point_set, distances = PointSet(x, metric), cdist(x, x, SCIPY[metric])
+    assert point_set.pairs() == pytest.approx(pdist(x, SCIPY[metric]), abs=1e-9)
+    graph = trees.neighbour_graph(point_set, 5)
     assert graph.distances == pytest.approx(np.sort(distances)[:, :5], abs=1e-9)
     core = np.sort(distances)[:, min_samples - 1]
     reach = squareform(np.maximum(distances, np.maximum.outer(core, core)), checks=False)
-    tree = trees.spanning_tree(graph, trees.bridges(cloud, graph), min_samples)
+    tree = trees.spanning_tree(graph, trees.bridges(point_set, graph), min_samples)
     assert tree.length == pytest.approx(linkage(reach, "single")[:, 2], abs=1e-9)
 
 
@@ -113,8 +114,8 @@ def test_the_search_is_exact_across_boxes(kind, dims, k, metric):
     x = AWKWARD[kind](
         random.normal(size=(1100, dims)) + random.normal(0, 3, (5, dims))[random.integers(0, 5, 1100)]
     )
-    cloud, some = Cloud(x, metric), np.arange(0, len(x), len(x) // 300)
-    graph, distances = trees.neighbour_graph(cloud, k), cdist(x[some], x, SCIPY[metric])
+    point_set, some = PointSet(x, metric), np.arange(0, len(x), len(x) // 300)
+    graph, distances = trees.neighbour_graph(point_set, k), cdist(x[some], x, SCIPY[metric])
     np.testing.assert_allclose(graph.distances[some], np.sort(distances)[:, :k], rtol=1e-12)
     np.testing.assert_allclose(
         graph.distances[some], np.take_along_axis(distances, graph.rows[some], 1), rtol=1e-12
@@ -125,7 +126,7 @@ def test_the_search_is_exact_across_boxes(kind, dims, k, metric):
         assert (graph.rows[some] == np.argsort(distances, kind="stable")[:, :k])[apart].all()
     assert (np.diff(np.sort(graph.rows)) > 0).all()
     if len(x) < 2000:
-        tree = trees.spanning_tree(graph, trees.bridges(cloud, graph), 1)
+        tree = trees.spanning_tree(graph, trees.bridges(point_set, graph), 1)
         np.testing.assert_allclose(tree.length, linkage(x, "single", SCIPY[metric])[:, 2], rtol=1e-12)
 
 
@@ -193,9 +194,9 @@ def test_a_processor_with_fewer_registers_finds_the_same_neighbours(tmp_path):
     np.save(tmp_path / "x.npy", x)
     code = """if True:
         import sys, numpy as np
-        from compute.geometry import cloud, scan, trees
+        from clusterdeck.compute.geometry import points, scan, trees
         assert scan.STRIDE == 2
-        np.save(sys.argv[1], trees.neighbour_graph(cloud.Cloud(np.load(sys.argv[1])), 9).rows)
+        np.save(sys.argv[1], trees.neighbour_graph(points.PointSet(np.load(sys.argv[1])), 9).rows)
     """
     plainest = os.environ | {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": ""}
     subprocess.run([sys.executable, "-c", code, tmp_path / "x.npy"], cwd=ROOT, env=plainest, check=True)

@@ -15,10 +15,11 @@ import time
 
 import psutil
 import pytest
-from helpers import ROOT, Server, draw, link, stored, two_blobs, until
+from helpers import ROOT, Server, among_strangers, draw, link, stored, two_blobs, until
 
-from compute import home, steps, store, uploads
-from compute.problem import Problem
+from clusterdeck.compute.data import uploads
+from clusterdeck.compute.engine import config, steps, store
+from clusterdeck.compute.problem import Problem
 
 TABLE = b"a,b\n1.5,2\n3,4.5\n2,2\n"
 KEY = {"Authorization": "Basic " + base64.b64encode(b"anyone:open sesame").decode()}
@@ -97,7 +98,7 @@ def test_uploads_are_private_and_a_full_quota_deletes_nothing(public):
 @pytest.fixture
 def own_home(tmp_path, monkeypatch):
     monkeypatch.setenv("CLUSTERDECK_HOME", str(tmp_path))
-    monkeypatch.setenv("CLUSTERDECK_SHARED", "1")
+    among_strangers(monkeypatch)
 
 
 def test_one_visitor_is_capped_but_a_class_is_not(own_home):
@@ -116,7 +117,7 @@ def test_only_uploads_made_under_an_expiry_expire(own_home, monkeypatch):
     monkeypatch.setattr(time, "time", lambda: later)
     assert uploads.find(passing) is None
     uploads.tidy()
-    assert [path.name for path in home.folder("uploads").iterdir()] == [kept]
+    assert [path.name for path in config.folder("uploads").iterdir()] == [kept]
 
 
 def test_a_full_disk_gives_messages_and_loses_nothing(own_home, monkeypatch):
@@ -137,7 +138,7 @@ def test_a_full_disk_gives_messages_and_loses_nothing(own_home, monkeypatch):
             assert analysis.fit.clusters == 2
     store.clear_memory()
     assert (
-        analysis.changed({"kmeans.k": 3}).fit.clusters == 3 and len(os.listdir(home.folder("uploads"))) == 1
+        analysis.changed({"kmeans.k": 3}).fit.clusters == 3 and len(os.listdir(config.folder("uploads"))) == 1
     )
 
 
@@ -149,14 +150,16 @@ def test_a_server_killed_mid_upload_keeps_the_finished_ones(own_home, monkeypatc
                 b"PUT /api/uploads HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9000000\r\n\r\n"
                 + b"1,2\n" * 600_000
             )
-            until(lambda: list(home.folder("uploads").glob(".*/upload/data")))
+            until(lambda: list(config.folder("uploads").glob(".*/upload/data")))
             family = server.family()
             server.process.kill()
             until(lambda: not alive(family))
     later = time.time() + 7200
     monkeypatch.setattr(time, "time", lambda: later)
     uploads.tidy()
-    assert os.listdir(home.folder("uploads")) == [finished] and len(link(f"data={finished}").table.frame) == 3
+    assert (
+        os.listdir(config.folder("uploads")) == [finished] and len(link(f"data={finished}").table.frame) == 3
+    )
 
 
 def alive(processes):

@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 from helpers import link, on, said
 
-from compute import spaces
-from compute.methods import hierarchical
+from clusterdeck.compute.methods import hierarchical
+from clusterdeck.compute.spaces.graphs import tree
+from clusterdeck.compute.spaces.pca import principal_components
 
 
 def dbscan(data, eps, min_samples):
@@ -32,12 +33,12 @@ def test_breast_cancer():
     looser = strict.changed(strict.fit.notes[0].fix)
     assert looser.resolved == {"min_cluster_size": 10, "min_samples": 4, "selection": "eom"}
     assert (looser.fit.sizes.tolist(), looser.fit.noise) == ([233, 14], 322)
-    assert spaces.pca(kmeans.preparation).variance[:2].round(3).tolist() == [0.443, 0.190]
+    assert principal_components(kmeans.preparation).variance[:2].round(3).tolist() == [0.443, 0.190]
 
 
 def test_six_points():
     six = dbscan("six-points", 0.5, 4)
-    assert [(six.space.cloud().distances_from(i) <= 0.5).sum() for i in range(6)] == [4, 5, 4, 4, 3, 2]
+    assert [(six.space.point_set().distances_from(i) <= 0.5).sum() for i in range(6)] == [4, 5, 4, 4, 3, 2]
     assert list(six.fit.columns["role"]) == ["core"] * 4 + ["border", "noise"]
 
 
@@ -80,7 +81,7 @@ def test_eleven_points():
     cut = link("data=eleven-points&method=hierarchical&hierarchical.height=0.7")
     merges = hierarchical.dendrogram(cut.space, "ward").merges[:3, :3].round(3).tolist()
     assert (merges, cut.fit.clusters) == ([[0, 2, 0.201], [5, 9, 0.369], [4, 7, 0.611]], 7)
-    edges = spaces.tree(cut.space, 1)
+    edges = tree(cut.space, 1)
     assert ({edges.a[-2], edges.b[-2]}, np.round(edges.length[-2], 3)) == ({6, 8}, 1.218)
 
 

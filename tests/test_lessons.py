@@ -2,11 +2,12 @@ import pytest
 from flask import Flask
 from helpers import link, same_partition
 
-import app
-from components import lesson
-from components.drawing import Request, draw
-from compute import lessons, steps, store, walks
-from pages import PAGES
+from clusterdeck import app
+from clusterdeck.components.frame import lesson
+from clusterdeck.components.server.drawing import Request, draw
+from clusterdeck.compute.engine import steps, store
+from clusterdeck.compute.teaching import animations, lessons
+from clusterdeck.pages import PAGES
 
 # What each answer's words rest on. Its numbers are filled in from the same results.
 CLAIMS = {
@@ -91,12 +92,12 @@ def test_a_mistake_in_a_lecturers_lesson_is_reported_with_its_step(tmp_path, mon
 @pytest.mark.parametrize("method", ["dbscan", "kmeans&kmeans.k=4", "gmm&gmm.k=3", "hierarchical&sample=40"])
 def test_each_walk_ends_in_the_real_fit(data, method):
     analysis = link(f"data={data}&method={method}")
-    frames = walks.walk(analysis.call, analysis.method.name)
+    frames = animations.walk(analysis.call, analysis.method.name)
     assert same_partition(frames[-1].labels, analysis.fit.labels) and len(frames) > 1
 
 
 def test_a_point_marked_noise_is_claimed_later():
-    frames = walks.walk(link("data=eleven-points&dbscan.eps=0.8&dbscan.min_samples=3").call, "dbscan")
+    frames = animations.walk(link("data=eleven-points&dbscan.eps=0.8&dbscan.min_samples=3").call, "dbscan")
     claimed = [
         row for row in range(11) if frames[-1].labels[row] >= 0 and any(f.labels[row] == -1 for f in frames)
     ]

@@ -9,9 +9,9 @@ from sklearn.datasets import make_blobs
 from sklearn.metrics import adjusted_rand_score, silhouette_score
 from sklearn.mixture import GaussianMixture
 
-from compute import store
-from compute.methods import METHODS, gmm
-from compute.problem import Problem
+from clusterdeck.compute.engine import store
+from clusterdeck.compute.methods import METHODS, gmm
+from clusterdeck.compute.problem import Problem
 
 X = make_blobs([120, 70, 40], 4, cluster_std=[1, 1.4, 0.6], random_state=3)[0]
 STOCK = {
@@ -127,7 +127,7 @@ def test_mixtures_equal_scikit_learn(shape):
 def test_a_wide_mixture_equals_scikit_learn():
     x = np.random.default_rng(0).normal(size=(700, 100)) + (np.arange(700) % 2)[:, None]
     fit = on(x, "method=gmm&gmm.k=2&space=features").fit
-    stock = GaussianMixture(2, n_init=5, random_state=42, reg_covar=gmm.ridge(x)).fit(x)
+    stock = GaussianMixture(2, n_init=5, random_state=42, reg_covar=gmm.reg_covar(x)).fit(x)
     assert fit.scores["bic"] == pytest.approx(stock.bic(x))
 
 

@@ -8,9 +8,10 @@ import pandas as pd
 import pytest
 from helpers import ROOT, TWO, link, on, said, stored, two_blobs
 
-from compute import labels, maps
-from compute.methods import gmm
-from compute.problem import Problem
+from clusterdeck.compute.analysis import maps
+from clusterdeck.compute.export import labels
+from clusterdeck.compute.methods import gmm
+from clusterdeck.compute.problem import Problem
 
 B = two_blobs()
 

@@ -17,7 +17,7 @@ for extension in (".js", ".css", ".svg"):
 """
 COMMAND = """
 import _thread, os, sys, threading, time
-import app
+from clusterdeck import app
 
 def ctrl_c():
     while not os.path.exists(os.environ["CTRL_C"]):
@@ -56,7 +56,7 @@ def test_files_have_their_types_whatever_the_registry_says(server):
 
 @pytest.mark.skipif(os.name != "posix", reason="Windows has no limit on open files to raise")
 def test_a_class_can_connect_to_a_server_started_with_256_open_files(server):
-    from components.server import _allow_open_files
+    from clusterdeck.components.server.serving import _allow_open_files
 
     _allow_open_files()  # for this end of the connections
     with ExitStack() as stack:

@@ -5,12 +5,14 @@ import time
 
 import psutil
 import pytest
-from helpers import Redis, Worker, until
+from helpers import Redis, Worker, among_strangers, until
 from slow_steps import failing, gate, gates, greedy
 
-from compute import board, steps
-from compute.pool import LocalPool, open_pool
-from compute.problem import Problem
+from clusterdeck.compute.engine import steps
+from clusterdeck.compute.jobs import queue
+from clusterdeck.compute.jobs.back_ends import open_pool
+from clusterdeck.compute.jobs.local_pool import LocalPool
+from clusterdeck.compute.problem import Problem
 
 
 @pytest.fixture(scope="module", params=["local", "celery"])
@@ -32,7 +34,7 @@ def pool(request):
 
 
 def staff(pool):
-    with pool.board() as state:
+    with pool.state() as state:
         return state.staff("fit")
 
 
@@ -124,11 +126,11 @@ def test_the_parts_of_a_job_spread_over_workers(pool, tmp_path):
 
 
 def test_among_strangers_the_queue_is_bounded_and_fair(monkeypatch):
-    monkeypatch.setenv("CLUSTERDECK_SHARED", "1")
-    state = board.Board()
+    among_strangers(monkeypatch)
+    state = queue.JobQueue()
     for name in "ab":
         state.present(name, "fit", True)
-    keys = [f"greedy {i}" for i in range(board.MOST_FOR_ONE)]
+    keys = [f"greedy {i}" for i in range(queue.MOST_FOR_ONE)]
     for key in keys:
         state.submit(key, "fit", "greedy")
     state.watch("all", keys)
@@ -139,17 +141,17 @@ def test_among_strangers_the_queue_is_bounded_and_fair(monkeypatch):
     state.watch("ticket", ["modest"])
     assert "number 1 in the queue" in state.poll("ticket").stage and state.take("fit") == "modest"
     with pytest.raises(Problem, match="queue is full"):
-        for i in range(board.MOST_QUEUED):
+        for i in range(queue.MOST_QUEUED):
             state.submit(f"job {i}", "fit", f"student {i}")
-    assert len(state.jobs) == board.MOST_QUEUED
+    assert len(state.jobs) == queue.MOST_QUEUED
 
 
 def test_a_silent_worker_or_none_at_all_ends_in_a_message():
-    state = board.Board()
+    state = queue.JobQueue()
     for key in ("running", "queued"):
         state.submit(key, "fit", key)
     state.watch("ticket", ["running", "queued"])
     state.take("fit")
-    state.advance(2 * board.SILENCE + 1)
+    state.advance(2 * queue.SILENCE + 1)
     ended = state.poll("ticket").ended
     assert "worker stopped" in str(ended["running"]) and "No worker" in str(ended["queued"])

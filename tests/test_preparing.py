@@ -4,9 +4,9 @@ import pytest
 from helpers import link, said, stored
 from sklearn.preprocessing import MinMaxScaler, RobustScaler, StandardScaler
 
-from compute import parts
-from compute.problem import Problem
-from compute.query import SETTINGS, Query
+from clusterdeck.compute.analysis import subsets
+from clusterdeck.compute.analysis.query import SETTINGS, Query
+from clusterdeck.compute.problem import Problem
 
 RANDOM = np.random.default_rng(1)
 FRAME = pd.DataFrame(
@@ -100,9 +100,9 @@ def test_exploring_inside_a_cluster_or_a_selection():
     inside = link(str(whole.changed(whole.inside("0")).query))
     assert inside.prepared.rows.tolist() == np.flatnonzero(whole.fit.labels == 0).tolist()
     picked = inside.prepared.rows[::3]
-    assert inside.changed(inside.inside(parts.pack(picked))).prepared.rows.tolist() == picked.tolist()
+    assert inside.changed(inside.inside(subsets.pack(picked))).prepared.rows.tolist() == picked.tolist()
     with pytest.raises(Problem, match="damaged"):
-        _ = whole.changed({"part": parts.pack(picked)[:-6]}).prepared
+        _ = whole.changed({"part": subsets.pack(picked)[:-6]}).prepared
 
 
 @pytest.mark.parametrize(

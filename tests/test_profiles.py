@@ -3,7 +3,8 @@ import pandas as pd
 import pytest
 from helpers import link, said, stored
 
-from compute import labels, profiles
+from clusterdeck.compute.evaluate import profiles
+from clusterdeck.compute.export import labels
 
 IRIS = "data=iris&method=kmeans&kmeans.k=3"
 

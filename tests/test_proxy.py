@@ -15,8 +15,8 @@ import pytest
 from flask import Flask, Response
 from helpers import ROOT, Running, Server, free_port, listens, until
 
-from components import refusals
-from compute.table import MAX_BYTES
+from clusterdeck.components.server import refusals
+from clusterdeck.compute.data.table import MAX_BYTES
 
 KEY = {"Authorization": "Basic " + base64.b64encode(b"anyone:sesame").decode()}
 BODY = b"1,2\n" * 5_000_000  # more than the sockets' buffers hold

@@ -5,33 +5,34 @@ from contextlib import ExitStack
 
 import psutil
 import pytest
-from helpers import Redis, Worker, until
+from helpers import Redis, Worker, among_strangers, until
 from slow_steps import gate, long_gate
 
-from compute import board
-from compute.pool import LocalPool, open_pool
+from clusterdeck.compute.jobs import queue
+from clusterdeck.compute.jobs.back_ends import open_pool
+from clusterdeck.compute.jobs.local_pool import LocalPool
 
 
 @pytest.fixture(params=[("map", 1), ("fit", 2)], ids=["map", "fit"])
-def lane(request, monkeypatch):
-    monkeypatch.setenv("CLUSTERDECK_SHARED", "1")
-    return Lane(*request.param)
+def line(request, monkeypatch):
+    among_strangers(monkeypatch)
+    return Line(*request.param)
 
 
-class Lane:
-    """A board on which each job has a visitor and a ticket of its own name."""
+class Line:
+    """A queue on which each job has a visitor and a ticket of its own name."""
 
     def __init__(self, name, workers):
-        self.name, self.workers, self.board = name, workers, board.Board()
+        self.name, self.workers, self.jobs = name, workers, queue.JobQueue()
         for i in range(workers):
-            self.board.present(f"worker {i}", name, True)
+            self.jobs.present(f"worker {i}", name, True)
 
     def ask(self, key, seconds):
-        self.board.submit(key, self.name, key, seconds)
-        self.board.watch(key, [key])
+        self.jobs.submit(key, self.name, key, seconds)
+        self.jobs.watch(key, [key])
 
     def take(self, spare=False):
-        return self.board.take(self.name, spare)
+        return self.jobs.take(self.name, spare)
 
     def fill(self, seconds):
         for i in range(self.workers):
@@ -39,59 +40,59 @@ class Lane:
             self.take()
 
     def place(self, key):
-        return int(self.board.poll(key).stage.split()[5])
+        return int(self.jobs.poll(key).stage.split()[5])
 
     def wait(self, seconds):
-        self.board.now += seconds
+        self.jobs.now += seconds
 
 
-def test_small_jobs_go_first_and_their_numbers_say_so(lane):
+def test_small_jobs_go_first_and_their_numbers_say_so(line):
     for key, seconds in {"large": 100, "medium": 8, "small": 1, "also small": 1}.items():
-        lane.ask(key, seconds)
+        line.ask(key, seconds)
     order = ["small", "also small", "medium", "large"]
-    assert [lane.place(key) for key in order] == [1, 2, 3, 4]
-    assert [lane.take() for _ in order] == order
+    assert [line.place(key) for key in order] == [1, 2, 3, 4]
+    assert [line.take() for _ in order] == order
 
 
-def test_a_stream_of_small_jobs_does_not_starve_a_large_one(lane):
-    lane.ask("large", 100)
+def test_a_stream_of_small_jobs_does_not_starve_a_large_one(line):
+    line.ask("large", 100)
     taken = []
     for i in range(300):
-        lane.ask(f"small {i}", 1)
-        taken.append(lane.take())
-        lane.board.end(taken[-1], None)
-        lane.wait(1)
-    assert 0 < taken.index("large") <= 100 * board.PATIENCE
+        line.ask(f"small {i}", 1)
+        taken.append(line.take())
+        line.jobs.end(taken[-1], None)
+        line.wait(1)
+    assert 0 < taken.index("large") <= 100 * queue.PATIENCE
 
 
-def test_a_spare_worker_is_only_for_small_jobs_behind_large_ones(lane):
-    lane.fill(100)
-    lane.ask("large", 20)
-    lane.wait(60)
-    assert not lane.board.needs_spare(lane.name)
-    lane.ask("small", 1)
-    assert lane.board.needs_spare(lane.name) and lane.place("small") == 1
-    lane.board.present("spare", lane.name, False, spare=True)
-    assert not lane.board.needs_spare(lane.name)
-    assert [lane.take(spare=True), lane.take(spare=True), lane.take()] == ["small", None, "large"]
+def test_a_spare_worker_is_only_for_small_jobs_behind_large_ones(line):
+    line.fill(100)
+    line.ask("large", 20)
+    line.wait(60)
+    assert not line.jobs.needs_spare(line.name)
+    line.ask("small", 1)
+    assert line.jobs.needs_spare(line.name) and line.place("small") == 1
+    line.jobs.present("spare", line.name, False, spare=True)
+    assert not line.jobs.needs_spare(line.name)
+    assert [line.take(spare=True), line.take(spare=True), line.take()] == ["small", None, "large"]
 
 
-def test_a_job_that_runs_long_is_large_whatever_its_estimate_and_spares_are_bounded(lane):
-    lane.fill(1)
-    for i in range(board.MOST_SPARES + 1):
-        lane.ask(f"small {i}", 1)
-        assert not lane.board.needs_spare(lane.name)
-        lane.wait(board.LARGE + 1)
-        assert lane.board.needs_spare(lane.name) == (i < board.MOST_SPARES)
-        lane.board.present(f"spare {i}", lane.name, True, spare=True)
-        lane.take(spare=True)
+def test_a_job_that_runs_long_is_large_whatever_its_estimate_and_spares_are_bounded(line):
+    line.fill(1)
+    for i in range(queue.MOST_SPARES + 1):
+        line.ask(f"small {i}", 1)
+        assert not line.jobs.needs_spare(line.name)
+        line.wait(queue.LARGE + 1)
+        assert line.jobs.needs_spare(line.name) == (i < queue.MOST_SPARES)
+        line.jobs.present(f"spare {i}", line.name, True, spare=True)
+        line.take(spare=True)
 
 
 @pytest.fixture(params=["local", "celery"])
 def lone_worker(request, monkeypatch):
     with ExitStack() as stack:
         if request.param == "local":
-            monkeypatch.setattr("compute.pool.SPARE_IDLE", 0.5)
+            monkeypatch.setattr("clusterdeck.compute.jobs.pool.SPARE_IDLE", 0.5)
             pool = LocalPool(("fit",))
             stack.callback(pool.close)
         else:
@@ -103,7 +104,7 @@ def lone_worker(request, monkeypatch):
 
 
 def staff(pool, **options):
-    with pool.board() as state:
+    with pool.state() as state:
         return state.staff("fit", **options)
 
 

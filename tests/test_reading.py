@@ -9,10 +9,10 @@ import xlsxwriter
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from compute import table as limits
-from compute.problem import Problem
-from compute.reading import encodings, read_cells, read_table, sheets
-from compute.table import ReadOptions
+from clusterdeck.compute.data import table as limits
+from clusterdeck.compute.data.reading import encodings, read_cells, read_table, sheets
+from clusterdeck.compute.data.table import ReadOptions
+from clusterdeck.compute.problem import Problem
 
 CLEAN = "name,height,weight\nAnn,1.5,60\nBo,1.75,82\nCy,1.62,71\nDi,1.8,90\n"
 VALUES = {"name": ["Ann", "Bo", "Cy", "Di"], "height": [1.5, 1.75, 1.62, 1.8], "weight": [60, 82, 71, 90]}

@@ -6,8 +6,9 @@ import subprocess
 import pytest
 from helpers import Redis
 
-from compute import remote
-from compute.pool import open_pool
+from clusterdeck.compute.engine import remote
+from clusterdeck.compute.jobs.back_ends import open_pool
+from clusterdeck.compute.problem import Problem
 
 
 @pytest.fixture(scope="module")
@@ -46,3 +47,9 @@ def test_an_unknown_signer_or_another_name_is_refused(ping, host, query):
 @pytest.mark.parametrize("query", ["?ssl_ca_certs={}", "?ssl_cert_reqs=none"])
 def test_the_host_can_name_the_signer_or_waive_the_check(ping, query):
     assert ping("127.0.0.1", query)
+
+
+def test_a_page_names_the_certificate_as_the_cause(redis, monkeypatch):
+    monkeypatch.setenv("CLUSTERDECK_REDIS_URL", f"rediss://127.0.0.1:{redis.port}/0")
+    with pytest.raises(Problem, match="not trusted"), remote.connected() as client:
+        client.ping()

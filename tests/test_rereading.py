@@ -3,8 +3,8 @@
 import pytest
 from helpers import link, stored
 
-from compute.query import Query
-from compute.rereading import Rereading
+from clusterdeck.compute.analysis.query import Query
+from clusterdeck.compute.analysis.rereading import Rereading
 
 TEXT = "Größe,b,c\n" + "\n".join(f"{i}.5,{i * i},{i % 3}.25" for i in range(20))
 WORK = "features=Größe,b&truth=c&missing=Größe%3D-9&color=Größe&name=0.4:Mine&row=4&branch=3&dbscan.eps=2&kmeans.k=3"

@@ -9,8 +9,9 @@ import psutil
 import pytest
 from flask import Flask
 
-import app
-from components import reach, routes, server
+from clusterdeck import app
+from clusterdeck.components.server import reach, routes, serving
+from clusterdeck.compute.engine import config
 
 HERE = "http://localhost:8050/kmeans?data=iris#name=0:a%20b"
 INTERFACES = {
@@ -35,9 +36,10 @@ def machine(monkeypatch):
         psutil, "net_if_addrs", lambda: {k: list(map(entry, v)) for k, v in INTERFACES.items()}
     )
     monkeypatch.setattr(reach, "CONTAINER_FILES", ())
-    monkeypatch.setattr(server, "_free_address", lambda host, port: host)
+    monkeypatch.setattr(config, "_chosen", None)  # the command sets it
+    monkeypatch.setattr(serving, "_free_address", lambda host, port: host)
     for name in ("Granian", "_announce", "multiprocessing"):
-        monkeypatch.setattr(server, name, mock.Mock())
+        monkeypatch.setattr(serving, name, mock.Mock())
     with mock.patch.dict(os.environ, dict.fromkeys(reach.CONTAINER_VARIABLES, "")):
         yield
 

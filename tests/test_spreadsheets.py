@@ -16,9 +16,9 @@ import xlsxwriter
 from helpers import link, stored, two_blobs
 from python_calamine import CalamineWorkbook
 
-from components import exports
-from compute.reading import read_table
-from compute.table import ReadOptions
+from clusterdeck.components.export import exports
+from clusterdeck.compute.data.reading import read_table
+from clusterdeck.compute.data.table import ReadOptions
 
 # Each column's cells, and how they should show.
 TYPED = {

@@ -14,8 +14,12 @@ import pytest
 from helpers import ROOT, Redis, Server, draw, link, stored, two_blobs, until
 from slow_steps import gate
 
-from compute import home, remote, scores, scratch, spaces, steps, store, uploads, worker
-from compute.problem import Problem
+from clusterdeck.compute.data import uploads
+from clusterdeck.compute.engine import config, remote, scratch, steps, store
+from clusterdeck.compute.jobs import worker
+from clusterdeck.compute.problem import Problem
+from clusterdeck.compute.scoring import scores
+from clusterdeck.compute.spaces import graphs
 
 
 @pytest.fixture(autouse=True)
@@ -41,7 +45,7 @@ def key(name):
 
 
 def files(name):
-    return list(home.folder("cache").glob(f"*{key(name)}.val"))
+    return list(config.folder("cache").glob(f"*{key(name)}.val"))
 
 
 def test_results_are_shared_by_content_and_deleted_with_their_last_upload():
@@ -63,7 +67,7 @@ def test_the_cache_stays_within_its_limit_and_keeps_the_newest(lost):
         files(0)[0].unlink()
     store.put(key("large"), np.ones(1_200_000))
     store.clear_memory()
-    assert 15e6 < sum(path.stat().st_size for path in home.folder("cache").glob("*.val")) < 20e6
+    assert 15e6 < sum(path.stat().st_size for path in config.folder("cache").glob("*.val")) < 20e6
     assert store.get(key("large")).all() and store.get(key(39)) is not store.MISSING
     with pytest.raises(Problem, match="does not fit in the cache"):
         store.put(key("huge"), np.ones(3_000_000))
@@ -83,7 +87,7 @@ def test_what_is_in_use_is_evicted_last(monkeypatch, layer):
 
 def test_most_hits_in_memory_leave_the_disk_alone(monkeypatch):
     store.put(key("hot"), 7)
-    monkeypatch.setattr(home, "folder", pytest.fail)
+    monkeypatch.setattr(config, "folder", pytest.fail)
     assert store.get(key("hot")) == 7
 
 
@@ -92,11 +96,11 @@ def test_a_damaged_cache_is_only_a_miss(damage):
     analysis = link(f"data={stored(np.tile(two_blobs(), (20, 1)))}&method=dbscan")
     labels = analysis.fit.labels
     if damage == "folder":
-        shutil.rmtree(home.folder("cache"))
-    for path in home.folder("cache").glob("*.val" if damage == "entries" else "*.db*"):
+        shutil.rmtree(config.folder("cache"))
+    for path in config.folder("cache").glob("*.val" if damage == "entries" else "*.db*"):
         path.unlink()  # this process still has the index open
         path.write_bytes(b"rubbish" * 100)
-    (home.folder("cache") / "life").unlink(missing_ok=True)
+    (config.folder("cache") / "life").unlink(missing_ok=True)
     assert not cached(analysis)
     assert (analysis.changed({}).fit.labels == labels).all()
     assert cached(analysis)
@@ -104,21 +108,21 @@ def test_a_damaged_cache_is_only_a_miss(damage):
 
 def test_locks_and_what_killed_processes_left_do_not_pile_up():
     assert link(f"data={stored(two_blobs())}&method=kmeans&kmeans.k=2").fit.clusters == 2
-    assert not os.listdir(home.folder("locks"))
-    draft = home.folder("cache") / f"abcd-{key(1)}.val"
-    for path in (draft, home.folder("locks") / key(2), home.folder(f"scratch/{key(3)}") / "export.csv"):
+    assert not os.listdir(config.folder("locks"))
+    draft = config.folder("cache") / f"abcd-{key(1)}.val"
+    for path in (draft, config.folder("locks") / key(2), config.folder(f"scratch/{key(3)}") / "export.csv"):
         path.touch()
     os.utime(draft, (0, 0))
     with scratch.folder(store.tag("tests")) as used:
         store.tidy()
-        assert os.listdir(home.folder("scratch")) == os.listdir(home.folder("locks")) == [used.name]
+        assert os.listdir(config.folder("scratch")) == os.listdir(config.folder("locks")) == [used.name]
     assert not draft.exists()
 
 
 def run(*arguments, before="", **environment):
     """`clusterdeck run` in a process of its own, which then writes its peak memory as its last line."""
     code = (
-        f"import resource, sys, app\n{before}\ncode = app.main(['run', *sys.argv[1:]])\n"
+        f"import resource, sys\nfrom clusterdeck import app\n{before}\ncode = app.main(['run', *sys.argv[1:]])\n"
         "peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024\n"
         "if sys.platform == 'darwin': peak //= 1024\n"
         # On Linux the figure above may be the parent's.
@@ -145,7 +149,7 @@ def test_with_no_room_for_a_lock_a_command_goes_on_and_a_job_says_so(monkeypatch
         raise OSError(errno.ENOSPC, "No space left on device")
 
     (tmp_path / "open").touch()
-    monkeypatch.setattr(home, "folder", full)
+    monkeypatch.setattr(config, "folder", full)
     assert gate(str(tmp_path)) == "through"
     assert "disk may be full" in str(worker.run(gate.call(str(tmp_path), 1), lambda *_: None))
 
@@ -227,9 +231,9 @@ def test_a_result_that_is_always_evicted_ends_in_a_message(redis, tmp_path):
 def test_no_setting_rebuilds_the_shared_structures(monkeypatch):
     built = []
     for name in ("neighbour_graph", "bridges"):
-        real = getattr(spaces, name)
+        real = getattr(graphs, name)
         monkeypatch.setattr(
-            spaces, name, lambda *args, real=real, name=name: built.append(name) or real(*args)
+            graphs, name, lambda *args, real=real, name=name: built.append(name) or real(*args)
         )
     for method in ("dbscan", "hdbscan", "hierarchical&hierarchical.linkage=single"):
         link(f"data=wine&method={method}").grid.table()
@@ -239,7 +243,7 @@ def test_no_setting_rebuilds_the_shared_structures(monkeypatch):
 def test_a_cut_off_upload_leaves_nothing():
     with pytest.raises(Problem, match="cut off"):
         uploads.save(io.BytesIO(b"a,b\n1,2\n"), "t.csv", "", 100)
-    assert list(home.folder("uploads").iterdir()) == []
+    assert list(config.folder("uploads").iterdir()) == []
 
 
 FORMAT_1_ID = "5d41402abc4b2a76b9719d911017c592"
@@ -253,7 +257,7 @@ FORMAT_1_ABOUT = (
 
 def store_format_1(expires):
     """Byte for byte as release 0.1.0 stores it for the cookie `mine`."""
-    folder = home.folder(f"uploads/{FORMAT_1_ID}")
+    folder = config.folder(f"uploads/{FORMAT_1_ID}")
     (folder / "data").write_bytes(FORMAT_1_DATA)
     (folder / "about.json").write_bytes(FORMAT_1_ABOUT % expires)
 
@@ -272,7 +276,7 @@ def test_an_upload_in_format_1_is_listed_clustered_and_deleted():
         assert [row.split(",")[2] for row in rows] == list("000111") and rows[1].startswith("1.25,2.5,")
         assert server.request("DELETE", f"/api/uploads/{FORMAT_1_ID}", **theirs)[0] == 400
         assert server.request("DELETE", f"/api/uploads/{FORMAT_1_ID}", **mine)[0] == 200
-    assert not os.listdir(home.folder("uploads"))
+    assert not os.listdir(config.folder("uploads"))
 
 
 @pytest.mark.parametrize(("expires", "kept"), [(b"null", True), (b"1700000000.123456", False)])
@@ -280,7 +284,7 @@ def test_the_expiry_of_format_1_holds(expires, kept):
     store_format_1(expires)
     assert bool(uploads.find(FORMAT_1_ID)) == kept
     uploads.tidy()
-    assert os.listdir(home.folder("uploads")) == [FORMAT_1_ID] * kept
+    assert os.listdir(config.folder("uploads")) == [FORMAT_1_ID] * kept
 
 
 def test_format_1_is_still_what_is_written(monkeypatch):

@@ -5,15 +5,16 @@ import pandas as pd
 import pytest
 from sklearn.datasets import make_blobs, make_moons
 
-from compute import store, suggest
-from compute.analysis import Analysis
-from compute.methods import METHODS
-from compute.query import Query
-from compute.scores import ari
-from compute.spaces import Space
-from compute.steps import Pending, quick, reporting, step
-from compute.suggest import suggestions
-from compute.suggest.valleys import refines, valleys
+from clusterdeck.compute.analysis.analysis import Analysis
+from clusterdeck.compute.analysis.query import Query
+from clusterdeck.compute.engine import store
+from clusterdeck.compute.engine.steps import Pending, quick, reporting, step
+from clusterdeck.compute.evaluate import suggest
+from clusterdeck.compute.evaluate.suggest import suggestions
+from clusterdeck.compute.evaluate.suggest.valleys import refines, valleys
+from clusterdeck.compute.methods import METHODS
+from clusterdeck.compute.scoring.scores import ari
+from clusterdeck.compute.spaces.space import Space
 
 HALVES = np.repeat([0, 1], 100)
 BLOBS = np.random.default_rng(0).normal(size=(200, 2)) + 8 * HALVES[:, None]

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from compute.wording import readable
+from clusterdeck.compute.wording import readable
 
 
 @pytest.mark.parametrize(

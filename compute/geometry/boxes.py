@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from compute.geometry.compiled import kernel
-from compute.geometry.scan import LEADING, rough
+from clusterdeck.compute.geometry.compiled import kernel
+from clusterdeck.compute.geometry.scan import LEADING, rough
 
 LEAF = 256  # the most rows in a leaf: scanning them costs little more than deciding not to
 SORTED = 16  # leaves are split further, down to this, only to put close rows side by side

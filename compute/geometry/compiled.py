@@ -16,7 +16,7 @@ from typing import Any
 
 import numba
 
-from compute import home
+from clusterdeck.compute.engine import config
 
 KEEP = 30 * 86_400  # seconds since a folder was last used; until then another install may want it
 
@@ -38,7 +38,7 @@ def _source_key() -> str:
 def _folder() -> Path | None:
     """This source's folder, or None if it cannot be written. Those long unused are deleted."""
     try:
-        folder = Path(_config.CACHE_DIR or home.folder("compiled"), "clusterdeck-kernels", _source_key())
+        folder = Path(_config.CACHE_DIR or config.folder("compiled"), "clusterdeck-kernels", _source_key())
         folder.mkdir(parents=True, exist_ok=True)
         folder.touch()
     except OSError:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from compute.geometry.compiled import kernel
+from clusterdeck.compute.geometry.compiled import kernel
 
 
 class Condensed(NamedTuple):

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from compute.threads import blocks
+from clusterdeck.compute.engine.threads import blocks
 
 TOLERANCE, MAX_STEPS = 1e-3, 100
 BAND = 96  # rows of a triangular matrix that are multiplied together
@@ -28,24 +28,24 @@ class Mixture:
         return covariance if covariance.ndim == 2 else np.diag(covariance)
 
 
-def maximise(x: np.ndarray, shares: np.ndarray, kind: str, ridge: float) -> Mixture:
-    """The best components for the given k x n shares."""
-    totals = shares.sum(axis=1) + 10 * np.finfo(float).eps
-    means = shares @ x / totals[:, None]
+def maximise(x: np.ndarray, responsibilities: np.ndarray, kind: str, reg_covar: float) -> Mixture:
+    """The best components for the given k x n responsibilities."""
+    totals = responsibilities.sum(axis=1) + 10 * np.finfo(float).eps
+    means = responsibilities @ x / totals[:, None]
     k, d = means.shape
     if kind == "tied":
-        pooled = (x.T @ x - (totals * means.T) @ means) / totals.sum() + ridge * np.eye(d)
+        pooled = (x.T @ x - (totals * means.T) @ means) / totals.sum() + reg_covar * np.eye(d)
         return Mixture(totals / totals.sum(), means, np.broadcast_to(pooled, (k, d, d)))
     if kind == "full":
         covariances = np.empty((k, d, d))
         for c in range(k):
-            rows = np.flatnonzero(shares[c] > 1e-14 * shares[c].max())
+            rows = np.flatnonzero(responsibilities[c] > 1e-14 * responsibilities[c].max())
             gaps = x[rows]
             gaps -= means[c]
-            gaps *= np.sqrt(shares[c, rows])[:, None]
-            covariances[c] = gaps.T @ gaps / totals[c] + ridge * np.eye(d)
+            gaps *= np.sqrt(responsibilities[c, rows])[:, None]
+            covariances[c] = gaps.T @ gaps / totals[c] + reg_covar * np.eye(d)
     else:
-        covariances = np.maximum(shares @ np.square(x) / totals[:, None] - means**2, 0) + ridge
+        covariances = np.maximum(responsibilities @ np.square(x) / totals[:, None] - means**2, 0) + reg_covar
         if kind == "spherical":
             covariances[:] = covariances.mean(axis=1, keepdims=True)
     return Mixture(totals / totals.sum(), means, covariances)
@@ -76,10 +76,10 @@ def expect(x: np.ndarray, mixture: Mixture, kind: str) -> tuple[np.ndarray, floa
     far += (log_scale + np.log(mixture.weights) - 0.5 * d * np.log(2 * np.pi))[:, None]
     top = far.max(axis=0)
     far -= top
-    shares = np.exp(np.maximum(far, -300, out=far), out=far)  # denormal numbers are slow
-    total = shares.sum(axis=0)
-    shares /= total
-    return shares, float((top + np.log(total)).mean())
+    responsibilities = np.exp(np.maximum(far, -300, out=far), out=far)  # denormal numbers are slow
+    total = responsibilities.sum(axis=0)
+    responsibilities /= total
+    return responsibilities, float((top + np.log(total)).mean())
 
 
 def _squared_lengths(x: np.ndarray, whiten: np.ndarray, centres: np.ndarray) -> np.ndarray:
@@ -100,22 +100,27 @@ def _squared_lengths(x: np.ndarray, whiten: np.ndarray, centres: np.ndarray) -> 
 
 
 def ascent(
-    x: np.ndarray, labels: np.ndarray, k: int, kind: str, ridge: float
+    x: np.ndarray, labels: np.ndarray, k: int, kind: str, reg_covar: float
 ) -> Iterator[tuple[float, Mixture]]:
     """EM from a hard assignment: each mixture, with the log-likelihood of the one before it."""
-    likelihood, mixture = -np.inf, maximise(x, (labels == np.arange(k)[:, None]).astype(float), kind, ridge)
+    likelihood, mixture = (
+        -np.inf,
+        maximise(x, (labels == np.arange(k)[:, None]).astype(float), kind, reg_covar),
+    )
     yield likelihood, mixture
     for _ in range(MAX_STEPS):
         before = likelihood
-        shares, likelihood = expect(x, mixture, kind)
-        mixture = replace(maximise(x, shares, kind, ridge), converged=abs(likelihood - before) < TOLERANCE)
+        responsibilities, likelihood = expect(x, mixture, kind)
+        mixture = replace(
+            maximise(x, responsibilities, kind, reg_covar), converged=abs(likelihood - before) < TOLERANCE
+        )
         yield likelihood, mixture
         if mixture.converged:
             return
 
 
-def climb(x: np.ndarray, labels: np.ndarray, k: int, kind: str, ridge: float) -> tuple[float, Mixture]:
-    return deque(ascent(x, labels, k, kind, ridge), maxlen=1)[0]
+def fit_em(x: np.ndarray, labels: np.ndarray, k: int, kind: str, reg_covar: float) -> tuple[float, Mixture]:
+    return deque(ascent(x, labels, k, kind, reg_covar), maxlen=1)[0]
 
 
 def parameter_count(k: int, d: int, kind: str) -> int:

@@ -2,19 +2,21 @@
 
 import numpy as np
 
-from compute.geometry.cloud import Cloud, reduced_distance
-from compute.geometry.compiled import kernel
-from compute.geometry.lanes import WIDTH, blank, choose, load, same, save
-from compute.geometry.scan import STRIDE, fill, margin, rough, stride
-from compute.threads import blocks, in_parallel
+from clusterdeck.compute.engine.threads import blocks, in_parallel
+from clusterdeck.compute.geometry.compiled import kernel
+from clusterdeck.compute.geometry.points import PointSet, reduced_distance
+from clusterdeck.compute.geometry.scan import STRIDE, fill, margin, rough, stride
+from clusterdeck.compute.geometry.simd import WIDTH, blank, choose, load, same, save
 
 
-def ranks(cloud: Cloud, rows: np.ndarray, others: np.ndarray) -> np.ndarray:
+def ranks(point_set: PointSet, rows: np.ndarray, others: np.ndarray) -> np.ndarray:
     """For each of `rows` and each of its `others`, the points that are clearly nearer, the row itself counted."""
-    points, allowance = rough(cloud.x, cloud.manhattan)
+    points, allowance = rough(point_set.x, point_set.manhattan)
     return np.vstack(
         in_parallel(
-            lambda part: _count(rows[part], others[part], points, allowance, cloud.x, cloud.manhattan),
+            lambda part: _count(
+                rows[part], others[part], points, allowance, point_set.x, point_set.manhattan
+            ),
             blocks(len(rows)),
         )
     )

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from compute.geometry.compiled import kernel
-from compute.geometry.lanes import ROOMY, WIDTH, load, same, save, size, smaller
-from compute.threads import blocks, in_parallel
+from clusterdeck.compute.engine.threads import blocks, in_parallel
+from clusterdeck.compute.geometry.compiled import kernel
+from clusterdeck.compute.geometry.simd import ROOMY, WIDTH, load, same, save, size, smaller
 
 STRIDE = 4 if ROOMY else 2  # enough sums to keep a core busy, and few enough for its registers
 LEADING = 16  # columns that are tried first

@@ -9,10 +9,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from compute.geometry.boxes import LEAF, Boxes
-from compute.geometry.cloud import Cloud, reduced_distance
-from compute.geometry.compiled import kernel
-from compute.geometry.lanes import (
+from clusterdeck.compute.engine.threads import blocks, in_parallel
+from clusterdeck.compute.geometry.boxes import LEAF, Boxes
+from clusterdeck.compute.geometry.compiled import kernel
+from clusterdeck.compute.geometry.points import PointSet, reduced_distance
+from clusterdeck.compute.geometry.scan import STRIDE, add_gap, fill, margin, stride
+from clusterdeck.compute.geometry.simd import (
     WIDTH,
     blank,
     choose,
@@ -25,8 +27,6 @@ from compute.geometry.lanes import (
     save,
     smaller,
 )
-from compute.geometry.scan import STRIDE, add_gap, fill, margin, stride
-from compute.threads import blocks, in_parallel
 
 NOTES = 4096  # a power of two, since a ceiling carries the number of its note in its last bits
 
@@ -40,7 +40,7 @@ class _Terms(NamedTuple):
 
 
 def nearest(
-    cloud: Cloud,
+    point_set: PointSet,
     rows: np.ndarray,
     k: int = 1,
     group: np.ndarray | None = None,
@@ -55,7 +55,7 @@ def nearest(
     that the reduced distance. Returns (points, costs), with the row itself first, at no cost. A place that
     stays empty holds -1 and the bound.
     """
-    n, boxes, order = len(cloud), cloud.boxes, cloud.boxes.order
+    n, boxes, order = len(point_set), point_set.boxes, point_set.boxes.order
     terms = _Terms(
         (order if group is None else group[order]).astype(np.float32),  # exact up to 16 million rows
         np.zeros(n) if core is None else core[order],
@@ -66,10 +66,19 @@ def nearest(
     place = np.empty(n, np.int64)
     place[order] = np.arange(n)
     turns = np.argsort(place[rows])  # rows that are close together share a panel
-    places, nodes = place[rows[turns]], _summarise(boxes, terms)
+    positions, nodes = place[rows[turns]], _summarise(boxes, terms)
     in_parallel(
         lambda part: _search(
-            turns[part], places[part], bounds, found, costs, cloud.x, cloud.manhattan, boxes, terms, nodes
+            turns[part],
+            positions[part],
+            bounds,
+            found,
+            costs,
+            point_set.x,
+            point_set.manhattan,
+            boxes,
+            terms,
+            nodes,
         ),
         blocks(len(rows), WIDTH * int(np.clip(len(rows) // (16 * WIDTH), 1, 32))),
         report,
@@ -95,7 +104,7 @@ def _summarise(boxes: Boxes, terms: _Terms) -> _Terms:
 
 @kernel()
 def _search(
-    turns: np.ndarray, places: np.ndarray, bounds: np.ndarray, found: np.ndarray, costs: np.ndarray,
+    turns: np.ndarray, positions: np.ndarray, bounds: np.ndarray, found: np.ndarray, costs: np.ndarray,
     x: np.ndarray, manhattan: bool, boxes: Boxes, terms: _Terms, nodes: _Terms,
 ) -> None:  # fmt: skip
     order, points, allowance, first, stop, child, low, high = boxes
@@ -104,7 +113,7 @@ def _search(
     panel, own, near = blank(points.shape[1]), blank(5), blank(STRIDE)
     ceilings, floors, noted = blank(costs.shape[1] - 1), blank(NOTES), np.empty(NOTES, np.int64)
     for start in range(0, turns.size, WIDTH):
-        mine, turn = places[start : start + WIDTH], turns[start : start + WIDTH]
+        mine, turn = positions[start : start + WIDTH], turns[start : start + WIDTH]
         fill(panel, points, mine)
         for lane, i in enumerate(mine):
             own[0, lane], own[1, lane], own[2, lane] = group[i], core[i], spread[i]

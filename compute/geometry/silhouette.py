@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from compute.geometry.cloud import Cloud, reduced_distance
-from compute.geometry.compiled import kernel
-from compute.geometry.lanes import WIDTH, blank, first_lane, load, root, same, save
-from compute.geometry.scan import STRIDE, fill, rough, stride
-from compute.threads import blocks, in_parallel
+from clusterdeck.compute.engine.threads import blocks, in_parallel
+from clusterdeck.compute.geometry.compiled import kernel
+from clusterdeck.compute.geometry.points import PointSet, reduced_distance
+from clusterdeck.compute.geometry.scan import STRIDE, fill, rough, stride
+from clusterdeck.compute.geometry.simd import WIDTH, blank, first_lane, load, root, same, save
 
 BLUR = 1e3  # a rough distance within this many allowances of zero is measured again
 
@@ -25,15 +25,23 @@ def silhouettes(x: np.ndarray, metric: str, labelings: np.ndarray, rows: np.ndar
     slots = np.ascontiguousarray(np.where(labels >= 0, labels + starts[:-1, None], -1).T, np.int32)
     sizes = np.bincount(slots[slots >= 0], minlength=starts[-1])
     ends = np.append((slots[1:] != slots[:-1]).any(axis=1), True)
-    cloud = Cloud(x[order], metric)
-    points, allowance = rough(cloud.x, cloud.manhattan)
+    point_set = PointSet(x[order], metric)
+    points, allowance = rough(point_set.x, point_set.manhattan)
     wanted = np.flatnonzero(np.isin(order, rows))
 
     def score(part: slice) -> None:
         queries = wanted[part]
         sums, every = np.zeros((starts[-1], len(queries))), np.arange(len(queries))
         _add_up(
-            queries, points, allowance, slots, ends, cloud.x, cloud.manhattan, metric == "euclidean", sums
+            queries,
+            points,
+            allowance,
+            slots,
+            ends,
+            point_set.x,
+            point_set.manhattan,
+            metric == "euclidean",
+            sums,
         )
         means = sums / sizes[:, None]
         for column, labeling in enumerate(useful):

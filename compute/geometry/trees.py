@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from compute.geometry.cloud import Cloud
-from compute.geometry.compiled import kernel
-from compute.geometry.search import nearest
-from compute.steps import progress
+from clusterdeck.compute.engine.steps import progress
+from clusterdeck.compute.geometry.compiled import kernel
+from clusterdeck.compute.geometry.points import PointSet
+from clusterdeck.compute.geometry.search import nearest
 
 
 class Graph(NamedTuple):
@@ -23,23 +23,23 @@ class Edges(NamedTuple):
     length: np.ndarray
 
 
-def neighbour_graph(cloud: Cloud, k: int) -> Graph:
-    n = len(cloud)
+def neighbour_graph(point_set: PointSet, k: int) -> Graph:
+    n = len(point_set)
     if n == 1:
         return Graph(np.zeros((1, 1), np.int32), np.zeros((1, 1)))
-    rows, costs = nearest(cloud, np.arange(n), min(k, n) - 1, report=True)
-    return Graph(rows, cloud.distance(costs))
+    rows, costs = nearest(point_set, np.arange(n), min(k, n) - 1, report=True)
+    return Graph(rows, point_set.distance(costs))
 
 
-def bridges(cloud: Cloud, graph: Graph) -> Edges:
+def bridges(point_set: PointSet, graph: Graph) -> Edges:
     """The few edges that, added to the graph, make it hold a spanning tree for every min_samples it covers.
 
     They come from the tree at the graph's full width (Neto et al. 2022, CORE-SG). That is Boruvka's method on
     the graph's edges, with a search only from points whose unlisted edges could beat their component's best.
     """
-    n = len(cloud)
+    n = len(point_set)
     core = graph.distances[:, -1].copy()
-    reduced_core = cloud.reduced(core)
+    reduced_core = point_set.reduced(core)
     forest = _Forest(graph, core)
     floor = core.copy()  # no unlisted edge that leaves a point's component is lighter than this
     while forest.count > 1:
@@ -54,15 +54,17 @@ def bridges(cloud: Cloud, graph: Graph) -> Edges:
         largest = np.bincount(forest.group).argmax()
         rows = np.flatnonzero(unsure & (forest.group != largest))
         bound = best[forest.group[rows]]
-        found, costs = nearest(cloud, rows, 1, forest.group, reduced_core, bound=cloud.reduced(bound))
+        found, costs = nearest(point_set, rows, 1, forest.group, reduced_core, bound=point_set.reduced(bound))
         hit = found[:, 1] >= 0
-        floor[rows] = np.where(hit, cloud.distance(costs[:, 1]), bound)
+        floor[rows] = np.where(hit, point_set.distance(costs[:, 1]), bound)
         forest.add(Edges(rows[hit], found[hit, 1], floor[rows[hit]]))
         floor[rows[hit]] = np.maximum(floor[rows[hit]], np.maximum(core[rows[hit]], core[found[hit, 1]]))
     a, b, _ = forest.edges()
     new = ~(graph.rows[a] == b[:, None]).any(axis=1)
-    gaps = cloud.x[a[new]] - cloud.x[b[new]]
-    return Edges(a[new], b[new], cloud.distance((np.abs(gaps) if cloud.manhattan else gaps**2).sum(axis=1)))
+    gaps = point_set.x[a[new]] - point_set.x[b[new]]
+    return Edges(
+        a[new], b[new], point_set.distance((np.abs(gaps) if point_set.manhattan else gaps**2).sum(axis=1))
+    )
 
 
 def spanning_tree(graph: Graph, extra: Edges, min_samples: int) -> Edges:
@@ -189,7 +191,7 @@ def _number(a: np.ndarray, b: np.ndarray, parent: np.ndarray, linkage: np.ndarra
 
 
 @kernel()
-def first_places(linkage: np.ndarray, size: np.ndarray) -> np.ndarray:
+def first_positions(linkage: np.ndarray, size: np.ndarray) -> np.ndarray:
     """Where each node's rows start when the leaves are laid out from left to right."""
     start = np.zeros(size.size, np.int64)
     for merge in range(len(linkage) - 1, -1, -1):
@@ -201,8 +203,8 @@ def first_places(linkage: np.ndarray, size: np.ndarray) -> np.ndarray:
 def distinct_rows(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The first of each set of identical rows, in order, and every row's place among those."""
     seen: dict[bytes, int] = {}
-    places = np.fromiter((seen.setdefault(row.tobytes(), len(seen)) for row in x + 0.0), np.int64, len(x))
-    return np.unique(places, return_index=True)[1], places
+    positions = np.fromiter((seen.setdefault(row.tobytes(), len(seen)) for row in x + 0.0), np.int64, len(x))
+    return np.unique(positions, return_index=True)[1], positions
 
 
 def components(edges: Edges, count: int) -> np.ndarray:

@@ -2,21 +2,21 @@
 
 import numpy as np
 
-from compute.geometry.cloud import Cloud
-from compute.geometry.search import nearest
-from compute.geometry.trees import Edges, distinct_rows, to_linkage
-from compute.steps import progress
+from clusterdeck.compute.engine.steps import progress
+from clusterdeck.compute.geometry.points import PointSet
+from clusterdeck.compute.geometry.search import nearest
+from clusterdeck.compute.geometry.trees import Edges, distinct_rows, to_linkage
 
 KEPT = 8  # candidates remembered for each cluster, so that losing its nearest rarely costs a new search
 
 
 def ward(x: np.ndarray) -> np.ndarray:
     n = len(x)
-    member, places = distinct_rows(x)  # one row of each cluster stands for it
-    copies = np.flatnonzero(member[places] != np.arange(n))
-    merges = [(member[places[copies]], copies, np.zeros(len(copies)))]
+    member, positions = distinct_rows(x)  # one row of each cluster stands for it
+    copies = np.flatnonzero(member[positions] != np.arange(n))
+    merges = [(member[positions[copies]], copies, np.zeros(len(copies)))]
     centres = x[member] - np.median(x[member], axis=0).astype(np.float64)
-    sizes, heights = np.bincount(places).astype(float), np.zeros(len(member))
+    sizes, heights = np.bincount(positions).astype(float), np.zeros(len(member))
     found, costs = np.full((len(member), KEPT), -1), np.full((len(member), KEPT), np.inf)
     floor = np.zeros(len(member))  # no cluster outside the remembered ones costs less than this
 
@@ -24,9 +24,9 @@ def ward(x: np.ndarray) -> np.ndarray:
         progress(1 - len(member) / n)
         stale = np.flatnonzero(~(costs.min(axis=1) <= floor))
         if stale.size:
-            cloud = Cloud(centres)
-            rows, fresh = nearest(cloud, stale, KEPT, spread=0.5 / sizes)
-            found[stale], costs[stale] = rows[:, 1:], fresh[:, 1:] * cloud.unit**2
+            point_set = PointSet(centres)
+            rows, fresh = nearest(point_set, stale, KEPT, spread=0.5 / sizes)
+            found[stale], costs[stale] = rows[:, 1:], fresh[:, 1:] * point_set.unit**2
             floor[stale] = costs[stale, -1]
         every, pick = np.arange(len(member)), costs.argmin(axis=1)
         a, b = _mutual_pairs(found[every, pick], costs[every, pick])

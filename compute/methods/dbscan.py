@@ -3,14 +3,15 @@
 import numpy as np
 import pandas as pd
 
-from compute.fit import Fit, by_size
-from compute.geometry.trees import components
-from compute.methods.method import Method, Values, at_most_rows
-from compute.problem import Note, Problem
-from compute.settings import choice, count, number
-from compute.spaces import Space, neighbours, tree
-from compute.steps import step
-from compute.sweeps import Grid, knee, rounded
+from clusterdeck.compute.engine.steps import step
+from clusterdeck.compute.geometry.trees import components
+from clusterdeck.compute.methods.method import Method, Values, at_most_rows
+from clusterdeck.compute.problem import Note, Problem
+from clusterdeck.compute.scoring.fit import Fit, by_size
+from clusterdeck.compute.scoring.sweeps import Grid, knee, rounded
+from clusterdeck.compute.settings.declarations import choice, count, number
+from clusterdeck.compute.spaces.graphs import neighbours, tree
+from clusterdeck.compute.spaces.space import Space
 
 ROLES = ("core", "border", "noise")
 MAX_MIN_SAMPLES = 500

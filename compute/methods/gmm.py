@@ -4,24 +4,24 @@ from dataclasses import replace
 
 import numpy as np
 
-from compute.fit import Fit, by_size
-from compute.geometry import mixture as em
-from compute.methods.kmeans import lloyd
-from compute.methods.method import Method, Values, at_most_rows
-from compute.problem import Note
-from compute.settings import choice, count, number
-from compute.spaces import Space
-from compute.steps import need_memory, progress, step
-from compute.sweeps import Grid, knee
-from compute.threads import in_parallel
-from compute.wording import counted, listed
+from clusterdeck.compute.engine.steps import need_memory, progress, step
+from clusterdeck.compute.engine.threads import in_parallel
+from clusterdeck.compute.geometry import mixture as em
+from clusterdeck.compute.methods.kmeans import lloyd
+from clusterdeck.compute.methods.method import Method, Values, at_most_rows
+from clusterdeck.compute.problem import Note
+from clusterdeck.compute.scoring.fit import Fit, by_size
+from clusterdeck.compute.scoring.sweeps import Grid, knee
+from clusterdeck.compute.settings.declarations import choice, count, number
+from clusterdeck.compute.spaces.space import Space
+from clusterdeck.compute.wording import counted, listed
 
 STARTS = 5
 SHAPES = ("full", "tied", "diag", "spherical")
 USUAL_K, FARTHER_K = 12, 20
 
 
-def ridge(x: np.ndarray) -> float:
+def reg_covar(x: np.ndarray) -> float:
     """Added to every variance: scikit-learn's 1e-6 on standardised data, and in proportion on any other."""
     variances = x.var(axis=0)
     return (
@@ -49,16 +49,16 @@ def _cost(space: Space, k: int, shape: str, seed: int) -> float:
 def fit(space: Space, k: int, shape: str, seed: int) -> Fit:
     middle = space.x.mean(axis=0, dtype=np.float64)
     x, (n, d) = space.x - middle, space.x.shape
-    added = ridge(x)
+    added = reg_covar(x)
     runs = in_parallel(
-        lambda labels: em.climb(x, labels, k, shape, added), starts(space, k, seed), report=False
+        lambda labels: em.fit_em(x, labels, k, shape, added), starts(space, k, seed), report=False
     )
     best = max(runs, key=lambda run: run[0])[1]
-    shares, likelihood = em.expect(x, best, shape)
-    labels, order = by_size(shares.argmax(axis=0))
+    responsibilities, likelihood = em.expect(x, best, shape)
+    labels, order = by_size(responsibilities.argmax(axis=0))
     used = len(order)
     order = np.append(order, np.setdiff1d(np.arange(k), order))
-    shares = shares[order]
+    responsibilities = responsibilities[order]
     best = replace(
         best,
         weights=best.weights[order],
@@ -67,12 +67,12 @@ def fit(space: Space, k: int, shape: str, seed: int) -> Fit:
     )
 
     free = em.parameter_count(k, d, shape)
-    entropy = -(shares * np.log(shares)).sum(axis=0)
+    entropy = -(responsibilities * np.log(responsibilities)).sum(axis=0)
     scores = {"bic": em.bic(likelihood, n, free), "aic": 2 * free - 2 * n * likelihood}
     collapsed = collapsed_components(x, best, shape, added)
-    top = shares.max(axis=0)
+    top = responsibilities.max(axis=0)
     columns = {"entropy": entropy / np.log(2)} | {
-        f"probability_{c}": shares[c].astype(np.float32) for c in range(k)
+        f"probability_{c}": responsibilities[c].astype(np.float32) for c in range(k)
     }
     notes = []
     if not best.converged:
@@ -195,7 +195,7 @@ def grid(space: Space, values: Values) -> Grid:
 
 
 def script(space: Space, values: Values) -> str:
-    shape = f"covariance_type={values['covariance']!r}, reg_covar={ridge(space.x):.8g}"
+    shape = f"covariance_type={values['covariance']!r}, reg_covar={reg_covar(space.x):.8g}"
     return f"""
         from sklearn.mixture import GaussianMixture
         model = GaussianMixture({values["k"]}, {shape}, n_init={STARTS}, random_state={values["seed"]})

@@ -4,16 +4,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from compute.fit import Fit, by_size
-from compute.geometry.condensed import Condensed, condense
-from compute.geometry.trees import Edges, components, distinct_rows, to_linkage
-from compute.methods.dbscan import MAX_MIN_SAMPLES, SHADES, core_distances, sample_counts
-from compute.methods.method import Method, Values, at_most_rows
-from compute.problem import Note
-from compute.settings import choice, count
-from compute.spaces import Space, tree
-from compute.steps import step
-from compute.sweeps import Grid
+from clusterdeck.compute.engine.steps import step
+from clusterdeck.compute.geometry.condensed import Condensed, condense
+from clusterdeck.compute.geometry.trees import Edges, components, distinct_rows, to_linkage
+from clusterdeck.compute.methods.dbscan import MAX_MIN_SAMPLES, SHADES, core_distances, sample_counts
+from clusterdeck.compute.methods.method import Method, Values, at_most_rows
+from clusterdeck.compute.problem import Note
+from clusterdeck.compute.scoring.fit import Fit, by_size
+from clusterdeck.compute.scoring.sweeps import Grid
+from clusterdeck.compute.settings.declarations import choice, count
+from clusterdeck.compute.spaces.graphs import tree
+from clusterdeck.compute.spaces.space import Space
 
 
 @dataclass(frozen=True)

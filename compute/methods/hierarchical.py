@@ -4,19 +4,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from compute.fit import Fit, by_size
-from compute.geometry.cloud import Cloud
-from compute.geometry.trees import Edges, components, first_places, to_linkage
-from compute.geometry.ward import ward
-from compute.methods.method import Method, Values
-from compute.prepare import Preparation, prepared
-from compute.problem import Note
-from compute.scores import seeded_rows
-from compute.settings import choice, count, number
-from compute.spaces import Space, tree
-from compute.steps import need_memory, step
-from compute.sweeps import Grid
-from compute.wording import counted
+from clusterdeck.compute.engine.steps import need_memory, step
+from clusterdeck.compute.features.preparation import Preparation, prepared
+from clusterdeck.compute.geometry.points import PointSet
+from clusterdeck.compute.geometry.trees import Edges, components, first_positions, to_linkage
+from clusterdeck.compute.geometry.ward import ward
+from clusterdeck.compute.methods.method import Method, Values
+from clusterdeck.compute.problem import Note
+from clusterdeck.compute.scoring.fit import Fit, by_size
+from clusterdeck.compute.scoring.sweeps import Grid
+from clusterdeck.compute.settings.declarations import choice, count, number
+from clusterdeck.compute.spaces.graphs import tree
+from clusterdeck.compute.spaces.space import Space, seeded_rows
+from clusterdeck.compute.wording import counted
 
 SMALL = 2000  # up to here all pairs are cheap, and SciPy itself breaks the ties
 LINKAGES = ("ward", "single", "complete", "average")
@@ -51,7 +51,7 @@ class Dendrogram:
 
 def _distances(x: np.ndarray, metric: str) -> np.ndarray:
     if len(x) > SMALL:
-        return Cloud(x, metric).pairs()
+        return PointSet(x, metric).pairs()
     from scipy.spatial.distance import pdist
 
     return np.nan_to_num(pdist(x, "cityblock" if metric == "manhattan" else metric), copy=False, nan=1.0)
@@ -81,7 +81,7 @@ def dendrogram(space: Space, linkage: str) -> Dendrogram:
         distances = _distances(space.x, "euclidean" if linkage == "ward" else space.metric)
         merges = hierarchy.linkage(distances, linkage)
     size = np.append(np.ones(n, np.int64), merges[:, 3].astype(np.int64))
-    start = first_places(merges, size)
+    start = first_positions(merges, size)
     return Dendrogram(merges, np.argsort(start[:n]), start, size)
 
 
@@ -109,13 +109,15 @@ def fit(space: Space, linkage: str, k: int | None, height: float | None) -> Fit:
 def cophenetic(space: Space, linkage: str) -> float | None:
     """How well merge heights follow distances, over all pairs of up to SMALL seeded rows."""
     whole, n = dendrogram(space, linkage), len(space)
-    places = seeded_rows(n, SMALL)
+    positions = seeded_rows(n, SMALL)
     # Two leaves meet at the highest of the merges that stand between them.
     between = np.empty(n - 1)
     between[whole.start[whole.merges[:, 1].astype(int)] - 1] = whole.heights
-    steps = np.maximum.reduceat(between[: places[-1]], places[:-1])
+    steps = np.maximum.reduceat(between[: positions[-1]], positions[:-1])
     heights = np.concatenate([np.maximum.accumulate(steps[i:]) for i in range(len(steps))])
-    distances = _distances(space.x[whole.order[places]], "euclidean" if linkage == "ward" else space.metric)
+    distances = _distances(
+        space.x[whole.order[positions]], "euclidean" if linkage == "ward" else space.metric
+    )
     return float(np.corrcoef(heights, distances)[0, 1]) if np.ptp(heights) and np.ptp(distances) else None
 
 

@@ -4,14 +4,14 @@ import warnings
 
 import numpy as np
 
-from compute.fit import Fit, by_size
-from compute.methods.method import Method, Values, at_most_rows
-from compute.problem import Note
-from compute.settings import count
-from compute.spaces import Space
-from compute.steps import step
-from compute.sweeps import Grid, knee
-from compute.wording import counted
+from clusterdeck.compute.engine.steps import step
+from clusterdeck.compute.methods.method import Method, Values, at_most_rows
+from clusterdeck.compute.problem import Note
+from clusterdeck.compute.scoring.fit import Fit, by_size
+from clusterdeck.compute.scoring.sweeps import Grid, knee
+from clusterdeck.compute.settings.declarations import count
+from clusterdeck.compute.spaces.space import Space
+from clusterdeck.compute.wording import counted
 
 STARTS = 10
 

@@ -4,13 +4,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from compute.fit import Fit
-from compute.problem import Note, Problem
-from compute.settings import Setting
-from compute.spaces import Space
-from compute.steps import Call
-from compute.sweeps import Grid
-from compute.wording import counted
+from clusterdeck.compute.engine.steps import Call
+from clusterdeck.compute.problem import Note, Problem
+from clusterdeck.compute.scoring.fit import Fit
+from clusterdeck.compute.scoring.sweeps import Grid
+from clusterdeck.compute.settings.declarations import Setting
+from clusterdeck.compute.spaces.space import Space
+from clusterdeck.compute.wording import counted
 
 Values = dict[str, Any]  # a method's settings by their short names, None for auto, with `seed`
 

@@ -4,8 +4,8 @@ import numpy as np
 from filelock import FileLock
 from helpers import link, stored
 
-from compute import home
-from compute.methods import hierarchical
+from clusterdeck.compute.engine import config
+from clusterdeck.compute.methods import hierarchical
 
 
 @contextmanager
@@ -15,5 +15,5 @@ def stalled_link(seed):
     search = (
         f"data={stored(points)}&method=hierarchical&hierarchical.linkage=average&hierarchical.k=3&map=pca"
     )
-    with FileLock(home.folder("locks") / hierarchical.dendrogram.call(link(search).space, "average").key):
+    with FileLock(config.folder("locks") / hierarchical.dendrogram.call(link(search).space, "average").key):
         yield f"/?{search}"

@@ -2,8 +2,8 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from compute import lessons
-from pages import PAGES
+from clusterdeck.compute.teaching import lessons
+from clusterdeck.pages import PAGES
 
 PHONE = {"viewport": {"width": 390, "height": 844}, "has_touch": True, "is_mobile": True}
 OVERFLOW = "() => document.documentElement.scrollWidth - document.documentElement.clientWidth"

@@ -4,10 +4,10 @@ import numpy as np
 from helpers import link
 from playwright.sync_api import expect
 
-from components import dendrogram
-from components.figures import colour
-from compute import maps
-from compute.methods import hierarchical
+from clusterdeck.components.charts import dendrogram
+from clusterdeck.components.charts.figures import colour
+from clusterdeck.compute.analysis import maps
+from clusterdeck.compute.methods import hierarchical
 
 FILLED = """(plot, fill) => plot._fullData.filter((_, i) => plot.data[i].fillcolor === fill)
     .flatMap((trace) => [...trace.x].map((x, i) => [x, trace.y[i]])).filter(([x]) => Number.isFinite(x))"""

@@ -9,7 +9,8 @@ from helpers import Server, link, two_blobs
 from playwright.sync_api import expect
 from stalling import stalled_link
 
-from compute import home, maps, steps
+from clusterdeck.compute.analysis import maps
+from clusterdeck.compute.engine import config, steps
 
 PICTURE = (
     "(plot) => JSON.stringify(plot._fullData.map((trace) => [trace.name, trace.marker.color, [...trace.x]]))"
@@ -160,7 +161,7 @@ def test_a_killed_worker_and_a_deleted_cache_end_in_a_message_and_a_retry(visit,
         for worker in server.workers():
             worker.kill()
         expect(one.page.locator("#panel-map")).to_contain_text("worker stopped")
-    shutil.rmtree(home.folder("cache"), ignore_errors=True)
+    shutil.rmtree(config.folder("cache"), ignore_errors=True)
     one.page.get_by_role("button", name="Retry").click()
     expect(one.headline).to_contain_text("3 clusters")
 

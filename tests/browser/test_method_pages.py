@@ -4,8 +4,8 @@ import pytest
 from helpers import link
 from playwright.sync_api import expect
 
-from compute import maps
-from compute.methods import hierarchical
+from clusterdeck.compute.analysis import maps
+from clusterdeck.compute.methods import hierarchical
 
 
 def test_dbscan(visit):

@@ -7,8 +7,8 @@ from helpers import link, stored, two_blobs
 from playwright.sync_api import expect
 from stalling import stalled_link
 
-from compute import maps
-from compute.query import Query
+from clusterdeck.compute.analysis import maps
+from clusterdeck.compute.analysis.query import Query
 
 
 def link_in_dialog(one):

@@ -1,0 +1,179 @@
+"""How the points of a map are grouped and coloured. One flat colour a trace repaints ten times faster."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from clusterdeck.components.charts.figures import NOISE, PALETTE, SYMBOLS, colour, colour_bar, plain, symbol
+from clusterdeck.compute.analysis import maps
+from clusterdeck.compute.analysis.analysis import Analysis
+from clusterdeck.compute.problem import Problem
+from clusterdeck.compute.wording import readable
+
+STYLES = len(PALETTE) * len(SYMBOLS)
+IN_LEGEND = 20
+SMALLER = "Smaller ones"
+SHADES = [f"var(--shade{i})" for i in range(12)]  # from the faintest against the background to the strongest
+DOUBT = {
+    "confidence": "low",
+    "entropy": "high",
+    "outlier_score": "high",
+}  # the end of a fit's measure to look at
+
+
+@dataclass(frozen=True)
+class Group:
+    positions: np.ndarray  # among the clustered rows
+    marker: dict[str, Any]
+    name: str = ""  # groups of one name share a legend entry; no name, no entry
+    grow: float = 1
+    rank: int = 0  # its place in the legend
+
+
+@dataclass(frozen=True)
+class Colouring:
+    groups: list[Group]
+    scale: dict[str, Any] = field(default_factory=dict)  # a colour bar's marker
+
+
+def _noise(positions: np.ndarray, name: str) -> list[Group]:
+    marker = {"color": NOISE, "symbol": "x", "opacity": 0.6}
+    return [Group(positions, marker, name, 0.75)] if positions.size else []
+
+
+def categories(codes: np.ndarray, names: list[str], nothing: str) -> Colouring:
+    """Codes from 0, with small groups drawn over large; -1 lies lowest, as grey crosses. Names must be `plain`."""
+    groups = _noise(np.flatnonzero(codes < 0), nothing)
+    styles = np.where(codes < IN_LEGEND, codes, IN_LEGEND + (codes - IN_LEGEND) % STYLES)
+    found, sizes = np.unique(styles[codes >= 0], return_counts=True)
+    for code in found[np.lexsort((-sizes, found >= IN_LEGEND))].tolist():
+        name = names[code] if code < IN_LEGEND else SMALLER
+        groups.append(
+            Group(
+                np.flatnonzero(styles == code),
+                {"color": colour(code), "symbol": symbol(code)},
+                name,
+                rank=code + 1,
+            )
+        )
+    return Colouring(groups)
+
+
+def entry(analysis: Analysis, cluster: int) -> str:
+    """What the legend lists a cluster under."""
+    return plain(f"{cluster} {analysis.names.get(cluster, '')}", 24) if cluster < IN_LEGEND else SMALLER
+
+
+def clusters(analysis: Analysis) -> Colouring:
+    shown = range(min(analysis.fit.clusters, IN_LEGEND))
+    return categories(analysis.fit.labels, [entry(analysis, cluster) for cluster in shown], "Noise")
+
+
+def matched(analysis: Analysis, shades: np.ndarray) -> Colouring:
+    """Clusters in the colours that `shades` gives their rows."""
+    groups = []
+    for group in clusters(analysis).groups:
+        tint = int(shades[group.positions[0]])
+        groups.append(
+            replace(group, marker=group.marker | {"color": colour(tint), "symbol": symbol(tint)})
+            if tint >= 0
+            else group
+        )
+    return Colouring(groups)
+
+
+def restyled(
+    colouring: Colouring, kinds: np.ndarray, styles: list[tuple[float, dict[str, Any]]]
+) -> Colouring:
+    """Split each cluster's group by kind, giving each kind a (growth, marker) of its own. Noise stays."""
+    groups = []
+    for group in colouring.groups:
+        for kind, (grow, marker) in enumerate(styles if group.marker["color"] != NOISE else []):
+            if (positions := group.positions[kinds[group.positions] == kind]).size:
+                own = group.marker | marker
+                own["symbol"] = marker.get("symbol", "{}").format(group.marker["symbol"])
+                groups.append(replace(group, positions=positions, marker=own, grow=grow))
+        if group.marker["color"] == NOISE:
+            groups.append(group)
+    return Colouring(groups)
+
+
+def measure(
+    values: np.ndarray, title: str, span: tuple[float, float] | None = None, worst: str = ""
+) -> Colouring:
+    """The `worst` end, "low" or "high", gets the strongest shade and is drawn last.
+
+    With neither, both ends lie over the middle, so that neither hides the other.
+    """
+    known = np.isfinite(values)
+    groups = _noise(np.flatnonzero(~known), "No value")
+    if not known.any():
+        return Colouring(groups)
+    low, high = span or (float(values[known].min()), float(values[known].max()))
+    shades = SHADES[::-1] if worst == "low" else SHADES
+    bins = np.round((values - low) / (high - low or 1) * (len(shades) - 1))
+    first = {"low": len(shades), "high": 0}.get(worst, np.median(bins[known]))
+    for level in sorted(np.unique(bins[known]), key=lambda level: abs(level - first)):
+        groups.append(Group(np.flatnonzero(bins == level), {"color": shades[int(level)]}))
+    scale = [[i / (len(shades) - 1), shade] for i, shade in enumerate(shades)]
+    bar = colour_bar(plain(title)) | {"len": 0.6}
+    return Colouring(
+        groups, {"color": [low], "cmin": low, "cmax": high, "colorscale": scale, "colorbar": bar}
+    )
+
+
+def choices(analysis: Analysis) -> dict[str, str]:
+    """What the map can be coloured by, apart from the table's own columns."""
+    fit = analysis.fit
+    names = [
+        "cluster",
+        *(["confidence"] if fit.confidence is not None else []),
+        "silhouette",
+        "stability",
+        *fit.columns,
+    ]
+    own = {name: name.replace("_", " ").capitalize() for name in names}
+    own["neighbours"] = "True neighbours kept"
+    return own | {f"column:{name}": f"{name} (in the file)" for name in own if name in analysis.table.columns}
+
+
+def chosen(analysis: Analysis, shown: maps.Map) -> Colouring:
+    name, fit = analysis["color"], analysis.fit
+    measures = {"confidence": fit.confidence} | fit.columns
+    if name == "neighbours":
+        quality = maps.quality(analysis, shown.kind)
+        return measure(
+            quality.kept.astype(float), f"Of {quality.k} true neighbours, kept", (0, quality.k), "low"
+        )
+    if name == "stability":
+        return measure(analysis.stability.rows, "Stability", (0, 1), "low")
+    if name == "silhouette":
+        return measure(analysis.silhouettes, "Silhouette", worst="low")
+    if (values := measures.get(name)) is not None:
+        title = choices(analysis)[name]
+        if isinstance(values, np.ndarray):
+            return measure(values, title, None if name == "entropy" else (0, 1), DOUBT.get(name, ""))
+        return _of_column(pd.Series(values), title)
+    column = name if name in analysis.table.columns else name.removeprefix("column:")
+    if name == "cluster" or column not in analysis.table.columns:
+        return clusters(analysis)
+    return _of_column(analysis.column(column), column, discrete=column == analysis.roles.truth)
+
+
+def unusable(analysis: Analysis) -> Problem | None:
+    name = analysis["color"]
+    if name in choices(analysis) or name.removeprefix("column:") in analysis.table.columns:
+        return None
+    return Problem(f"There is no “{name[:40]}” to colour by here.", "Showing clusters.", "color")
+
+
+def _of_column(values: pd.Series, title: str, discrete: bool = False) -> Colouring:
+    if pd.api.types.is_float_dtype(values) and not discrete:
+        return measure(values.to_numpy(), title)
+    counts = values.value_counts()
+    levels = counts.index.sort_values() if len(counts) <= IN_LEGEND else counts.index
+    return categories(
+        levels.get_indexer(values), [plain(readable(level), 24) for level in levels[:IN_LEGEND]], "No value"
+    )

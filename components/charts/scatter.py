@@ -1,0 +1,191 @@
+"""The map as a figure: points, labels and axes."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from clusterdeck.components.charts import colouring
+from clusterdeck.components.charts.colouring import Colouring
+from clusterdeck.components.charts.figures import (
+    GRID,
+    INK,
+    MUTED,
+    SURFACE,
+    SVG_POINTS,
+    coordinates,
+    figure,
+    fitted,
+    packed,
+    plain,
+    segments,
+)
+from clusterdeck.components.page import Figure
+from clusterdeck.compute.analysis.analysis import Analysis
+from clusterdeck.compute.analysis.maps import Map
+
+LABELLED = 30  # the largest clusters get their number or name on the map
+SMALL = 0.03  # about half a label, as a share of the map
+BOX = {"bgcolor": SURFACE, "bordercolor": MUTED, "borderpad": 1, "opacity": 0.92}
+NAMED_ROWS = 40  # up to this many rows, each point does
+
+
+@dataclass
+class Overlay:
+    """What a method's page adds to the map."""
+
+    colouring: Colouring | None = None  # used in place of plain cluster colours
+    under: list[dict[str, Any]] = field(default_factory=list)
+    over: list[dict[str, Any]] = field(default_factory=list)
+    caption: Any = ""
+    tools: list[Any] = field(default_factory=list)  # buttons under the headline
+    reach: np.ndarray | None = None  # more points that must be in view
+    lift: bool = False  # cluster numbers make way for marks at the middles
+
+
+def point_size(rows: int) -> float:
+    return float(np.interp(np.log10(rows), np.log10([10, 300, 30_000, 300_000]), [14, 8.5, 3, 2]))
+
+
+def scatter(
+    analysis: Analysis, shown: Map, paint: Colouring, overlay: Overlay | None = None, clusters: bool = True
+) -> Figure:
+    """With `clusters`, points are sized by confidence and clusters are labelled."""
+    overlay, points, rows = overlay or Overlay(), shown.points, analysis.prepared.rows
+    solid = points.shape[1] == 3
+    kind = "scatter3d" if solid else "scatter" if len(rows) <= SVG_POINTS else "scattergl"
+    size = point_size(len(rows)) * (0.6 if solid else 1) * (1.2 if analysis["present"] == "1" else 1)
+    confidence = analysis.fit.confidence if clusters else None
+    traces: list[dict[str, Any]] = []
+    named: set[str] = set()
+    for group in paint.groups:
+        marker: dict[str, Any] = {
+            "opacity": 0.9,
+            "size": size * group.grow,
+            "line": {"width": 0},
+        } | group.marker
+        if confidence is not None and np.isfinite(confidence[group.positions]).all():
+            marker["size"] = packed(np.maximum(2, marker["size"] * (0.5 + 0.5 * confidence[group.positions])))
+        if marker.get("symbol", "").endswith("-open"):
+            marker["line"] = {"width": 1.5}
+        elif analysis["present"] == "1":
+            marker["line"] = {"width": 0.8, "color": INK}
+        if solid:  # fewer shapes exist in 3-D, and its crosses are huge
+            flat = marker.get("symbol", "circle")
+            marker["symbol"] = (
+                "cross" if flat == "x" else "diamond-open" if flat.startswith("triangle") else flat
+            )
+        trace: dict[str, Any] = {"type": kind, "mode": "markers", "marker": marker, "hoverinfo": "none"}
+        trace |= {
+            name: coordinates(values) for name, values in zip("xyz", points[group.positions].T, strict=False)
+        }
+        trace |= {"name": group.name, "legendgroup": group.name, "showlegend": group.name not in {"", *named}}
+        trace["legendrank"] = group.rank
+        if not solid:
+            trace["unselected"] = {"marker": {"opacity": 0.12}}
+        traces.append(trace | {"meta": {"rows": packed(rows[group.positions], "i4")}})
+        named.add(group.name)
+    if paint.scale:
+        nowhere = dict.fromkeys("xyz"[: points.shape[1]], (None,))
+        traces.append({"type": kind, "mode": "markers", "marker": paint.scale, "showlegend": False} | nowhere)
+    over = overlay.over + _marked(analysis, points, size)
+    # WebGL lies above SVG, so what belongs over the points must be of their kind.
+    over = [trace | {"type": kind} for trace in over]
+    layout = _axes(shown, _labels(analysis, points, clusters, overlay.lift), overlay.reach)
+    legend = {
+        "itemsizing": "constant",
+        "itemclick": "toggleothers",
+        "itemdoubleclick": "toggle",
+        "y": 0,
+        "yanchor": "bottom",
+        "yref": "container",
+    }
+    return figure(
+        overlay.under + traces + over,
+        showlegend=bool(named - {""}) and not (analysis["present"] == "1" and analysis["color"] == "cluster"),
+        legend=legend | {"x": 0.5, "xanchor": "center", "tracegroupgap": 0},
+        uirevision=shown.key,  # zoom survives recolouring
+        meta={
+            "umap": analysis.preparation.key if shown.kind == "umap" else "",
+            "legend": f"{sorted(named)}",
+        },
+        **layout,
+    )
+
+
+def markers(points: np.ndarray, **marker: Any) -> dict[str, Any]:
+    """Extra points, which are no rows."""
+    where = {name: coordinates(values) for name, values in zip("xyz", points.T, strict=False)}
+    return {"mode": "markers", "marker": marker, "hoverinfo": "skip", "showlegend": False} | where
+
+
+def spokes(points: np.ndarray, place: int, others: np.ndarray) -> dict[str, Any]:
+    """Lines from one row to some others."""
+    return segments(np.tile(points[place], (len(others), 1)), points[others], color=INK, width=1)
+
+
+def _at(point: np.ndarray) -> dict[str, float]:
+    return dict(zip("xyz", point.tolist(), strict=False))
+
+
+def _marked(analysis: Analysis, points: np.ndarray, size: float) -> list[dict[str, Any]]:
+    if (place := analysis.position_of(analysis["row"])) is None:
+        return []
+    return [markers(points[[place]], symbol="circle-open", size=size + 10, color=INK, line={"width": 2})]
+
+
+def _labels(analysis: Analysis, points: np.ndarray, clusters: bool, lift: bool) -> list[dict[str, Any]]:
+    labels, few = [], len(points) <= NAMED_ROWS
+    if few:
+        names = analysis.row_names(analysis.prepared.rows)
+        style = {"font": {"color": MUTED}, "xanchor": "left", "xshift": 10, "yshift": -13}
+        labels += [
+            _at(point) | style | {"text": plain(name, 16)} for point, name in zip(points, names, strict=True)
+        ]
+    if not clusters:
+        return labels
+    extent, taken = np.ptp(points, axis=0).max(), list[np.ndarray]()
+    for cluster in range(min(analysis.fit.clusters, LABELLED)):
+        members = points[analysis.fit.labels == cluster]
+        gaps = np.square(members - np.median(members, axis=0)).sum(axis=1)
+        # A label stands above a cluster that it would hide. Otherwise on a member: a ring's middle is empty.
+        above = few or np.sqrt(gaps.mean()) < SMALL * extent
+        at = members[members[:, 1].argmax() if above else gaps.argmin()]
+        shift = 22 if few or lift else 14 if above else 0
+        if sum(np.abs(at - other).max() < SMALL * extent for other in taken) % 2:
+            shift -= 20  # out of the way of a larger cluster's label
+        taken.append(at)
+        text = plain(analysis.names.get(cluster, f"Cluster {cluster}" if few else cluster), 32)
+        label = {
+            "text": f"<b>\u2009{text}\u2009</b>",
+            "name": colouring.entry(analysis, cluster) if analysis["color"] == "cluster" else "",
+            "yshift": shift,
+        }
+        labels.append(_at(at) | label | ({"font": {"shadow": "auto"}} if above else BOX))
+    return labels
+
+
+def _axes(shown: Map, labels: list[dict[str, Any]], reach: np.ndarray | None) -> dict[str, Any]:
+    titles = [plain(title, 60) for title in shown.axes] or [""] * shown.points.shape[1]
+    axes: list[dict[str, Any]] = [{"title": {"text": title}, "visible": bool(title)} for title in titles]
+    if len(axes) == 3:
+        camera = {"eye": {"x": 1.9, "y": -1.9, "z": 1.3}}
+        scene = {
+            f"{name}axis": axis
+            | {"gridcolor": GRID, "showspikes": False, "zeroline": False, "tickfont": {"size": 10}}
+            for name, axis in zip("xyz", axes, strict=True)
+        }
+        return {
+            "scene": scene
+            | {
+                "aspectmode": "data",
+                "camera": camera,
+                "annotations": [one | {"showarrow": False} for one in labels],
+            }
+        }
+    # Fixed ranges keep overlays such as a large eps circle from shrinking the points.
+    seen = shown.points if reach is None else np.vstack([shown.points, reach])
+    low, high = seen.min(axis=0), seen.max(axis=0)
+    margin = 0.08 * (np.ptp(shown.points, axis=0).max() or 1)
+    x, y = (axis | fitted(a - margin, b + margin) for axis, a, b in zip(axes, low, high, strict=True))
+    return {"xaxis": x, "yaxis": y | {"scaleanchor": "x"}, "annotations": labels, "dragmode": "lasso"}

@@ -1,0 +1,1 @@
+"""Writing a result to a file or a report."""

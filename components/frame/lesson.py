@@ -1,0 +1,106 @@
+"""A lesson's bar above the page: the question, the answer when it is asked for, and the way on."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from dash import html
+
+from clusterdeck.components.page import Page, View
+from clusterdeck.components.widgets import messages, rows
+from clusterdeck.compute.analysis.analysis import Analysis
+from clusterdeck.compute.problem import Note, Problem
+from clusterdeck.compute.teaching import lessons
+from clusterdeck.compute.teaching.lessons import Lesson, LessonStep
+from clusterdeck.compute.wording import listed
+
+
+def _lesson(analysis: Analysis) -> Lesson | Problem | None:
+    if not (name := analysis["lesson"]):
+        return None
+    found = lessons.all_lessons().get(name, Problem(f"There is no lesson “{name[:40]}” on this server."))
+    if isinstance(found, Lesson) and analysis["step"] > len(found.steps):
+        return Problem(f"This lesson has only {len(found.steps)} steps.")
+    return found
+
+
+def current(analysis: Analysis, page: Page) -> LessonStep | None:
+    found = _lesson(analysis)
+    step = found.steps[analysis["step"] - 1] if isinstance(found, Lesson) else None
+    return step if step and step.path == page.path else None
+
+
+def mistake(name: str, lesson: Lesson, pages: Sequence[Page]) -> Problem | None:
+    """What only the pages can tell about a lesson."""
+    panels = {page.path: [panel.name for panel in page.panels] for page in pages}
+    for number, step in enumerate(lesson.steps, 1):
+        if step.path not in panels:
+            return Problem(
+                f"{name}, step {number}: there is no page {step.path}.",
+                f"The pages are {listed(panels, 20)}.",
+            )
+        if unknown := set(step.panels or ()) - set(panels[step.path]):
+            what = f"{name}, step {number}: {step.path} has no panel {listed(sorted(unknown))}."
+            return Problem(what, f"It has {listed(panels[step.path], 20)}.")
+    return None
+
+
+def address(name: str, lesson: Lesson, number: int, revealed: bool = False, present: bool = False) -> str:
+    step = lesson.steps[number - 1]
+    place = {
+        "lesson": name,
+        "step": number,
+        "reveal": 1 if revealed else None,
+        "present": 1 if present else None,
+    }
+    return f"{step.path}?{step.query(revealed).changed(place)}"
+
+
+def bar(view: View, page: Page) -> Any:
+    analysis = view.analysis
+    lesson, number = _lesson(analysis), analysis["step"]
+    if not isinstance(lesson, Lesson):
+        return lesson and messages.note(
+            Note(str(lesson), "Leave the lesson", {"lesson": None, "step": None}, warning=True)
+        )
+    step, revealed, present = lesson.steps[number - 1], analysis["reveal"] == "1", analysis["present"] == "1"
+
+    def to(number: int, revealed: bool = False) -> str:
+        if not 1 <= number <= len(lesson.steps):
+            return "/lessons" + "?present=1" * present
+        return address(analysis["lesson"], lesson, number, revealed, present)
+
+    back, onward = (to(number), to(number + 1)) if revealed else (to(number - 1, True), to(number, True))
+    label = "Reveal" if not revealed else "Next →" if number < len(lesson.steps) else "Finish"
+    moves = [
+        messages.link("← Back", back, "plain", data_move=-1),
+        messages.link(label, onward, "primary", data_move=1),
+    ]
+    # The projector's switch gives up the focus, or the space bar would press it again.
+    tools = [
+        html.Span(f"{lesson.title} · {number} of {len(lesson.steps)}"),
+        messages.button(
+            "Leave the projector" if present else "Projector",
+            {"present": None if present else 1},
+            "link",
+            data_blur=1,
+        ),
+        messages.button("Explore from here", {"lesson": None, "step": None, "reveal": None}, "link"),
+    ]
+    parts = [
+        html.Div(tools, className="note"),
+        html.P(step.question, className="question"),
+        html.Div(moves, className="row moves"),
+    ]
+    if revealed:
+        try:
+            answer = view.soon(step.filled) or "Working it out…"
+        except Problem as problem:
+            answer = f"Step {number}: {problem}"
+        table = rows.table(step.table[0], step.table[1:], "Summary") if step.table else None
+        parts.append(html.Div([html.P(answer), table], className="answer"))
+    return html.Div(
+        parts,
+        className="lesson",
+        role="region",
+        **messages.attributes(aria_label="Lesson", aria_live="polite"),
+    )

@@ -1,0 +1,139 @@
+"""A card for each cluster, and the heat map of clusters against features."""
+
+import json
+from typing import Any
+
+import numpy as np
+from dash import dcc, html
+
+from clusterdeck.components.charts.figures import INK, axis, chart, heatmap, plain, signed, ticks
+from clusterdeck.components.page import Content
+from clusterdeck.components.widgets import messages, rows
+from clusterdeck.compute.analysis.analysis import Analysis
+from clusterdeck.compute.evaluate.profiles import Profile, number_features
+from clusterdeck.compute.wording import amount, percent, readable
+
+MAPPED = 12
+
+
+def everyone(analysis: Analysis) -> list[int]:
+    return [*range(analysis.fit.clusters), *([-1] if analysis.fit.noise else [])]
+
+
+def _member(analysis: Analysis, row: int) -> html.Button:
+    image, text = rows.thumbnail(analysis, row), analysis.roles.text
+    label: Any = (
+        readable(analysis.table.frame[text].iloc[row])[:200] if text else rows.title(analysis, row)[:40]
+    )
+    return messages.button(
+        html.Img(src=image, alt=label, className="thumb") if image else label, {"row": row}, "link content"
+    )
+
+
+def _heading(analysis: Analysis, profile: Profile, editable: bool) -> html.Div:
+    cluster = profile.cluster
+    size = html.Span(
+        f"{profile.size:,} rows · {percent(profile.size / len(analysis.fit.labels))}", className="aside"
+    )
+    if not editable or cluster < 0:
+        parts: list[Any] = [html.Strong(analysis.name_of(cluster)), size]
+    else:
+        entries = [entry for entry, owner in analysis.anchored.items() if owner == cluster]
+        box = dcc.Input(
+            analysis.names.get(cluster, ""),
+            "text",
+            placeholder="Give it a name",
+            maxLength=80,
+            className="typed",
+        )
+        named = messages.attributes(
+            data_anchor=".".join(map(str, profile.typical)), data_entries=json.dumps(entries)
+        )
+        label = html.Label(
+            [html.Span(f"Name of cluster {cluster}", className="unseen"), box], className="rename", **named
+        )
+        parts = [html.Strong(f"Cluster {cluster}"), label, size]
+    inside = rows.inside_button(analysis, str(cluster)) if editable and profile.size > 1 else None
+    return html.Div([*parts, inside], className="row wrap")
+
+
+def card(analysis: Analysis, profile: Profile, editable: bool = True) -> html.Div:
+    traits = [
+        [
+            trait.column + " (median)" * (trait.average == "median"),
+            amount(trait.own),
+            amount(trait.rest),
+            f"{'▲' if trait.effect > 0 else '▼'} {abs(trait.effect):.1f}",
+        ]
+        for trait in profile.traits
+    ]
+    facts: dict[str, Any] = {}
+    if profile.levels:
+        facts["More often"] = [
+            html.Div(f"{name} is {readable(level)[:60]}: {percent(own)} here, {percent(rest)} elsewhere")
+            for name, level, own, rest in profile.levels
+        ]
+    if profile.keywords:
+        facts["Keywords"] = ", ".join(profile.keywords)
+    if rule := profile.rule:
+        text = " and ".join(
+            f"{name} {how} {value if how == 'is' else f'{value:,.10g}'}"
+            for name, how, value in rule.conditions
+        )
+        facts["Rule"] = [
+            text,
+            messages.hint(f"Precision {percent(rule.precision)} · recall {percent(rule.recall)}"),
+        ]
+    members = {"Typical": profile.typical, "Borderline": profile.borderline}
+    for name, found in ({"Examples": profile.typical} if profile.cluster < 0 else members).items():
+        if found:
+            facts[name] = html.Div(
+                [_member(analysis, row) for row in found],
+                className="members text" if analysis.roles.text else "members",
+            )
+    parts = [
+        _heading(analysis, profile, editable),
+        rows.table(
+            ["Average of", "Here", "Elsewhere", "Effect"],
+            traits,
+            f"What sets {analysis.name_of(profile.cluster)} apart",
+        )
+        if traits
+        else None,
+        html.Dl([part for name, fact in facts.items() for part in (html.Dt(name), html.Dd(fact))]),
+    ]
+    return html.Div(parts, className=f"card {rows.colour_class(profile.cluster)}")
+
+
+def cards(analysis: Analysis, profiles: list[Profile], editable: bool = True) -> list[Any]:
+    said = (
+        "Effect is the gap to everyone else in standard deviations (Cohen's d). Precision is the share of a rule's "
+        "rows that are in the cluster; recall, the share of the cluster that it finds."
+    )
+    return [
+        html.Div([card(analysis, profile, editable) for profile in profiles], className="cards"),
+        messages.hint(said),
+    ]
+
+
+def effects(analysis: Analysis, profiles: list[Profile]) -> Content | None:
+    names, matrix = number_features(analysis.preparation), np.array([profile.effects for profile in profiles])
+    if not matrix.any():
+        return None
+    # Each cluster's strongest features first, so that none goes unexplained.
+    ranked = np.argsort(-np.abs(matrix), axis=1, kind="stable")[:, :MAPPED].T.ravel()
+    shown = list(dict.fromkeys(ranked.tolist()))[: max(MAPPED, len(profiles))]
+    changes = [[{"only": profile.cluster} for profile in profiles]] * len(shown)
+    cells = heatmap(
+        matrix[:, shown].T,
+        texttemplate="%{z:.1f}",
+        textfont={"size": 10, "color": INK},
+        **signed(4, "Effect size"),
+    )
+    labels = [
+        plain(analysis.names.get(p.cluster, "Noise" if p.cluster < 0 else p.cluster), 14) for p in profiles
+    ]
+    y = axis(autorange="reversed", **ticks([plain(names[i], 22) for i in shown]))
+    said = f"The {len(shown)} most telling of {len(names):,} features." if len(names) > len(shown) else None
+    figure = chart([cells | {"meta": {"set": changes}}], axis("Cluster", **ticks(labels)), y)
+    return Content(figure=figure, bottom=said and messages.hint(said))

@@ -1,0 +1,106 @@
+"""The one map, with the result above it and its source below."""
+
+from collections.abc import Callable
+from typing import Any
+
+from dash import html
+
+from clusterdeck.components.charts import colouring
+from clusterdeck.components.charts.scatter import (
+    Overlay,
+    scatter,
+)
+from clusterdeck.components.page import Content, Panel, View
+from clusterdeck.components.widgets import messages
+from clusterdeck.compute.analysis import maps
+from clusterdeck.compute.analysis.analysis import Analysis
+from clusterdeck.compute.analysis.maps import Map
+from clusterdeck.compute.engine.steps import Pending
+from clusterdeck.compute.problem import Note
+from clusterdeck.compute.scoring import scores
+from clusterdeck.compute.wording import counted, percent, score
+
+
+def current(view: View) -> tuple[Map, Any]:
+    """The chosen map; or, with a line that says so, PCA while UMAP is on its way."""
+    analysis = view.analysis
+    try:
+        return maps.draw(analysis), None
+    except Pending as pending:
+        if analysis.map_kind != "umap" or analysis.space_kind == "umap":
+            raise
+        stopped = view.wait_for(pending)
+        if not stopped and view.umap_on_screen == analysis.preparation.key:
+            raise  # one UMAP gives way to the next with no PCA in between
+    if stopped:
+        return maps.draw(analysis, "pca"), messages.retry_note(f"Showing PCA in place of UMAP. {stopped}")
+    return maps.draw(analysis, "pca"), messages.note(Note("Showing PCA for now. UMAP is on its way."))
+
+
+def headline(view: View, analysis: Analysis) -> html.P:
+    fit = analysis.fit
+    parts: list[Any] = [
+        html.Strong(counted(fit.clusters, "cluster")),
+        f" · {percent(fit.noise / len(fit.labels))} noise",
+    ]
+    if fit.clusters > 1:
+        values = view.soon(lambda: analysis.silhouettes)
+        parts.append(f" · silhouette {'…' if values is None else score(scores.mean(values))}")
+        parts.append(html.Span(" (noise left out)" if fit.noise else "", className="aside"))
+    return html.P(parts, className="headline")
+
+
+def source_line(analysis: Analysis, shown: Map) -> str:
+    (used, dims), rows = analysis.space.x.shape, len(analysis.table.frame)
+    where = {
+        "features": f"in {counted(dims, 'dimension')}",
+        "pca": f"in {counted(dims, 'principal component')} of {counted(analysis.prepared.x.shape[1], 'dimension')}",
+        "umap": f"on the {dims}-D UMAP embedding",
+    }[analysis.space_kind]
+    drawn = shown.drawn_with
+    if shown.kind == "columns" and analysis.prepared.x.shape[1] > shown.points.shape[1]:
+        drawn = f"drawn on the first {shown.points.shape[1]} columns"
+    count = counted(rows, "row") if used == rows else f"{used:,} of {rows:,} rows"
+    return f"Clustered {where}, {drawn} · {analysis.method.title} on {count}"
+
+
+def panel(decorate: Callable[[View, Map], Overlay] = lambda view, shown: Overlay()) -> Panel:
+    def draw(view: View) -> Content:
+        analysis = view.analysis
+        view.soon(lambda: analysis.fit)  # started beside the map's own job, not after it
+        shown, interim = current(view)
+        overlay = decorate(view, shown)
+        paint = (
+            overlay.colouring
+            if overlay.colouring and analysis["color"] == "cluster"
+            else colouring.chosen(analysis, shown)
+        )
+        if problem := colouring.unusable(analysis):
+            view.errors.append(problem)
+        # A lesson shows failures on purpose, and gives its own advice.
+        advice = analysis.fit.notes if analysis["lesson"] else []
+        warnings = messages.notes(note for note in analysis.notes if note.warning and note not in advice)
+        if shown.kind == "columns" and (analysis.prepared.x.shape[1], analysis.map_dims) == (3, 2):
+            overlay.tools.append(messages.button("Show all three columns", {"map.dims": 3}))
+        if view.selection is not None:
+            overlay.tools.append(
+                messages.action(f"Unselect {counted(len(view.selection), 'row')}", "unselect")
+            )
+        if not analysis["lesson"]:
+            overlay.tools += [
+                messages.button("Are they real?", {"evidence": 1}, data_scroll="panel-evidence"),
+                messages.button(
+                    "Pin to compare",
+                    {"pin": analysis.nested},
+                    data_toast="Pinned. Change anything, then open Compare.",
+                ),
+            ]
+        tools = html.Div(overlay.tools, className="row wrap") if overlay.tools else None
+        caption = [html.Span(source_line(analysis, shown), className="source"), html.Br(), overlay.caption]
+        return Content(
+            [headline(view, analysis), tools, interim, *warnings],
+            scatter(analysis, shown, paint, overlay),
+            messages.hint(*caption),
+        )
+
+    return Panel("map", "", draw, "lead", "fill")

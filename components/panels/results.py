@@ -1,0 +1,106 @@
+"""Panels that sum up any clustering, on Explore and in the report."""
+
+import numpy as np
+import pandas as pd
+from dash import html
+
+from clusterdeck.components.charts.figures import axis, chart, heatmap, plain, ticks
+from clusterdeck.components.page import Content, View
+from clusterdeck.components.panels import map
+from clusterdeck.components.widgets import messages, rows, thumbnails
+from clusterdeck.compute.methods import METHODS
+from clusterdeck.compute.wording import percent, readable, score
+
+LISTED = 12
+CROSSED = 11
+
+
+def sizes(view: View) -> Content | None:
+    analysis, fit = view.analysis, view.analysis.fit
+    counts = [*enumerate(fit.sizes[:LISTED].tolist()), *([(-1, fit.noise)] if fit.noise else [])]
+    largest = max(size for _, size in counts)
+    body = [
+        [
+            rows.chip(analysis, c),
+            rows.bar(c, size, largest),
+            f"{size:,}",
+            percent(size / len(fit.labels)),
+        ]
+        for c, size in counts
+    ]
+    more = (
+        messages.hint(f"And {fit.clusters - LISTED:,} smaller clusters.") if fit.clusters > LISTED else None
+    )
+    links = [
+        messages.button("Describe and name them", {}, path="/clusters", data_scroll="panel-cards"),
+        messages.button(f"Tune {analysis.method.title}", {}, path=analysis.method.page),
+    ]
+    return Content(
+        html.Div(links, className="row wrap"),
+        bottom=[rows.table(["Cluster", "Size", "Rows", "Share"], body, "Cluster sizes", "sizes"), more],
+    )
+
+
+def truth(view: View) -> Content | None:
+    analysis = view.analysis
+    if not analysis.roles.truth:
+        return None
+    found, labels = analysis.truth_scores, analysis.fit.labels
+    known = analysis.column(analysis.roles.truth)
+    common = known.value_counts().index[:CROSSED].sort_values()
+    columns = np.where(known.isna(), len(common) + 1, common.get_indexer(known) % (len(common) + 1))
+    counts = pd.crosstab(np.where(labels < 0, CROSSED + 1, np.minimum(labels, CROSSED)), columns)
+    # Each known label stands under the cluster that holds most of it, so that agreement is a diagonal.
+    lead = counts.drop(index=CROSSED + 1, errors="ignore")
+    counts = counts[lead.idxmax().sort_values(kind="stable").index] if len(lead) else counts
+    across = [*(plain(readable(level), 11) for level in common), "Others", "No label"]
+    down = [*(plain(analysis.names.get(c, c), 14) for c in range(CROSSED)), "Others", "Noise"]
+    numbers = {"texttemplate": "%{z}", "textfont": {"size": 10}} if counts.shape[1] <= 12 else {}
+    cells = heatmap(
+        np.where(counts > 0, counts, np.nan),
+        "%{z} rows",
+        zmin=0,
+        zmax=int(counts.iloc[:CROSSED, :CROSSED].max(axis=None)),
+        **numbers,
+    )
+    x = axis(
+        plain(analysis.roles.truth),
+        tickangle=-45 * (len("".join(across[:-2])) > 24),
+        tickfont={"size": 11},
+        **ticks([across[i] for i in counts.columns]),
+    )
+    y = axis("Cluster", autorange="reversed", **ticks([down[i] for i in counts.index]))
+    said: list = [html.Strong(f"ARI {score(found['ari'])}")]
+    if analysis.fit.noise:
+        said.append(
+            html.Span(f" with noise as one group · {score(found['ari_clustered'])} on clustered rows")
+        )
+    return Content(
+        html.P(said),
+        chart([cells], x, y),
+        messages.hint("ARI is 1 for the same grouping and near 0 for chance."),
+    )
+
+
+def notes(view: View) -> Content | None:
+    analysis = view.analysis
+    data = analysis.data_notes
+    ordered = [*data, *(note for note in analysis.notes if note not in data)]
+    shown = messages.notes(note for note in ordered if not note.warning)
+    return Content(bottom=shown) if shown else None
+
+
+def suggestions(view: View) -> Content:
+    analysis = view.analysis
+    found, (shown, _) = analysis.suggestions, map.current(view)
+    tiles = [
+        thumbnails.result(
+            view,
+            shown.points,
+            one.changes,
+            METHODS[one.method].title,
+            lambda other, one=one: [thumbnails.outcome(other.fit), one.reason],
+        )
+        for one in found
+    ]
+    return Content(bottom=html.Div(tiles, className="thumbnails four"))

@@ -1,0 +1,204 @@
+"""Drawing a page for one address. Only the parts that differ from what the browser shows are sent."""
+
+import base64
+import hashlib
+import logging
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from cachetools import TTLCache
+from dash import html
+from pydantic import Base64Bytes, BaseModel, Field
+
+from clusterdeck.components import web
+from clusterdeck.components.export import exports
+from clusterdeck.components.frame import controls, knock_on, lesson, shell
+from clusterdeck.components.page import Content, Page, Panel, Stopped, View, if_ready, to_json
+from clusterdeck.components.widgets import messages
+from clusterdeck.compute.analysis import subsets
+from clusterdeck.compute.analysis.analysis import Analysis
+from clusterdeck.compute.analysis.query import Query
+from clusterdeck.compute.analysis.rereading import Rereading
+from clusterdeck.compute.data import uploads
+from clusterdeck.compute.engine import store
+from clusterdeck.compute.engine.steps import Call, Pending
+from clusterdeck.compute.problem import Changes, Problem
+from clusterdeck.compute.teaching import lessons
+from clusterdeck.compute.wording import listed
+
+
+class Request(BaseModel):
+    """What a browser sends. Like the address itself, none of it is trusted."""
+
+    number: int = 0
+    path: str = "/"
+    search: str = Field("", max_length=200_000)
+    read_as: str = Field(
+        "", max_length=2000
+    )  # an earlier reading of the file, which the settings still refer to
+    frame: str | None = None  # the page whose frame it has
+    have: dict[str, str] = {}  # a hash for each part that it shows
+    selection: Base64Bytes = b""  # one bit for each source row
+    stopped: dict[str, tuple[str, str, str, Changes]] = {}
+    umap: str = ""
+    export: str = ""  # the extension of a file that it is waiting for
+
+
+# A class opens the same few links at once, so finished drawings are kept for a while.
+_recent: TTLCache = TTLCache(
+    60_000_000, 600, getsizeof=lambda drawn: sum(len(text) for _, text in drawn["slots"].values())
+)
+_recent_lock = threading.Lock()
+
+
+def _clear_recent() -> None:
+    with _recent_lock:
+        _recent.clear()
+
+
+store.also_clear.append(_clear_recent)
+
+
+def draw(page: Page, request: Request, submit: Callable[[Call], None]) -> dict[str, Any]:
+    have = request.have if request.frame == page.path else {}
+    analysis = Analysis(Query.parse(request.search).on_page(page.path))
+    reread = if_ready(partial(_reread, analysis, request.read_as)) if request.read_as else None
+    analysis, lost = reread or (analysis, "")
+    # Nothing that differs between visitors may be missing from this key.
+    key: tuple = page.path, analysis.query.pairs, request.selection, request.export, *web.own_uploads()
+    # A deleted upload and an edited lesson take effect at once.
+    upload = if_ready(lambda: uploads.find(analysis["data"]))
+    key += (upload, *lessons.stamps(lessons.own_folder()))
+    with _recent_lock:
+        drawn = _recent.get(key)
+    if not drawn:
+        stopped = {job: Stopped(*problem) for job, problem in request.stopped.items()}
+        view = View(analysis, stopped=stopped, umap_on_screen=request.umap, submit=submit)
+        drawn = _draw(page, request, view, have)
+        if not (view.jobs or view.stopped or view.errors or request.export):
+            with _recent_lock, suppress(ValueError):  # raised for one that is too large
+                _recent[key] = drawn
+        if upload and not uploads.find(upload.id):  # deleted during the drawing
+            store.clear_memory()
+    changed = {name: part for name, part in drawn["slots"].items() if have.get(name) != part[0]}
+    return drawn | {"number": request.number, "slots": changed, "lost": lost}
+
+
+def _reread(analysis: Analysis, read_as: str) -> tuple[Analysis, str]:
+    """The analysis with its settings carried over from an earlier reading, and what they lost on the way."""
+    query, lost = Rereading(Analysis(Query.parse(read_as)).table, analysis.table).carry(analysis.query)
+    return Analysis(query), f"What does not fit this reading was cleared: {listed(lost)}." if lost else ""
+
+
+def _draw(page: Page, request: Request, view: View, have: dict[str, str]) -> dict[str, Any]:
+    given = view.analysis
+    analysis = view.analysis = if_ready(lambda: page.narrow(given)) or given
+    # A first candidate could not be narrowed as the final one will be.
+    if analysis is given and analysis.asked_method == "auto" and page.clusters:
+        analysis = view.analysis = _soonest(view)
+    step = lesson.current(analysis, page)
+    highlight = view.selection = if_ready(lambda: page.highlight(analysis))
+    if highlight is None and request.selection:
+        view.selection = if_ready(lambda: subsets.from_bits(request.selection, len(analysis.table.frame)))
+
+    slots: dict[str, Any] = {}
+    for panel in page.panels:
+        wanted = not step or step.shows(panel.name)
+        slots |= _panel(panel if wanted else replace(panel, draw=lambda view: None), view, have)
+    errors = {problem.setting: problem for problem in view.errors if problem.setting} | analysis.query.errors
+    settings, values = controls.slots(
+        page, step.controls if step else page.controls(analysis), analysis, errors
+    )
+    slots["lesson"] = {"children": lesson.bar(view, page)}
+    slots |= settings | shell.slots(
+        view, [problem for key, problem in analysis.query.errors.items() if key not in values]
+    )
+
+    texts = {name: to_json(props) for name, props in slots.items()}
+    return {
+        "frame": page.path,
+        "title": " · ".join(
+            filter(None, [page.title, if_ready(lambda: analysis.source.title), "Clusterdeck"])
+        ),
+        "search": str(given.query),
+        "read": if_ready(lambda: analysis.table) is not None,
+        "pinned": str(if_ready(lambda: analysis.pinned) or analysis.query),
+        "slots": {name: (hashlib.sha1(text.encode()).hexdigest()[:12], text) for name, text in texts.items()},
+        "values": values,
+        "kept": if_ready(lambda: knock_on.kept(analysis)) or {},
+        "suggested": if_ready(lambda: _suggested(analysis)),
+        "method": if_ready(lambda: _carried(analysis, page)),
+        "highlight": None if highlight is None else base64.b64encode(subsets.to_bits(highlight)).decode(),
+        "stopped": [job for job in view.stopped if job in view.asked],  # an export is always tried afresh
+        "export": _export(view, request.export) if request.export else None,
+        "jobs": view.jobs,
+    }
+
+
+def _soonest(view: View) -> Analysis:
+    """The best suggestion or, while the ranking is on its way, the first candidate."""
+    provisional = replace(view.analysis, provisional=True)
+    with suppress(Problem):  # the panels will tell it
+        if (
+            view.soon(lambda: view.analysis.suggestions) is None
+            and view.soon(lambda: provisional.suggestions) is not None
+        ):
+            return provisional
+    return view.analysis
+
+
+def _suggested(analysis: Analysis) -> dict[str, Any] | None:
+    return (
+        {"page": analysis.method.page, "changes": analysis.suggested.changes} if analysis.suggested else None
+    )
+
+
+def _carried(analysis: Analysis, page: Page) -> dict[str, str] | None:
+    """The method on show, if it came with the address and is not the page's own."""
+    own = not page.clusters or page.path == analysis.method.page
+    return None if own else {"name": analysis.asked_method, "title": analysis.method.title}
+
+
+def _export(view: View, extension: str) -> dict[str, str] | None:
+    """Where to fetch the file or why not, or None while it is being written."""
+    try:
+        name, _ = exports.download(replace(view.analysis, provisional=False), extension)
+    except Pending as pending:
+        stopped = view.wait_for(pending)
+        return {"failed": str(stopped)} if stopped else None
+    except Problem as problem:
+        return {"failed": str(problem)}
+    return {"name": name, "path": f"api/export/{extension[1:]}", "search": str(view.analysis.query)}
+
+
+def _panel(panel: Panel, view: View, have: dict[str, str]) -> dict[str, Any]:
+    """The one error boundary: a panel waits or fails alone."""
+    problem: Problem | None = None
+    content = None
+    try:
+        content = panel.draw(view)
+    except Pending as pending:
+        problem = view.wait_for(pending)
+        if not problem:  # the old picture stays, dimmed
+            state = "waiting" if have.get(shell.slot(panel, "top")) else "fresh"
+            return {shell.slot(panel): {"className": shell.panel_class(panel, state)}}
+    except Problem as raised:
+        problem = raised
+    except Exception:
+        logging.exception("The panel %s failed on %s", panel.name, view.analysis.query.values.keys())
+        problem = Stopped("This panel could not be drawn.", "The server's log has the details.")
+    if problem and str(problem) not in map(str, view.errors):  # one cause is told once
+        view.errors.append(problem)
+        content = Content(html.Div(messages.failure(problem, retry=isinstance(problem, Stopped))))
+    state = "gone" if content is None else "ready" if content.figure else "bare"
+    content = content or Content()
+    slots: dict[str, Any] = {
+        shell.slot(panel): {"className": shell.panel_class(panel, state)},
+        shell.slot(panel, "top"): {"children": content.top},
+        shell.slot(panel, "bottom"): {"children": content.bottom},
+    }
+    return slots | ({f"graph:{panel.name}": content.figure} if panel.plot else {})

@@ -1,0 +1,89 @@
+"""Requests that are no Dash callbacks: health, uploads and the hovered row."""
+
+import io
+from contextlib import suppress
+from typing import Any
+from urllib.parse import urlsplit
+
+import segno
+from flask import Blueprint, Response, abort, request, send_file
+
+from clusterdeck.components import web
+from clusterdeck.components.export import exports
+from clusterdeck.components.server import reach
+from clusterdeck.components.widgets import rows
+from clusterdeck.compute.analysis.analysis import Analysis
+from clusterdeck.compute.analysis.query import Query
+from clusterdeck.compute.data import uploads
+from clusterdeck.compute.data.table import MAX_BYTES
+from clusterdeck.compute.engine import config, steps
+from clusterdeck.compute.problem import Problem
+
+api = Blueprint("api", __name__)
+
+
+def asked() -> Analysis:
+    """The settings are the request's body, since they can be too long for an address."""
+    return Analysis(Query.parse(request.get_data(as_text=True)))
+
+
+@api.errorhandler(Problem)
+def explain(problem: Problem) -> tuple[dict[str, str], int]:
+    return {"message": str(problem)}, 400
+
+
+@api.errorhandler(steps.Pending)
+def not_yet(pending: steps.Pending) -> tuple[dict[str, str], int]:
+    return {"message": "This result is still being computed."}, 202
+
+
+@api.get("/healthz")
+def health() -> str:
+    return "ok"
+
+
+@api.put("/api/uploads")
+def upload() -> dict[str, str]:
+    if not config.current().takes_uploads:
+        raise Problem("Uploads are switched off on this server.")
+    request.max_content_length = 2 * MAX_BYTES  # uploads have a limit of their own
+    name = request.args.get("name", "table.csv")
+    uploads.check_size(size := request.content_length or 0)
+    return {"id": uploads.save(request.stream, name, web.visitor(), size).id}
+
+
+@api.delete("/api/uploads/<id>")
+def delete(id: str) -> dict[str, str]:
+    found = uploads.find(id) or abort(404)
+    if found not in web.own_uploads():
+        raise Problem("Only the browser that uploaded a file can delete it.")
+    uploads.delete(found)
+    return {}
+
+
+@api.post("/api/rows/<int:row>")
+def hovered(row: int) -> dict[str, Any]:
+    with steps.quick(0):
+        return rows.card(asked(), row) or abort(404)
+
+
+@api.post("/api/export/<extension>")
+def export(extension: str) -> Response:
+    with steps.quick(0):
+        name, contents = exports.download(asked(), f".{extension}")
+    return send_file(io.BytesIO(contents), "application/octet-stream", as_attachment=True, download_name=name)
+
+
+@api.post("/api/share")
+def share() -> dict[str, Any]:
+    """The link for others to open, its QR code, and what the sharer should know."""
+    link, notes = reach.for_others(urlsplit(request.get_data(as_text=True)))
+    query = Query.parse(link.query or link.fragment).changed(
+        {"present": None}
+    )  # phones need no projector mode
+    if uploads.ID.fullmatch(query.values.get("data", "")):
+        notes.append("Anyone who has this link can see and download the rows.")
+    text, code = link._replace(**{"fragment" if link.fragment else "query": str(query)}).geturl(), None
+    with suppress(segno.DataOverflowError):
+        code = segno.make(text, error="l", micro=False).svg_data_uri(light="white", omitsize=True)
+    return {"link": text, "code": code, "notes": notes + ["The link is too long for a QR code."] * (not code)}

@@ -1,0 +1,186 @@
+"""Running the app on granian."""
+
+import functools
+import hashlib
+import http.client
+import ipaddress
+import multiprocessing
+import os
+import re
+import socket
+import sys
+import threading
+import time
+import webbrowser
+from argparse import Namespace
+from collections.abc import Callable
+from contextlib import closing, suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from granian import Granian
+from granian.constants import Interfaces
+from granian.log import LogLevels
+
+from clusterdeck.components import web
+from clusterdeck.compute.engine import config, remote
+from clusterdeck.compute.engine.config import Config
+from clusterdeck.compute.jobs import worker
+from clusterdeck.compute.problem import Problem
+
+OPEN_FILES = 10_240  # the most that every macOS grants
+
+
+class _Interruptible(threading.Event):
+    """On Windows, Ctrl-C goes unseen during a wait that has no time-out."""
+
+    def wait(self, timeout: float | None = None) -> bool:
+        while timeout is None and not self.is_set():
+            super().wait(0.25)
+        return super().wait(timeout)
+
+
+def hosting(options: Namespace) -> Config:
+    """The configuration that the command's options ask for. Raises a Problem if they cannot be had."""
+    address, given = _free_address(options.host, options.port), config.current()
+    shared = options.public or not ipaddress.ip_address(address).is_loopback
+    url, prefix = options.url or given.public_url, options.prefix or ""
+    if url:
+        prefix = _public_path(url, prefix, shared)
+    if not re.fullmatch(r"[\w/-]*", prefix, re.ASCII):
+        raise Problem("A prefix may hold only letters, digits, - _ and /.")
+    return replace(
+        given,
+        shared=shared,
+        listening=web.origin(address, options.port),
+        public_url=url,
+        prefix=f"/{prefix.strip('/')}".rstrip("/"),
+        takes_uploads=not options.no_uploads,
+        upload_days=7 if options.public and given.upload_days is None else given.upload_days,
+    )
+
+
+def serve(
+    create_app: Callable[[], Any], chosen: Config, file: Path | None = None, browser: bool = False
+) -> None:
+    """Serve until Ctrl-C at `chosen.listening`, opening on a copy of `file`."""
+    config.use(chosen)
+    if chosen.redis_url:
+        remote.client()  # fails here, with a message, if the extra is missing
+    listening = urlsplit(chosen.listening)
+    address, port = str(listening.hostname), listening.port or 80
+    search = f"{chosen.prefix}/".lstrip("/") + (f"?data={_adopt(file)}" if file else "")
+    near = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(address, address)
+    threading.Thread(target=_announce, args=(near, port, search, browser), daemon=True).start()
+    _allow_open_files()
+    multiprocessing.set_start_method("spawn", force=True)
+    server = Granian(
+        "clusterdeck",
+        address=address,
+        port=port,
+        interface=Interfaces.WSGI,
+        blocking_threads=12,
+        backpressure=2000,
+        backlog=2048,
+        websockets=False,
+        log_level=LogLevels.error,
+        workers_kill_timeout=2,  # open browser connections must not hold up Ctrl-C
+    )
+    server.main_loop_interrupt = _Interruptible()
+    server.serve(target_loader=functools.partial(_load, create_app, chosen), wrap_loader=False)
+
+
+def _load(create_app: Callable[[], Any], chosen: Config) -> Any:
+    config.use(chosen)
+    worker.end_with_parent()
+    server = create_app().server
+    threading.Thread(target=_tidy, daemon=True).start()
+    return server
+
+
+def _tidy() -> None:
+    from clusterdeck.compute.data import uploads
+    from clusterdeck.compute.engine import store
+
+    while True:
+        for tidy in (uploads.tidy, store.tidy):
+            with suppress(OSError):  # the disk is full, or another web process got there first
+                tidy()
+        time.sleep(600)
+
+
+def _public_path(url: str, prefix: str, shared: bool) -> str:
+    """Check the public address against the other options. Returns the prefix, which may be the address's path."""
+    if not re.fullmatch(r"https?://([\w.-]+|\[[0-9a-fA-F:]+\])(:\d+)?(/[^?#]*)?", url):
+        raise Problem(f"{url} is not a web address.", "Give --url or CLUSTERDECK_URL as https://example.org.")
+    if not shared:
+        raise Problem(
+            f"Nobody could reach Clusterdeck at {url}.", "Add --public behind a proxy, or else --host."
+        )
+    path = urlsplit(url).path.strip("/")
+    if path and prefix and path != prefix.strip("/"):
+        raise Problem(f"The path of {url} is not the prefix, {prefix}.", "Give only one of the two.")
+    return path or prefix
+
+
+def _allow_open_files() -> None:
+    """Each connection is an open file, and macOS starts a process with room for 256. Children inherit this."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        wanted = OPEN_FILES if hard == resource.RLIM_INFINITY else min(OPEN_FILES, hard)
+        if 0 <= soft < wanted:
+            with suppress(ValueError, OSError):  # a stricter system still serves a smaller class
+                resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
+
+
+def _free_address(host: str, port: int) -> str:
+    """granian would share a busy port with its owner, so try it first."""
+    if not 0 < port < 65536:
+        raise Problem(f"There is no port {port}.", "Choose one from 1 to 65535.")
+    try:
+        family, _, _, _, address = socket.getaddrinfo(
+            host, port, socket.AF_INET6 if ":" in host else socket.AF_INET
+        )[0]
+        socket.create_server((str(address[0]), port), family=family).close()
+    except OSError as error:
+        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else error.args[-1]
+        raise Problem(
+            f"Cannot listen on {host}:{port}: {cause}.", "Choose another --port or --host."
+        ) from error
+    return str(address[0])
+
+
+def _adopt(file: Path) -> str:
+    """Store a file as an upload, once, so that its links keep working."""
+    from clusterdeck.compute.data import uploads
+
+    try:
+        size = file.stat().st_size
+        uploads.check_size(size)
+        with file.open("rb") as stream:
+            digest = hashlib.file_digest(stream, "sha256").hexdigest()
+            stream.seek(0)
+            same = (u for u in uploads.owned_by("") if (u.digest, u.filename) == (digest, file.name))
+            return (next(same, None) or uploads.save(stream, file.name, "", size)).id
+    except OSError as error:
+        raise Problem(f"Cannot read {file}: {error.strerror}.", "Check the path.") from error
+
+
+def _announce(address: str, port: int, search: str, browser: bool) -> None:
+    while True:
+        with (
+            suppress(OSError, http.client.HTTPException),
+            closing(http.client.HTTPConnection(address, port)) as link,
+        ):
+            link.request("GET", "/healthz")
+            if link.getresponse().status == 200:
+                break
+        time.sleep(0.1)
+    url = f"{web.origin(address, port)}/{search}"
+    print(f"Clusterdeck is at {url} (Ctrl-C stops it)", flush=True)
+    if browser:
+        webbrowser.open(url)

@@ -1,0 +1,60 @@
+"""Computing ahead whatever the examples, the lessons and given links will ask for."""
+
+from collections.abc import Callable, Sequence
+from urllib.parse import urlsplit
+
+from clusterdeck.components.frame import lesson
+from clusterdeck.components.page import Page, View
+from clusterdeck.compute.analysis.analysis import Analysis
+from clusterdeck.compute.analysis.query import Query
+from clusterdeck.compute.data.builtin import BUILTINS
+from clusterdeck.compute.engine import steps
+from clusterdeck.compute.jobs import precompile
+from clusterdeck.compute.problem import Problem
+from clusterdeck.compute.teaching import lessons
+
+
+def _visit(pages: Sequence[Page], link: str) -> None:
+    parts = urlsplit(link)
+    # A link may carry a host's path prefix, so its last part names the page.
+    page = next(
+        (page for page in pages if page.path == "/" + parts.path.rstrip("/").rpartition("/")[2]), pages[0]
+    )
+    view = View(page.narrow(Analysis(Query.of_link(link))))
+    for problem in view.analysis.query.errors.values():
+        raise problem
+    step = lesson.current(view.analysis, page)
+    for panel in page.panels if page.path != "/data" else ():
+        if not step or step.shows(panel.name):
+            panel.draw(view)
+    if step:
+        step.filled()
+
+
+def warm(pages: Sequence[Page], links: list[str], report: Callable[[str], None]) -> None:
+    """Goes on past a mistake, and raises all of them at the end."""
+    wanted, mistakes = {f"Link {number}": [link] for number, link in enumerate(links, 1)}, []
+    for name, found in lessons.all_lessons().items():
+        if isinstance(found, Problem):
+            mistakes.append(str(found))
+        elif problem := lesson.mistake(name, found, pages):
+            mistakes.append(str(problem))
+        else:
+            for number in range(1, len(found.steps) + 1):
+                wanted[f"{name}, step {number}"] = [
+                    lesson.address(name, found, number, shown) for shown in (False, True)
+                ]
+    wanted |= {name: [f"/?data={name}"] for name in BUILTINS}
+    wanted["digits"] = [page.path for page in pages if page.listed]
+    report("Compiling (slow only on the first run)")
+    precompile.warm("fit")
+    for title, addresses in wanted.items():
+        report(title)
+        try:
+            with steps.storing():
+                for address in addresses:
+                    _visit(pages, address)
+        except Problem as problem:
+            mistakes.append(f"{title}: {problem}")
+    if mistakes:
+        raise Problem("\n".join(mistakes))

@@ -1,0 +1,1 @@
+"""Small pieces of a page: buttons, messages, tables and thumbnails."""

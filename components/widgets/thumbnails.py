@@ -1,0 +1,79 @@
+"""Small maps. They are images, so any number can stand on a page and each shows every row."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+from dash import html
+from PIL import Image
+
+from clusterdeck.components.charts.figures import NOISE, PALETTE
+from clusterdeck.components.page import View
+from clusterdeck.components.widgets import messages
+from clusterdeck.components.widgets.rows import data_uri
+from clusterdeck.compute.problem import Problem
+from clusterdeck.compute.scoring import scores
+from clusterdeck.compute.scoring.fit import Fit
+from clusterdeck.compute.wording import counted, percent
+
+WIDTH, HEIGHT = 420, 280
+_COLOURS = bytes(3) + b"".join(bytes.fromhex(colour[1:]) for colour in (NOISE, *PALETTE))
+
+
+def image(points: np.ndarray, labels: np.ndarray, span: np.ndarray | None = None) -> html.Img:
+    """`span` holds points whose extent the image covers, where several images share one."""
+    radius = float(np.interp(np.log10(len(points)), [1, 2.3, 3.3, 4.3], [9, 4.5, 2.3, 1]))
+    span = (points if span is None else span)[:, :2]
+    low, high, size = span.min(axis=0), span.max(axis=0), np.array([WIDTH, HEIGHT])
+    per_pixel = ((high - low) / (size - 24)).max() or 1
+    pixels = np.clip(
+        (points[:, :2] - (low + high) / 2) / per_pixel * [1, -1] + size / 2, 10, size - 11
+    ).astype(int)
+    canvas, positions = np.zeros(HEIGHT * WIDTH, np.uint8), pixels[:, 1] * WIDTH + pixels[:, 0]
+    dy, dx = np.mgrid[-9:10, -9:10]
+    for chosen, reach in ((labels < 0, radius * 0.6), (labels >= 0, radius)):
+        disc = (dy * WIDTH + dx)[dx**2 + dy**2 <= reach**2]
+        shades = np.where(labels[chosen] < 0, 1, labels[chosen] % len(PALETTE) + 2)
+        canvas[(positions[chosen, None] + disc).ravel()] = np.repeat(shades, len(disc))
+    picture = Image.fromarray(canvas.reshape(HEIGHT, WIDTH))
+    picture.putpalette(_COLOURS)
+    return html.Img(src=data_uri(picture, transparency=0, compress_level=2, bits=4), alt="")
+
+
+def blank(text: str = "Computing…") -> html.Span:
+    return html.Span(text, className="blank")
+
+
+def awaited(view: View) -> html.Span:
+    return blank("Stopped" if view.stopped else "Computing…")
+
+
+def outcome(fit: Fit) -> str:
+    noise = f" · {percent(fit.noise / len(fit.labels))} noise" if fit.noise else ""
+    return counted(fit.clusters, "cluster") + noise
+
+
+def tile(
+    picture: Any, title: str, lines: list[str], changes: Mapping[str, Any], current: bool
+) -> html.Button:
+    content = [picture, html.Strong(title), *(html.Span(line, className="aside") for line in lines)]
+    return messages.button(content, changes, "thumbnail", aria_pressed=str(current).lower())
+
+
+def result(
+    view: View,
+    points: np.ndarray,
+    changes: dict[str, Any],
+    title: str,
+    lines: Callable[..., list[str]],
+) -> html.Button:
+    """Another clustering of the same rows, in the map's colours."""
+    other, reference = view.analysis.changed(changes), view.analysis.fit
+    try:
+        fit = view.soon(lambda: other.fit)
+    except Problem as problem:
+        return tile(blank(problem.what), title, [], changes, False)
+    if not fit:
+        return tile(awaited(view), title, [], changes, False)
+    picture = image(points, scores.matched(fit.labels, reference.labels))
+    return tile(picture, title, lines(other), changes, other.call.key == view.analysis.call.key)

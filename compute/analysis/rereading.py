@@ -1,0 +1,93 @@
+"""Carrying settings over when a file is read in another way, so that all that still applies is kept."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from clusterdeck.compute.analysis.query import SETTINGS, Query
+from clusterdeck.compute.data import roles
+from clusterdeck.compute.data.table import Table
+from clusterdeck.compute.problem import Changes
+
+IN_THE_TREE = ("branch", "hierarchical.open")
+DISTANCES = ("dbscan.eps", "dbscan.eps_from", "dbscan.eps_to", "hierarchical.height")
+
+
+@dataclass(frozen=True)
+class Rereading:
+    """One file under two readings."""
+
+    old: Table
+    new: Table
+
+    @property
+    def same_table(self) -> bool:
+        return (self.old.how.sheet, self.old.how.transpose) == (self.new.how.sheet, self.new.how.transpose)
+
+    @property
+    def shift(self) -> int:
+        """How far rows have moved down: a header or a skipped title only adds or removes rows at the top."""
+        return len(self.new.frame) - len(self.old.frame)
+
+    def column(self, name: str) -> str | None:
+        """An old column's new name. Another encoding or header renames columns, and leaves them in place."""
+        if name in self.new.columns:
+            return name
+        if name in self.old.columns and self.same_table and len(self.old.columns) == len(self.new.columns):
+            return self.new.frame.columns[self.old.frame.columns.get_loc(name)]
+        return None
+
+    def _code(self, entry: str) -> str | None:
+        name, _, code = entry.rpartition("=")
+        return (column := self.column(name)) and f"{column}={code}"
+
+    def _row(self, row: str) -> str | None:
+        moved = int(row) + self.shift if row.isdecimal() else -1
+        return str(moved) if self.same_table and moved >= 0 else None
+
+    def _name(self, entry: str) -> str | None:
+        rows, _, name = entry.partition(":")
+        moved = ".".join(filter(None, map(self._row, rows.split("."))))
+        return f"{moved}:{name}" if moved else None
+
+    def _colour(self, name: str) -> str | None:
+        column = name.removeprefix("column:")
+        if column not in self.old.columns:
+            return name
+        return (renamed := self.column(column)) and name.removesuffix(column) + renamed
+
+    def _view(self, search: str) -> str | None:
+        return str(self.carry(Query.parse(search))[0]) if self.same_table else None
+
+    def carry(self, query: Query) -> tuple[Query, list[str]]:
+        """The settings of the old reading in terms of the new, and the labels of those that lost something."""
+        same_rows = self.same_table and not self.shift
+        translations: dict[str, Callable[[str], str | None]] = {
+            **dict.fromkeys(("features", "include", "ignore", "log"), self.column),
+            **dict.fromkeys(
+                ("truth", "rowname", "text"),
+                lambda name: self.column(name) if name in self.old.columns else name,
+            ),
+            **dict.fromkeys(DISTANCES, lambda value: value if self.same_table else None),
+            **dict.fromkeys(IN_THE_TREE, lambda value: value if same_rows else None),
+            **dict.fromkeys(("pin", "within"), self._view),
+            "part": lambda part: (
+                part if (same_rows if part.startswith("rows.") else self.same_table) else None
+            ),
+            "missing": self._code,
+            "color": self._colour,
+            "name": self._name,
+            "row": self._row,
+        }
+        changes: Changes = {}
+        lost = []
+        for key in (key for key in query.values if key in translations):
+            given: Iterable[str] = (
+                query.values[key] if SETTINGS[key].kind == "list" else [str(query.values[key])]
+            )
+            before = roles.split(self.old, given) if translations[key] == self.column else list(given)
+            after = [text for text in map(translations[key], before) if text is not None]
+            if after != before:
+                changes[key] = after or None
+            if len(after) < len(before):
+                lost.append(SETTINGS[key].label)
+        return query.changed(changes), lost

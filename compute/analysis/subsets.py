@@ -1,0 +1,45 @@
+"""Sets of rows that travel in a link: a selection, or one cluster of another view."""
+
+import base64
+import zlib
+
+import numpy as np
+
+from clusterdeck.compute.data.sources import Source, table
+from clusterdeck.compute.engine.steps import Call, step
+from clusterdeck.compute.features.preparation import Preparation, prepared
+from clusterdeck.compute.problem import Problem
+from clusterdeck.compute.scoring.fit import Fit
+
+
+def to_bits(rows: np.ndarray) -> bytes:
+    return np.packbits(np.bincount(rows) > 0).tobytes()
+
+
+def pack(rows: np.ndarray) -> str:
+    return "rows." + base64.urlsafe_b64encode(zlib.compress(to_bits(rows), 9)).decode().rstrip("=")
+
+
+def from_bits(bits: bytes, count: int) -> np.ndarray:
+    return np.flatnonzero(np.unpackbits(np.frombuffer(bits, np.uint8))[:count])
+
+
+@step("Picking rows", lambda *_: 0)
+def selected(source: Source, packed: str) -> np.ndarray:
+    count = len(table(source).frame)
+    try:
+        bits = base64.urlsafe_b64decode(packed.removeprefix("rows.") + "==")
+        reader = zlib.decompressobj()
+        bits = reader.decompress(bits, count // 8 + 2)
+    except (ValueError, zlib.error):
+        reader = None
+    if not (reader and reader.eof):
+        raise Problem(
+            "The selection in this link is damaged.", "Ask for the whole link.", "part", {"part": None}
+        )
+    return from_bits(bits, count)
+
+
+@step("Picking rows", lambda *_: 0)
+def members(prep: Preparation, fit: Call[Fit], cluster: int) -> np.ndarray:
+    return prepared(prep).rows[fit.get().labels == cluster]

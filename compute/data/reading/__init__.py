@@ -1,0 +1,86 @@
+"""From a user's file to a typed table. Every failure is a Problem that names its cause."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+
+from clusterdeck.compute.data.reading.arrays import read_npy, read_parquet
+from clusterdeck.compute.data.reading.columns import type_table
+from clusterdeck.compute.data.reading.decoding import unpack
+from clusterdeck.compute.data.reading.delimited import OTHER_FORMAT, read_delimited
+from clusterdeck.compute.data.reading.limits import check_bytes, check_shape
+from clusterdeck.compute.data.reading.previews import previews
+from clusterdeck.compute.data.reading.raw import Raw, named, transposed
+from clusterdeck.compute.data.reading.workbook import read_workbook, sheet_names
+from clusterdeck.compute.data.table import ReadOptions, Table
+from clusterdeck.compute.problem import Problem
+
+__all__ = ["encodings", "format_of", "read_cells", "read_table", "sheets", "table_from_frame"]
+
+# A file's first bytes are more reliable than its name: many an ".xls" is tab-separated text.
+SIGNATURES = {
+    b"PAR1\x15": "parquet",
+    b"\x93NUMPY": "npy",
+    b"PK\x03\x04": "workbook",
+    b"\xd0\xcf\x11\xe0": "workbook",
+}
+EXTENSIONS = {".parquet": "parquet", ".npy": "npy"}
+READERS = {"parquet": read_parquet, "npy": read_npy, "workbook": read_workbook, "text": read_delimited}
+
+
+def read_table(path: Path, filename: str, options: ReadOptions) -> Table:
+    """Read, type and give default roles. `filename` is the user's name for the file at `path`."""
+    return type_table(_read(path, filename, options))
+
+
+def read_cells(path: Path, filename: str, options: ReadOptions) -> pd.DataFrame:
+    """The rows and columns of `read_table`, with their cells as the file has them."""
+    return _read(path, filename, options).cells
+
+
+def table_from_frame(frame: pd.DataFrame) -> Table:
+    """Type a frame that is already in memory. Its index is ignored."""
+    return type_table(named(Raw(frame, ReadOptions(), header=list(frame.columns))))
+
+
+def encodings(path: Path) -> dict[str, str]:
+    """Values for `read.encoding`, each with a label such as "Western: Müller". Empty unless the file is text."""
+    with suppress(Problem):
+        if format_of(path, path.name) == "text" and not OTHER_FORMAT.match((data := unpack(path))[:1000]):
+            return previews(data)
+    return {}
+
+
+def sheets(path: Path, filename: str) -> tuple[str, ...]:
+    """The names of a workbook's sheets. Empty for other formats, and for a file that cannot be opened."""
+    with suppress(Problem):
+        if format_of(path, filename) == "workbook":
+            return sheet_names(path)
+    return ()
+
+
+def format_of(path: Path, filename: str) -> str:
+    try:
+        check_bytes(path.stat().st_size)
+        with path.open("rb") as file:
+            start = file.read(8)
+    except OSError as error:
+        raise Problem(f"{filename} could not be opened.", "Check that it is still there.") from error
+    if not start:
+        raise Problem("The file is empty.", "Choose a file that holds a table.")
+    by_name = EXTENSIONS.get(Path(filename).suffix.lower(), "text")
+    return next((kind for mark, kind in SIGNATURES.items() if start.startswith(mark)), by_name)
+
+
+def _read(path: Path, filename: str, options: ReadOptions) -> Raw:
+    source = READERS[format_of(path, filename)](path, options)
+    if options.transpose and not source.cells.empty:
+        source = transposed(source)
+    if source.cells.empty:
+        raise Problem("The table has no rows of data.", "Choose a file that holds a table.")
+    check_shape(*source.cells.shape)
+    return named(replace(source, how=replace(source.how, transpose=options.transpose)))

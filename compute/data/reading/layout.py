@@ -1,0 +1,210 @@
+"""Where the table is in a grid of cells: titles above, a header or none, notes below, empty lines."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+from statistics import multimode
+
+import numpy as np
+import pandas as pd
+
+from clusterdeck.compute.data.reading.numbers import GAPS, is_gap, is_number
+from clusterdeck.compute.data.reading.raw import Raw, as_text
+from clusterdeck.compute.data.reading.wording import examples
+from clusterdeck.compute.problem import Problem
+from clusterdeck.compute.wording import counted
+
+HEAD_ROWS = 100
+HEAD_COLUMNS = 200
+NOTE = re.compile(r"[#*©]|```|(sources?|notes?)\b|\w[\w ]*:", re.IGNORECASE)
+# What a row of units holds under a column of names or dates.
+NO_UNIT = re.compile(r"[(\[].*[)\]]|units?:?|text|([dmyh]{2,4}\W?){2,}", re.IGNORECASE)
+TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt):?", re.IGNORECASE)
+
+
+def filled(row: list[str]) -> list[str]:
+    return [cell for cell in row if cell.strip()]
+
+
+def is_word(cell: str) -> bool:
+    return not is_gap(cell) and not is_number(cell)
+
+
+def is_footnote(row: list[str]) -> bool:
+    """Whether the row reads as a sentence, perhaps split at its commas. A number in one follows a space."""
+    cells = filled(row)
+    if not cells or not is_word(cells[0]) or any(is_number(cell) and cell[0] != " " for cell in cells):
+        return False
+    return bool(re.search(r"\S \S|^(?:[#*]|```|\w+:,)", ",".join(cells)))
+
+
+def find_start(head: list[list[str]], skip: int | None) -> tuple[int, list[str]]:
+    """How many rows lie above the table, and a note on those that held anything."""
+    if skip is None:
+        skip = _count_titles(head)
+    if skip < 0 or len(head) <= skip < HEAD_ROWS:
+        raise Problem(f"Skipping {counted(skip, 'row')} leaves no table.", "Skip fewer rows.", "read.skip")
+    titles = [" ".join(filled(row)) for row in head[:skip] if filled(row)]
+    return skip, [f"Skipped {counted(skip, 'row')} above the table: {examples(titles)}."] if titles else []
+
+
+def _count_titles(head: list[list[str]]) -> int:
+    rows = [(i, row, filled(row)) for i, row in enumerate(head) if any(map(str.strip, row))]
+    if not rows:
+        return 0
+    width = max(multimode(len(row) for _, row, _ in rows[len(rows) // 2 :]))
+    full = max(len(cells) for _, row, cells in rows if len(row) == width)
+    sparse = True  # so far, rows too short to be part of the table
+    start = None
+    for place, (i, row, cells) in enumerate(rows):
+        words = all(map(is_word, cells[:HEAD_COLUMNS]))
+        if " ".join(cells[:2]).startswith(("# ", "sep=")) and len(cells) != full:
+            continue
+        if len(cells) >= full or (len(cells) == full - 1 and not row[0].strip() and (words or full > 2)):
+            below = rows[place + 1][2][:HEAD_COLUMNS] if place + 1 < len(rows) else []
+            # Whatever stands above a full row of words over numbers is a title.
+            return i if start is None or (words and any(map(is_number, below))) else start
+        sparse = sparse and 2 * len(cells) <= full and is_word(cells[0])
+        if not sparse and start is None:
+            start = i
+    return start or 0
+
+
+def tidy(source: Raw) -> Raw:
+    """Take the header, the footer and what is empty out of a grid whose titles are gone."""
+    grid, notes = source.cells, list(source.notes)
+    blank = _blank_rows(grid)
+    if blank.all():
+        return replace(source, cells=pd.DataFrame())
+    end = _find_end(grid, blank)
+    if below := [_opening(row) for row in _texts(grid.iloc[end:]) if filled(row)]:
+        notes.append(
+            f"Skipped {counted(len(below), 'row')} of totals or notes below the table: {examples(below)}."
+        )
+    if empty := int(blank[:end].sum()):
+        notes.append(f"Skipped {counted(empty, 'empty row')}.")
+    grid = grid.iloc[:end][~blank[:end]] if empty else grid.iloc[:end]
+    top = _texts(grid.iloc[:1])[0]
+    unused = [i for i, cell in enumerate(top) if not cell.strip() and _blank(grid.iloc[:, i]).all()]
+    if unused:
+        notes.append(f"Skipped {counted(len(unused), 'empty column')} with no name.")
+        grid = grid.drop(columns=grid.columns[unused])
+    head = _texts(grid.iloc[:HEAD_ROWS, :HEAD_COLUMNS])
+    header = source.how.header
+    if header is None:
+        header = _has_header(head)
+        if not header:
+            notes.append("The first row looks like data, so the columns were numbered.")
+    units = header and _has_units(head)
+    if units:
+        notes.append(f"Skipped a row of units or subheadings below the header: {examples(filled(head[1]))}.")
+    return replace(
+        source,
+        cells=grid.iloc[header + units :],
+        header=_texts(grid.iloc[:1])[0] if header else None,
+        how=replace(source.how, header=header),
+        notes=notes,
+        units=units,
+    )
+
+
+def _opening(row: list[str]) -> str:
+    return ",".join(filled(row)) if is_footnote(row) else filled(row)[0]
+
+
+def _texts(grid: pd.DataFrame) -> list[list[str]]:
+    return [list(map(as_text, row)) for row in grid.to_numpy()] if len(grid) else []
+
+
+def _blank(column: pd.Series) -> np.ndarray:
+    return (column.astype("str").str.strip() == "").to_numpy()
+
+
+def _blank_rows(grid: pd.DataFrame) -> np.ndarray:
+    blank = np.ones(len(grid), dtype=bool)
+    for _, column in grid.items():
+        blank[blank] = _blank(column[blank])
+        if not blank.any():
+            break
+    return blank
+
+
+def _find_end(grid: pd.DataFrame, blank: np.ndarray) -> int:
+    """The position after the last row of data."""
+    positions = np.flatnonzero(~blank)[-HEAD_ROWS:]
+    rows = _texts(grid.iloc[positions, :HEAD_COLUMNS])
+    end = len(rows)
+    if any(len(filled(row)) > 1 for row in rows):
+        numeric = _numeric_columns([row for row in rows if not is_footnote(row)])
+        while end > 2 and is_footnote(last := rows[end - 1]):
+            if len(filled(last)) > 1 and not any(is_word(last[i]) for i in numeric):
+                break
+            end -= 1
+        # Such a row is data, unless it is set apart, opens as only a note does, or opens where a number belongs.
+        marks_tell = not any(NOTE.match(row[0]) for row in rows[1:end])
+        while end < len(rows) and not (
+            blank[positions[end] - 1]
+            or (marks_tell and NOTE.match(filled(rows[end])[0]))
+            or (0 in numeric and filled(rows[end]) == rows[end][:1])
+        ):
+            end += 1
+        if end > 3 and TOTAL.fullmatch("".join(filled(rows[end - 1])[:1]).strip()):
+            end -= 1
+    return int(positions[end - 1]) + 1
+
+
+def _numeric_columns(rows: list[list[str]]) -> list[int]:
+    samples = ([cell for cell in column if not is_gap(cell)][:20] for column in zip(*rows, strict=True))
+    return [i for i, cells in enumerate(samples) if 2 * sum(map(is_number, cells)) > len(cells)]
+
+
+def _has_units(rows: list[list[str]]) -> bool:
+    """Whether the second row has words or dashes, and no number, where the rest have numbers."""
+    if len(rows) < 4 or any(map(is_number, rows[1])):
+        return False
+    row, numeric = [cell.strip() for cell in rows[1]], _numeric_columns(rows[2:])
+    if len({row[i] for i in numeric if is_word(row[i])}) > 1:
+        return True
+    # One mark throughout, such as "pending" or "-", is data if the row has a name or others use it too.
+    used = {other[i].strip() for other in rows[2:] for i in numeric}
+    marks = {row[i] for i in numeric} - used - set(GAPS)
+    others = (cell for i, cell in enumerate(row) if i not in numeric and cell not in marks)
+    return bool(marks) and all(is_gap(cell) or NO_UNIT.fullmatch(cell) for cell in others)
+
+
+def _has_header(rows: list[list[str]]) -> bool:
+    first, *body = rows
+    if not body:
+        return not any(map(is_number, first))
+    columns = [[cell for cell in column if not is_gap(cell)] for column in zip(*body, strict=True)]
+    numeric = _numeric_columns(body)
+    if any(is_word(first[i]) for i in numeric):
+        return True
+    if not first[0].strip() and len(set(columns[0])) == len(body) and all(map(str.strip, first[1:])):
+        return True  # the empty corner above row names
+    if any(first[i] in cells for i, cells in enumerate(columns) if i not in numeric):
+        return False
+    if not numeric:
+        return all(len(cell.split()) < 4 for cell in first) or len(first) > 1
+    if any(is_word(first[i]) and not cells for i, cells in enumerate(columns)):
+        return True
+    values = pd.DataFrame(rows)[numeric].stack().str.replace(",", ".")
+    return _is_axis(pd.to_numeric(values, errors="coerce").to_numpy(float).reshape(len(rows), -1))
+
+
+def _is_axis(values: np.ndarray) -> bool:
+    """Whether the first row counts off years, times or wavelengths in a way that the others do not."""
+    values = np.where(np.isfinite(values), values, np.nan)
+    first, body, steps = values[0], values[1:], np.diff(values)
+    ordered = np.abs(np.sign(steps).sum(axis=1)) == steps.shape[1]
+    if len(first) < 2 or not ordered[0]:
+        return False
+    even = np.asarray(np.isclose(steps, steps[:, :1]).all(axis=1))
+    if (len(first) >= 7 and ordered[1:].mean() < 0.1) or (len(first) >= 5 and even[0] and not even[1:].any()):
+        return True
+    years = (values >= 1800) & (values <= 2100) & (values % 1 == 0)
+    if years[0].all() and years[1:].mean() < 0.2:
+        return True
+    counts = even[0] and (first % 1 == 0).all() and (len(first) > 2 or first.tolist() == [0, 1])
+    return bool(counts and (body % 1 > 0).mean() > 0.9)

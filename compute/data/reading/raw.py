@@ -1,0 +1,86 @@
+"""What every format's reader returns, and the steps they share: transposing and naming."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass, field, replace
+from datetime import timedelta
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from clusterdeck.compute.data.reading.limits import check_shape
+from clusterdeck.compute.data.reading.wording import examples
+from clusterdeck.compute.data.table import ReadOptions
+
+UNNAMED = "column {}"
+
+
+@dataclass
+class Raw:
+    cells: pd.DataFrame  # the rows of data, untouched
+    how: ReadOptions
+    header: list[str] | None = None  # as written, so perhaps blank or repeated
+    notes: list[str] = field(default_factory=list)
+    first_is_name: bool = False
+    units: bool = False
+
+
+def as_text(cell: object) -> str:
+    """A typed cell as a spreadsheet shows it: no .0 on whole numbers, no midnight on dates, hours for days."""
+    if isinstance(cell, str):
+        return cell
+    if cell is None or cell is pd.NA or cell is pd.NaT:
+        return ""
+    if isinstance(cell, bytes):
+        return cell.decode(errors="replace")
+    if isinstance(cell, timedelta):
+        minutes, rest = divmod(abs(cell), timedelta(minutes=1))
+        seconds = f"{rest / timedelta(seconds=1):012.9f}".rstrip("0").removesuffix(".")
+        return f"{'-' * (cell.days < 0)}{minutes // 60}:{minutes % 60:02}:{seconds}"
+    return str(cell).removesuffix(".0").removesuffix(" 00:00:00")
+
+
+def named(source: Raw) -> Raw:
+    """Give the cells a plain index and unique, non-empty column names."""
+    header = source.header or [""] * source.cells.shape[1]
+    wanted = [" ".join(as_text(name).split()) or UNNAMED.format(i) for i, name in enumerate(header, 1)]
+    taken, seen = set(wanted), Counter[str]()
+    names, renamed = [], []
+    for name in wanted:
+        seen[name] += 1
+        if seen[name] > 1:
+            while f"{name} ({seen[name]})" in taken:
+                seen[name] += 1
+            name = f"{name} ({seen[name]})"
+            renamed.append(name)
+        names.append(name)
+    notes = [f"Repeated column names were numbered: {examples(renamed)}."] if renamed else []
+    cells = source.cells.set_axis(names, axis=1).reset_index(drop=True)
+    return replace(source, cells=cells, notes=source.notes + notes)
+
+
+def transposed(source: Raw) -> Raw:
+    """Swap rows and columns. The header becomes a column of row names, and row names the header."""
+    first = source.cells.iloc[:, 0].map(as_text)
+    numbers = pd.to_numeric(first.str.replace(",", "."), errors="coerce")
+    ids = source.header is not None and numbers.is_unique and (numbers % 1 == 0).all()
+    start = int(ids or (numbers.isna() & (first != "")).mean() > 0.5)
+    check_shape(len(first), source.cells.shape[1], transpose=True)
+    cells = _flip(source.cells.iloc[:, start:])
+    header = list(first) if start else [""] * len(first)
+    if source.header is not None:
+        cells.insert(0, "name", pd.array([as_text(name) for name in source.header[start:]], dtype="str"))
+        header.insert(0, (source.header[0] if start else "") or "name")
+    return replace(source, cells=cells, header=header, first_is_name=source.header is not None)
+
+
+def _flip(cells: pd.DataFrame) -> pd.DataFrame:
+    rows, columns = cells.shape
+    if not columns or any(dtype != "str" for dtype in cells.dtypes):
+        return cells.T.infer_objects()
+    # pandas would make a Python object of every string.
+    flat = pa.chunked_array([pa.array(column) for _, column in cells.items()]).combine_chunks()
+    steps = np.arange(columns) * rows
+    return pd.DataFrame({row: pd.array(flat.take(steps + row), dtype="str") for row in range(rows)})

@@ -1,0 +1,156 @@
+"""Which columns to cluster on by default, and why the others are left out."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from clusterdeck.compute.data.reading.raw import UNNAMED
+from clusterdeck.compute.data.reading.summaries import ColumnSummary
+from clusterdeck.compute.data.table import Column, Role
+
+# Matched against a whole name, written as lower-case words with spaces between them.
+LABEL = re.compile(r"(.* )?(labels?|class|species|target|cluster|truth)( (id|name|no|number|code))?")
+GROUPING = re.compile(
+    r"category|group|segment|type|variety|cultivar|diagnosis|outcome|intent|cell ?type|digit"
+)
+ID = re.compile(
+    r"(.* )?(id|uuid|guid|identifier|zip|zipcode|postcode|phone|ssn|isbn|sku|code)"
+    r"|id .*|index|idx|unnamed \d+"
+    r"|(customer|client|user|order|product|item|patient|sample|row|record|account|employee|student)id"
+)
+NUMBERING = re.compile(r"(.* )?(number|num|no|nr|key|row|serial)|")
+ROW_NAME = re.compile(r"(.* )?(name|title)")
+MEASURE = re.compile(
+    r"[xyzt] ?\d*|(.* )?(age|price|time|size|weight|height|length|score|count|amount|income)( .*)?"
+)
+CALENDAR = re.compile(r"year|yr|jahr|année|annee|año|ano|anno")
+DATE = re.compile(r"(.* )?(date|datetime|timestamp)( .*)?|.* at")
+FREE_TEXT = 3.5  # words in an average cell
+
+IS_ID = "it looks like an id"
+IS_NAME = "it names the rows"
+IS_LABEL = "it looks like known labels"
+IS_MIXED = "it mixes numbers and words"
+IS_TEXT = "it is free text"
+IS_CATEGORY = "it holds categories, which describe the clusters unless you choose them"
+
+
+def assign_roles(
+    summaries: list[ColumnSummary], frame: pd.DataFrame, known: dict[str, str]
+) -> dict[str, Column]:
+    """`known` holds the reasons that reading has already found."""
+    by_name = {one.column.name: one for one in summaries}
+    words = {name: _words(name) for name in by_name}
+    reasons = {name: _reason(one, words[name]) for name, one in by_name.items()}
+    reasons |= {name: reason for name, reason in known.items() if reasons[name] != IS_LABEL}
+
+    # The remaining guesses rest on the values alone, so they never take the last feature.
+    numbers = [name for name, reason in reasons.items() if not reason]
+    for name in numbers.copy():
+        if not MEASURE.fullmatch(words[name]) and _counts_rows(by_name[name], frame, len(numbers) - 1):
+            reasons[name] = IS_ID
+            numbers.remove(name)
+    last = summaries[-1].column.name
+    others = [by_name[name] for name in numbers if name != last]
+    if reasons[last] in ("", IS_CATEGORY) and _is_unnamed_label(summaries[-1], frame, others):
+        reasons[last] = IS_LABEL
+
+    def having(*wanted: str) -> list[ColumnSummary]:
+        return [by_name[name] for name, reason in reasons.items() if reason in wanted]
+
+    roles: dict[str, Role] = {one.column.name: "feature" for one in having("") or having(IS_CATEGORY)}
+    if not roles and (texts := having(IS_TEXT) or having(IS_NAME)):
+        roles[max(texts, key=lambda one: one.words).column.name] = "text"
+    if labels := having(IS_LABEL):
+        roles[min(labels, key=lambda one: not LABEL.fullmatch(words[one.column.name])).column.name] = "truth"
+    names = [one for one in having(IS_NAME) + having(IS_ID) if one.column.name not in roles]
+    if name_of_rows := next((one for one in names if one.column.distinct >= 0.9 * len(frame)), None):
+        roles[name_of_rows.column.name] = "name"
+
+    def with_role(name: str) -> Column:
+        role = roles.get(name, "describe")
+        return replace(
+            by_name[name].column, role=role, reason="" if role in ("feature", "text") else reasons[name]
+        )
+
+    return {name: with_role(name) for name in by_name}
+
+
+def _words(name: str) -> str:
+    """CustomerID and customer_id both become "customer id"."""
+    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))).lower()
+
+
+def _reason(one: ColumnSummary, words: str) -> str:
+    """Why the column, taken by itself, is no feature; empty if it is one."""
+    column = one.column
+    if column.kind == "empty":
+        return "it is empty"
+    if column.distinct == 1 and one.count + column.gaps > 1:
+        return "it has only one value"
+    if column.kind == "date":
+        return "it holds dates or times"
+    repeats = not one.unique and column.distinct <= max(10, one.count / 2)
+    if (
+        repeats
+        and (LABEL.fullmatch(words) or GROUPING.fullmatch(words))
+        and (one.whole or column.kind != "number")
+    ):
+        return IS_LABEL
+    if column.kind == "number":
+        return _number_reason(one, words)
+    if ID.fullmatch(words) and (column.kind == "text" or words.endswith("id")):
+        return IS_ID
+    if column.kind == "category":
+        return IS_CATEGORY
+    if one.words >= FREE_TEXT and not ROW_NAME.fullmatch(words):
+        return IS_TEXT
+    return IS_NAME
+
+
+def _number_reason(one: ColumnSummary, words: str) -> str:
+    if words in ("target", "label", "class"):
+        return "it looks like an outcome to predict"
+    if DATE.fullmatch(words) and one.low > 20_000:  # as 20240131, or in days or seconds since an epoch
+        return "it holds dates or times"
+    if not one.whole:
+        return ""
+    if one.low >= 1000 and one.high <= 2200 and CALENDAR.fullmatch(words):
+        return "it is a calendar year, not a measurement"
+    varied = one.unique if " " not in words else one.column.distinct > max(20, one.count / 3)
+    return IS_ID if ID.fullmatch(words) or (NUMBERING.fullmatch(words) and varied) else ""
+
+
+def _counts_rows(one: ColumnSummary, frame: pd.DataFrame, others: int) -> bool:
+    """Running numbers in any order, perhaps with some rows deleted since."""
+    if not (one.whole and one.unique and others) or one.column.gaps:
+        return False
+    span = one.high - one.low + 1
+    if span == one.count:
+        unnamed = one.column.name == UNNAMED.format(1)
+        return one.count >= 50 or (others > 1 and one.count >= (3 if unnamed else 5 if one.low <= 1 else 20))
+    # Measurements drawn from so narrow a range would repeat.
+    return (
+        one.count >= 30 and span <= one.count**2 / 30 and others > 1 and one.column.name == frame.columns[0]
+    )
+
+
+def _is_unnamed_label(one: ColumnSummary, frame: pd.DataFrame, others: list[ColumnSummary]) -> bool:
+    """Benchmark files put the class last, with no name or as y, and mostly in blocks."""
+    name, distinct = one.column.name, one.column.distinct
+    if (
+        name not in (UNNAMED.format(frame.shape[1]), "y")
+        or len(others) < 2
+        or distinct > min(100, one.count / 3)
+    ):
+        return False
+    if one.column.kind == "category":
+        return True
+    if not one.whole or one.high - one.low > 2 * distinct:
+        return False
+    in_blocks = np.count_nonzero(np.diff(frame[name].dropna())) == distinct - 1
+    return bool(in_blocks or (distinct <= 10 and not any(other.whole for other in others)))

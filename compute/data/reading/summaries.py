@@ -1,0 +1,119 @@
+"""What one column's values are like, whatever its name and its neighbours."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from clusterdeck.compute.data.table import Column, Kind
+
+BINS = 12
+SAMPLE = 1000
+MISSING_CODES = {sign * (10**digits - 1) for sign in (-1, 1) for digits in range(2, 10)} | {
+    -9,
+    -1,
+    -999.9,
+    -999.25,
+}
+MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+TIME = r"\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)? ?(?:[ap]m)? ?(?:z|utc|[-+]\d\d:?(?:\d\d)?)?"
+DAY = (
+    r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](?:\d\d){1,2}|(?:19|20)\d\d[-/](?:[01]\d|q[1-4])"
+    rf"|(?:\d\d?[-. ]+)?{MONTH}[- ](?:\d\d?,? )?(?:\d\d){{1,2}}"
+)
+DATE = rf"(?:(?:[a-z]+, )?(?:{DAY})(?:,?[ t]{TIME})?|{TIME})"
+
+
+@dataclass(frozen=True)
+class ColumnSummary:
+    column: Column  # with a role yet to be given
+    count: int  # values that are not gaps
+    whole: bool = False  # whole numbers only
+    low: float = 0
+    high: float = 0
+    words: float = 0  # in an average cell
+
+    @property
+    def unique(self) -> bool:
+        return self.column.distinct == self.count
+
+
+def summarise(name: str, column: pd.Series) -> ColumnSummary:
+    found = _numbers(name, column.to_numpy()) if column.dtype.kind == "f" else _strings(name, column)
+    return found or ColumnSummary(Column(name, "empty", "describe", "", len(column), 0, ()), 0)
+
+
+def _numbers(name: str, values: np.ndarray) -> ColumnSummary | None:
+    ordered = np.sort(values)  # one sort gives the gaps, the distinct values, the bins and the quantiles
+    ordered = ordered[: ordered.searchsorted(ordered.dtype.type("nan"))]
+    count = len(ordered)
+    if not count:
+        return None
+    low, high = float(ordered[0]), float(ordered[-1])
+    distinct = int(np.count_nonzero(ordered[1:] != ordered[:-1])) + 1
+    whole = low.is_integer() and high.is_integer() and bool((ordered == ordered.round()).all())
+    bins = 1 if distinct == 1 else int(min(BINS, high - low + 1)) if whole else BINS
+    shares = np.arange(1, bins) / bins
+    edges = ordered.searchsorted((low * (1 - shares) + high * shares).astype(ordered.dtype)).tolist()
+    histogram = tuple(end - start for start, end in zip([0, *edges], [*edges, count], strict=True))
+    code = _missing_code(ordered) if distinct > 2 else None
+    skewed = distinct > BINS and _is_skewed(ordered if code is None else ordered[ordered != code])
+    column = Column(name, "number", "feature", "", len(values) - count, distinct, histogram, skewed, code)
+    return ColumnSummary(column, count, whole, low, high)
+
+
+def _missing_code(ordered: np.ndarray) -> float | None:
+    """A conventional code at one end of the values, well away from the rest."""
+    for end in (ordered[0], ordered[-1]):
+        code = round(float(end), 2)
+        if code in MISSING_CODES:
+            rest = ordered[ordered != end]
+            low, high = float(rest[0]), float(rest[-1])
+            if code == -1:  # also an ordinary value, unless it recurs below values that stay clear of zero
+                if low > 1 and high > 10 and len(ordered) - len(rest) > 1:
+                    return code
+            elif max(low - code, code - high) > high - low or (code <= -99 and low >= 0):
+                return code
+    return None
+
+
+def _is_skewed(ordered: np.ndarray) -> bool:
+    """A long right tail that a logarithm would shorten."""
+    step = len(ordered) // SAMPLE + 1
+    sample = ordered[step // 2 :: step].astype(float)
+    median = sample[len(sample) // 2]
+    if sample[-1] - median <= 3 * (median - sample[0]):
+        return False
+    skew = _skew(sample)
+    return skew > 1.5 and abs(_skew(np.sign(sample) * np.log1p(np.abs(sample)))) < 0.7 * skew
+
+
+def _skew(values: np.ndarray) -> float:
+    centred = values / np.abs(values).max()
+    centred -= centred.mean()
+    return float((centred**3).mean() / (centred.std() ** 3 or 1))
+
+
+def _strings(name: str, column: pd.Series) -> ColumnSummary | None:
+    counts = column.value_counts()
+    count, distinct = int(counts.sum()), len(counts)
+    if not count:
+        return None
+    sample = counts.index[:: distinct // SAMPLE + 1].str.strip()
+    # Chinese and Japanese have no spaces, and about two characters to a word.
+    words = float(np.mean(sample.str.count(r"\s+") + 1 + sample.str.count("[\u3040-\u9fff]") / 2))
+    kind: Kind = "category"
+    if np.mean(sample.str.fullmatch(DATE, case=False)) >= 0.8:
+        kind = "date"
+    elif (
+        distinct == count > 2
+        or distinct > max(20, count / 2)
+        or (words >= 4 and distinct >= max(8, count / 10))
+    ):
+        kind = "text"
+    histogram = tuple(counts.iloc[:BINS].tolist())
+    return ColumnSummary(
+        Column(name, kind, "describe", "", len(column) - count, distinct, histogram), count, words=words
+    )

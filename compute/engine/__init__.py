@@ -1,0 +1,1 @@
+"""What every step stands on: the configuration, caching by content, and threads."""

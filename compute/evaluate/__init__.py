@@ -1,0 +1,1 @@
+"""Describing and judging clusterings, whatever their method."""

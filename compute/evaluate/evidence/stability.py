@@ -1,0 +1,114 @@
+"""How well each cluster, and each row's place in it, survives a refit on part of the rows (Hennig 2007)."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from clusterdeck.compute.engine.steps import Call, progress, reporting, step
+from clusterdeck.compute.methods import METHODS
+from clusterdeck.compute.methods.hierarchical import dendrogram
+from clusterdeck.compute.methods.method import Values
+from clusterdeck.compute.spaces.space import Space
+
+STABLE, DISSOLVED = 0.75, 0.5
+# Leaving out one fold in three keeps about as many distinct rows as the bootstrap that these limits were set for.
+FOLDS, RUNS = 3, 24
+
+Items = tuple[tuple[str, Any], ...]
+
+
+@dataclass(frozen=True)
+class Resample:
+    rows: np.ndarray  # the rows that were drawn
+    stayed: np.ndarray  # for each of them: in its cluster's best match, or noise both times
+    jaccard: np.ndarray  # for each cluster; NaN if none of its rows was drawn
+
+
+@dataclass(frozen=True)
+class Stability:
+    clusters: np.ndarray  # each cluster's mean Jaccard index with its best match
+    rows: np.ndarray  # how often each row stayed, of the times it was drawn
+    runs: int
+    share: float  # of the rows, in each run
+
+
+def _kept(count: int) -> int:
+    return count - count // FOLDS
+
+
+def drawn_rows(count: int, seed: int, number: int) -> np.ndarray:
+    """Runs take turns at leaving out the folds of one shuffle, so that no row goes undrawn."""
+    shuffle, fold = divmod(number, FOLDS)
+    order = np.random.default_rng([seed, shuffle]).permutation(count)
+    return np.sort(np.roll(order, fold * (count // FOLDS))[: _kept(count)])
+
+
+@step("Drawing a subsample", lambda space, seed, number: space.x.size * 1e-8)
+def _subsample(space: Space, seed: int, number: int) -> np.ndarray:
+    return space.x[drawn_rows(len(space), seed, number)]
+
+
+def scaled(method: str, values: Values, count: int, kept: int) -> Values:
+    """The settings that ask of `kept` rows what `values` ask of `count` rows."""
+    values = dict(values)
+    for key in METHODS[method].row_counts:
+        # The row itself is always there; only the others thin out.
+        values[key] = max(1 + round((values[key] - 1) * (kept - 1) / (count - 1)), min(values[key], 2))
+    if values.get("k"):
+        values["k"] = min(values["k"], kept)
+    if values.get("linkage") == "ward" and values.get("height"):
+        values["height"] *= (kept / count) ** 0.5  # a squared Ward height is a sum over rows
+    return values
+
+
+def best_matches(before: np.ndarray, after: np.ndarray, clusters: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each old cluster's best Jaccard index, and whether each row stayed. Noise is no cluster's match."""
+    sizes = np.bincount(before[before >= 0], minlength=clusters)
+    both, width = (before >= 0) & (after >= 0), max(int(after.max()) + 1, 1)
+    # Only pairs that share a row: a low cut of a tree has too many clusters for a full table.
+    pairs, shared = np.unique(before[both].astype(np.int64) * width + after[both], return_counts=True)
+    old, new = np.divmod(pairs, width)
+    overlap = shared / (sizes[old] + np.bincount(after[after >= 0])[new] - shared)
+    order = np.argsort(-overlap, kind="stable")
+    best = order[np.unique(old[order], return_index=True)[1]]
+    jaccard, match = np.where(sizes > 0, 0.0, np.nan), np.full(clusters + 1, -2)
+    jaccard[old[best]], match[old[best]], match[-1] = overlap[best], new[best], -1
+    return jaccard, match[before] == after
+
+
+def _cost(space: Space, method: str, values: Items, seed: int, number: int = 0) -> float:
+    """A subsample shares no graph or tree with the whole, so those count too."""
+    settings, share = dict(values), _kept(len(space)) / len(space)
+    fit, linkage = METHODS[method].fit(space, settings | {"seed": seed}), settings.get("linkage")
+    pairwise = dendrogram.cost(space, linkage) if linkage else 0
+    if "min_samples" in settings or linkage == "single":
+        pairwise += 2 * space.search_seconds()
+    return 0.005 + share * (fit.step.cost(*fit.args) + space.x.size * 1e-8) + share**2 * pairwise
+
+
+@step("Refitting on a subsample", _cost)
+def resample(space: Space, method: str, values: Items, seed: int, number: int) -> Resample:
+    fit, settings = METHODS[method].fit, dict(values) | {"seed": seed}
+    whole, rows = fit(space, settings).get(), drawn_rows(len(space), seed, number)
+    part = Space(_subsample.call(space, seed, number), space.metric)
+    labels = fit(part, scaled(method, settings, len(space), len(rows))).get().labels
+    jaccard, stayed = best_matches(whole.labels[rows], labels, whole.clusters)
+    return Resample(rows.astype(np.int32), stayed, jaccard)
+
+
+@step(
+    "Refitting on subsamples",
+    lambda *args: RUNS * _cost(*args),
+    parts=lambda *args: [Call((*args, number), resample) for number in range(RUNS)],
+)
+def stability(space: Space, method: str, values: Items, seed: int) -> Stability:
+    drawn, stayed, jaccards = np.zeros(len(space)), np.zeros(len(space)), []
+    for number in range(RUNS):
+        with reporting(lambda *_: None):  # one steady bar, not one for each stage of each run
+            run = resample(space, method, values, seed, number)
+        drawn[run.rows] += 1
+        stayed[run.rows] += run.stayed
+        jaccards.append(run.jaccard)
+        progress((number + 1) / RUNS)
+    return Stability(np.nanmean(jaccards, axis=0), stayed / drawn, RUNS, _kept(len(space)) / len(space))

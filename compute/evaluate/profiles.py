@@ -1,0 +1,169 @@
+"""What sets each cluster apart from everyone else.
+
+There are no p-values: the groups were found in these same values, so any test would call them different.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from clusterdeck.compute.analysis.analysis import Analysis
+from clusterdeck.compute.data.sources import Source, table
+from clusterdeck.compute.engine.steps import Call, progress, step
+from clusterdeck.compute.evaluate.rules import Rule, find_rule
+from clusterdeck.compute.features.preparation import Preparation, log_like, numbers, prepared
+from clusterdeck.compute.scoring.fit import Fit
+from clusterdeck.compute.spaces.space import Space
+
+TRAITS, LEVELS, KEYWORDS, MEMBERS = 5, 4, 10, 5
+RULE_FEATURES, CATEGORY_COLUMNS = 15, 50
+
+
+@dataclass(frozen=True)
+class Trait:
+    column: str
+    effect: float  # Cohen's d against everyone else
+    own: float  # both in the column's own units
+    rest: float
+    average: str  # "mean", or "median" for a skewed column
+
+
+@dataclass(frozen=True)
+class Profile:
+    cluster: int
+    size: int
+    effects: np.ndarray  # for every number feature
+    traits: list[Trait]
+    levels: list[tuple[str, str, float, float]]  # column, value, share here, share elsewhere
+    keywords: list[str]
+    typical: list[int]  # source rows
+    borderline: list[int]
+    rule: Rule | None
+
+
+def number_features(prep: Preparation) -> list[str]:
+    columns = table(prep.source).columns
+    return [name for name in prep.features if columns[name].kind == "number"]
+
+
+def describe(analysis: Analysis, clusters: list[int]) -> list[Profile]:
+    return _profiles(analysis.preparation, analysis.call, tuple(clusters), analysis.roles.truth)
+
+
+def _moments(x: np.ndarray) -> np.ndarray:
+    """Each column's count, sum and sum of squares, gaps left out."""
+    known = ~np.isnan(x)
+    x = x if known.all() else np.where(known, x, 0)
+    return np.array([known.sum(axis=0), x.sum(axis=0, dtype=float), np.einsum("ij,ij->j", x, x, dtype=float)])
+
+
+def cohens_d(own: np.ndarray, everyone: np.ndarray) -> np.ndarray:
+    """From moments. It is capped at about 20, which a column that is constant on both sides would exceed."""
+    rest = everyone - own
+    with np.errstate(all="ignore"):
+        within = sum(squares - total**2 / count for count, total, squares in (own, rest))
+        whole = (everyone[2] - everyone[1] ** 2 / everyone[0]) / everyone[0]
+        pooled = np.maximum(within / np.maximum(everyone[0] - 2, 1), whole / 100)
+        return np.nan_to_num((own[1] / own[0] - rest[1] / rest[0]) / np.sqrt(pooled), posinf=0, neginf=0)
+
+
+def _cost(prep: Preparation, fit: Call[Fit], clusters: tuple[int, ...], truth: str) -> float:
+    data = prepared(prep)
+    return data.x.size * 3e-8 + len(clusters) * (0.008 + len(data.x) * 2e-6) + bool(prep.text)
+
+
+@step("Describing the clusters", _cost)
+def _profiles(prep: Preparation, call: Call[Fit], clusters: tuple[int, ...], truth: str) -> list[Profile]:
+    read, rows, fit, names = table(prep.source), prepared(prep).rows, call.get(), number_features(prep)
+    raw = numbers(prep, names)[rows]
+    compared = raw.copy()
+    for name in set(prep.log) & set(names):
+        column = compared[:, names.index(name)]
+        column[~np.isnan(column)] = log_like(column[~np.isnan(column)])
+    compared -= np.nan_to_num(np.fmin.reduce(compared, axis=0))  # an offset would swamp the sums of squares
+    everyone = _moments(compared)
+    categorical = [c.name for c in read.columns.values() if c.kind == "category" or c.name == truth]
+    categories = {
+        name: read.frame[name].iloc[rows].astype("category") for name in categorical[:CATEGORY_COLUMNS]
+    }
+    words = _word_table(read.frame[prep.text].iloc[rows]) if prep.text else None
+
+    profiles: list[Profile] = []
+    for cluster in clusters:
+        progress(len(profiles) / len(clusters))
+        inside = fit.labels == cluster
+        alone = inside.all()
+        effects = cohens_d(_moments(compared[inside]), everyone)
+        ranked = [i for i in np.argsort(-np.abs(effects), kind="stable")[:RULE_FEATURES] if effects[i]]
+        traits = [
+            _trait(names[i], effects[i], raw[:, i], inside, read.columns[names[i]].skewed)
+            for i in ranked[:TRAITS]
+        ]
+        features = {name: column for name, column in categories.items() if name in prep.features}
+        rule = None if alone else find_rule(inside, {names[i]: raw[:, i] for i in ranked}, features)
+        levels = [] if alone else _levels(categories, inside)
+        keywords = _keywords(*words, inside) if words and not alone else []
+        typical, borderline = (rows[positions].tolist() for positions in _members(call.args[0], fit, inside))
+        profiles.append(
+            Profile(cluster, int(inside.sum()), effects, traits, levels, keywords, typical, borderline, rule)
+        )
+    return profiles
+
+
+def _trait(name: str, effect: float, values: np.ndarray, inside: np.ndarray, skewed: bool) -> Trait:
+    sides = values[inside].astype(float), values[~inside].astype(float)
+    own, rest = map(np.nanmedian, sides)
+    if skewed and (own - rest) * effect > 0:
+        return Trait(name, float(effect), float(own), float(rest), "median")
+    return Trait(name, float(effect), float(np.nanmean(sides[0])), float(np.nanmean(sides[1])), "mean")
+
+
+def _levels(categories: dict[str, pd.Series], inside: np.ndarray) -> list[tuple[str, str, float, float]]:
+    found = []
+    for name, column in categories.items():
+        own, rest = (column[side].value_counts(sort=False) / side.sum() for side in (inside, ~inside))
+        common = (own >= rest + 0.1) & (own >= 1.25 * rest) & (own * inside.sum() > 1.5)
+        found += [(name, level, float(own[level]), float(rest[level])) for level in own.index[common]]
+    return sorted(found, key=lambda level: level[3] - level[2])[:LEVELS]
+
+
+def _word_table(texts: pd.Series) -> tuple[Any, np.ndarray]:
+    from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, CountVectorizer
+
+    counter = CountVectorizer(binary=True, min_df=2)
+    present, words = counter.fit_transform(texts.astype("str").fillna("")), counter.get_feature_names_out()
+    telling = np.array([word not in ENGLISH_STOP_WORDS for word in words])
+    return present[:, telling], words[telling]
+
+
+def _keywords(present: Any, words: np.ndarray, inside: np.ndarray) -> list[str]:
+    """Words that are common here and rare elsewhere."""
+    own, rest = (np.asarray(present[side].sum(axis=0)).ravel() for side in (inside, ~inside))
+    score = own * np.log((own + 0.5) / inside.sum() / ((rest + 0.5) / (~inside).sum()))
+    return [str(words[i]) for i in np.argsort(-score, kind="stable")[:KEYWORDS] if score[i] > 0]
+
+
+def _members(space: Space, fit: Fit, inside: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The most central of the firmest members, and the least firm of the others."""
+    positions = np.flatnonzero(inside)
+    x = space.x[positions]
+    away = np.square(x - np.median(x, axis=0)).sum(axis=1)
+    firm = np.ones(len(positions)) if fit.confidence is None else np.nan_to_num(fit.confidence[positions])
+    if "role" in fit.columns:
+        firm = (fit.columns["role"][positions] == "core").astype(float)
+    typical = np.lexsort((away, firm < np.median(firm)))[: min(MEMBERS, (len(positions) + 1) // 2)]
+    weakest = np.lexsort((-away, firm))
+    return positions[typical], positions[weakest[~np.isin(weakest, typical)][:MEMBERS]]
+
+
+@step("Searching the rows", lambda source, text: table(source).frame.size * 2e-8)
+def search(source: Source, text: str) -> np.ndarray:
+    """Source rows with a cell that holds this text, in any case, or equals this number."""
+    frame = table(source).frame
+    number = pd.to_numeric(text, errors="coerce")
+    found = (frame.select_dtypes("number") == number).any(axis=1).to_numpy()
+    for _, column in frame.select_dtypes(exclude="number").items():
+        found = found | column.str.contains(text, case=False, regex=False, na=False).to_numpy()
+    return np.flatnonzero(found)

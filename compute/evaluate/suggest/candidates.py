@@ -1,0 +1,185 @@
+"""The best that each family of methods has to offer, each by the criterion that suits it."""
+
+from dataclasses import dataclass
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+
+from clusterdeck.compute.engine.steps import Call
+from clusterdeck.compute.engine.threads import in_parallel
+from clusterdeck.compute.evaluate.suggest.valleys import Valleys, refines, valleys
+from clusterdeck.compute.geometry import mixture as em
+from clusterdeck.compute.methods import METHODS, gmm, hdbscan, hierarchical
+from clusterdeck.compute.methods.method import Values
+from clusterdeck.compute.scoring.fit import Fit
+from clusterdeck.compute.scoring.scores import ari
+from clusterdeck.compute.scoring.sweeps import rounded, sweep
+from clusterdeck.compute.spaces.graphs import tree
+from clusterdeck.compute.spaces.space import Space
+
+MOST_CLUSTERS = 40
+SHORTLIST = 3  # counts that get a full k-means fit
+LOPSIDED = 0.9  # a cut that leaves this share in one cluster has only set outliers aside
+FAIR_SILHOUETTE = 0.5  # slicing up one even cloud scores nearly this much
+SAME = 0.97  # the ARI from which a method's own fit has found what was scouted
+CLEAR = 0.2  # the least separation that counts as a gap
+
+
+@dataclass(frozen=True)
+class Candidate:
+    method: str
+    values: Values
+    fit: Fit
+    valleys: Valleys
+    reason: str
+
+
+def call(space: Space, method: str, values: Values, seed: int) -> Call[Fit]:
+    return METHODS[method].fit(space, values | {"seed": seed})
+
+
+def counts(rows: int, distinct: int) -> range:
+    """The cluster counts worth trying. Copies do not count, or rounded data gets a cluster for each value."""
+    few = min(distinct, rows // 2, 5)
+    return range(2, min(MOST_CLUSTERS, max(distinct // 8, few)) + 1)
+
+
+def by_silhouette(space: Space, method: str, options: list[Values], seed: int) -> list[tuple[Values, float]]:
+    """The options with their silhouettes, best first and lopsided ones last."""
+    rows = sweep(tuple(call(space, method, values, seed) for values in options))
+    scored = [(values, row) for values, row in zip(options, rows, strict=True) if row["clusters"] > 1]
+    scored.sort(key=lambda pair: (pair[1]["largest_share"] > LOPSIDED, -pair[1]["silhouette"]))
+    return [(values, row["silhouette"]) for values, row in scored]
+
+
+def shortlist(space: Space, linkage: str, ks: range) -> list[int]:
+    """One tree holds a cut for every count, so it is the cheap way to look at them all."""
+    cuts = by_silhouette(space, "hierarchical", [{"linkage": linkage, "k": k} for k in ks], 0)
+    return [values["k"] for values, _ in cuts[:SHORTLIST]]
+
+
+def compact(space: Space, method: str, options: list[Values], seed: int) -> Candidate | None:
+    if not (options and (ranked := by_silhouette(space, method, options, seed))):
+        return None
+    values, silhouette = ranked[0]
+    fit = call(space, method, values, seed).get()
+    found = valleys(space, fit.labels)
+    whole = np.zeros_like(fit.labels)  # in many columns both scores stay low, but the dips still show
+    if silhouette > FAIR_SILHOUETTE or found.separation >= CLEAR or refines(space, fit.labels, whole):
+        reason = f"{fit.clusters} compact groups, the tidiest of the splits tried"
+    else:
+        reason = f"{fit.clusters} groups with no clear gaps between them, so perhaps slices of one cloud"
+    return Candidate(method, values, fit, found, f"{reason} (silhouette {silhouette:.2f}; 1 is best).")
+
+
+class _Run(NamedTuple):
+    k: int
+    shape: str
+    bic: float
+    icl: float
+    labels: np.ndarray
+
+
+def _scout(space: Space, ks: list[int]) -> list[_Run]:
+    """One run from Ward's cut for each count and shape: a fraction of the work of the method's own sweep."""
+    x, (n, d) = space.x - space.x.mean(axis=0, dtype=np.float64), space.x.shape
+    reg_covar, starts = gmm.reg_covar(x), {k: hierarchical.fit(space, "ward", k, None).labels for k in ks}
+
+    def run(k: int, shape: str) -> _Run | None:
+        if (free := em.parameter_count(k, d, shape)) > n:
+            return None
+        model = em.fit_em(x, starts[k], k, shape, reg_covar)[1]
+        if gmm.collapsed_components(x, model, shape, reg_covar):
+            return None
+        responsibilities, likelihood = em.expect(x, model, shape)
+        bic = em.bic(likelihood, n, free)
+        return _Run(
+            k,
+            shape,
+            bic,
+            bic - 2 * np.log(responsibilities.max(axis=0)).sum(),
+            responsibilities.argmax(axis=0),
+        )
+
+    models = list(product(ks, ("spherical", "tied", "full")))
+    return [found for found in in_parallel(lambda model: run(*model), models, report=False) if found]
+
+
+def mixture(space: Space, ks: list[int], edge: int, seed: int, exact: bool) -> Candidate | None:
+    """The mixture with the best ICL, unless its count is `edge`, the largest that the search allows.
+
+    ICL is BIC plus a charge for rows of unclear membership, so it does not stack ovals on one odd group.
+    That charge also hides groups that overlap, so BIC is asked before settling for a single one.
+    """
+    if not (runs := _scout(space, ks)):
+        return None
+    best = min(runs, key=lambda run: run.icl)
+    if best.k == 1:
+        best = min(runs, key=lambda run: run.bic)
+    if best.k == edge:
+        return None
+
+    threshold = next(setting.default for setting in gmm.METHOD.settings if setting.short == "threshold")
+    ways: dict[str, Values] = {
+        "gmm": {"k": best.k, "covariance": best.shape, "threshold": threshold},
+        "kmeans": {"k": best.k},
+    }
+    if exact:
+        ways["hierarchical"] = {"linkage": "ward", "k": best.k}
+    # With many groups, random starts can miss what Ward's start found. Another method then shows it better.
+    agreement = {}
+    for method, values in ways.items():
+        fit = call(space, method, values, seed).get()
+        agreement[method] = -1 if fit.flags.get("collapsed") else ari(fit.labels, best.labels) or 0.0
+        if agreement[method] >= SAME:
+            break
+    method = max(agreement, key=agreement.__getitem__)
+    fit = call(space, method, ways[method], seed).get()
+    if best.k == 1:
+        reason = f"One group: no split into 2 to {edge} ovals fits the rows enough better to be worth it"
+    else:
+        kind = "round" if best.shape == "spherical" else "oval"
+        reason = f"{fit.clusters} {kind} groups give the best balance of a close fit and few groups"
+        if method == "gmm" and fit.confidence is not None:
+            reason += f"; {(fit.confidence >= threshold).mean():.0%} of rows clearly belong to one"
+    return Candidate(method, ways[method], fit, valleys(space, fit.labels), reason + ".")
+
+
+def dense(space: Space, method: str) -> Candidate | None:
+    """The HDBSCAN or DBSCAN setting with the most merit, of those that cluster at least half the rows."""
+    n, scored = len(space), []
+    for values in _hdbscan_options(space) if method == "hdbscan" else _dbscan_options(space):
+        fit = call(space, method, values, 0).get()
+        if fit.clusters > 1 and fit.noise <= n / 2:
+            scored.append((valleys(space, fit.labels), values, fit))
+    if not scored:
+        return None
+    found, values, fit = max(scored, key=lambda option: option[0].merit)
+    gaps = "with sparse gaps between them" if found.separation >= CLEAR else "with only shallow dips between"
+    noise = f"{fit.noise:,} of {n:,} rows left as noise" if fit.noise else "no noise"
+    reason = (
+        f"{fit.clusters} dense groups {gaps} (separation {found.separation:.2f}; 1 is best), and {noise}."
+    )
+    return Candidate(method, values, fit, found, reason)
+
+
+def _hdbscan_options(space: Space) -> list[Values]:
+    usual = hdbscan.resolve(space, {"min_cluster_size": None, "min_samples": None, "selection": "eom"})
+    size = usual["min_cluster_size"]
+    sizes = dict.fromkeys((max(size // 2, min(size, 5)), size, 2 * size, 4 * size))
+    return [
+        usual | {"min_cluster_size": size, "min_samples": min_samples}
+        for min_samples, size in product((10, 5, 20, 2), sizes)  # ties go to the most usual
+        if max(size, min_samples) <= len(space) / 2
+    ]
+
+
+def _dbscan_options(space: Space) -> list[Values]:
+    return [
+        {"eps": rounded(eps), "min_samples": min_samples}
+        for min_samples in (10, 5)
+        if min_samples <= len(space) / 2
+        for eps in np.quantile(tree(space, min_samples).length, (0.995, 0.98, 0.95, 0.9, 0.85, 0.8, 0.7))
+        if eps > 0
+    ]

@@ -1,0 +1,1 @@
+"""Running slow steps in worker processes, on this machine or on several."""

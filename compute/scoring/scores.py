@@ -1,0 +1,89 @@
+"""Scores of a clustering, alone and against known labels."""
+
+import joblib
+import numpy as np
+import pandas as pd
+
+from clusterdeck.compute.engine.steps import Call, need_memory, step
+from clusterdeck.compute.geometry.silhouette import silhouettes
+from clusterdeck.compute.scoring.fit import Fit
+from clusterdeck.compute.spaces.space import Space, seeded_rows
+
+EXACT_ROWS, SCORED_ROWS = 30_000, 10_000  # above the first, silhouettes are taken for the second many rows
+
+
+def _scored(count: int) -> int:
+    return count if count <= EXACT_ROWS else SCORED_ROWS
+
+
+def silhouette_seconds(space: Space) -> float:
+    return space.scan_seconds() * _scored(len(space)) / len(space)
+
+
+def scoring_bytes(space: Space, labelings: int, clusters: int = 0) -> float:
+    """The peak of `score_together`, given the clusters of all labelings together."""
+    n, d = space.x.shape
+    sums = clusters * min(_scored(n), 256 * joblib.cpu_count()) * 16  # each thread's, for its block of rows
+    return max(30 * labelings * n, 17 * labelings * n + sums) + n * (32 * d + 64)
+
+
+def score_together(fits: tuple[Call[Fit], ...]) -> np.ndarray:
+    space: Space = fits[0].args[0]
+    need_memory(
+        scoring_bytes(space, len(fits), sum(fit.get().clusters for fit in fits)), "Scoring the clusters"
+    )
+    labelings = np.array([fit.get().labels for fit in fits])
+    return silhouettes(space.x, space.metric, labelings, seeded_rows(len(space), _scored(len(space))))
+
+
+@step("Scoring the clusters", lambda fit: silhouette_seconds(fit.args[0]) * (fit.get().clusters > 1))
+def row_silhouettes(fit: Call[Fit]) -> np.ndarray:
+    return score_together((fit,))[0]
+
+
+def mean(values: np.ndarray) -> float | None:
+    defined = values[~np.isnan(values)]
+    return float(defined.mean(dtype=np.float64)) if defined.size else None
+
+
+def ari(a: np.ndarray, b: np.ndarray) -> float | None:
+    """The adjusted Rand index of two integer labelings; noise counts as one group.
+
+    Sweeps need hundreds of these, and scikit-learn's spends most of its time checking its input.
+    """
+    if len(a) < 2:
+        return None
+
+    def pairs(labels: np.ndarray) -> int:
+        counts = np.bincount(pd.factorize(labels)[0])
+        return int((counts * (counts - 1)).sum()) // 2
+
+    both, in_a, in_b = pairs(a.astype(np.int64) * (int(b.max()) + 2) + b), pairs(a), pairs(b)
+    expected = in_a * in_b / (len(a) * (len(a) - 1) // 2)
+    most = (in_a + in_b) / 2
+    return 1.0 if most == expected else (both - expected) / (most - expected)
+
+
+def against_truth(labels: np.ndarray, truth: pd.Series) -> dict[str, float | None]:
+    """Rows whose known label is missing take no part."""
+    codes = pd.factorize(truth)[0]
+    known, clustered = codes >= 0, (codes >= 0) & (labels >= 0)
+    return {
+        "ari": ari(labels[known], codes[known]),
+        "ari_clustered": ari(labels[clustered], codes[clustered]),
+    }
+
+
+def matched(labels: np.ndarray, reference: np.ndarray) -> np.ndarray:
+    """Renumber clusters after those of `reference` that they overlap most, so that colours agree."""
+    both, width = (labels >= 0) & (reference >= 0), int(reference.max()) + 1
+    pairs, counts = np.unique(labels[both].astype(np.int64) * width + reference[both], return_counts=True)
+    numbers, taken = np.full(labels.max() + 2, -1), set()
+    for pair in pairs[np.argsort(-counts, kind="stable")].tolist():
+        own, other = divmod(pair, width)
+        if numbers[own] < 0 and other not in taken:
+            numbers[own] = other
+            taken.add(other)
+    unmatched = np.flatnonzero(numbers[:-1] < 0)
+    numbers[unmatched] = width + np.arange(len(unmatched))
+    return numbers[labels]

@@ -1,0 +1,1 @@
+"""What a setting is, and how settings are written in a link."""

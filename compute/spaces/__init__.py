@@ -1,0 +1,1 @@
+"""The spaces that rows are clustered and drawn in, and their neighbour graphs."""

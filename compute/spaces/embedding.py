@@ -1,0 +1,56 @@
+"""UMAP, on our own neighbour graph."""
+
+import warnings
+
+import numpy as np
+
+from clusterdeck.compute.engine.steps import progress, step
+from clusterdeck.compute.geometry.points import PointSet
+from clusterdeck.compute.geometry.trees import (
+    Graph,
+    distinct_rows,
+    neighbour_graph,
+)
+from clusterdeck.compute.spaces.graphs import neighbours
+from clusterdeck.compute.spaces.space import Space
+
+
+@step("Drawing with UMAP", lambda space, *_: 0.3 + len(space) * 6e-5 + space.search_seconds(), queue="map")
+def umap(space: Space, dims: int, n_neighbors: int, min_dist: float, seed: int) -> np.ndarray:
+    first, positions = distinct_rows(space.x)
+    if len(first) <= dims + 2:  # too few for UMAP, and few enough for their own principal axes
+        centred = space.x[first] - space.x[first].mean(axis=0)
+        left, sizes, _ = np.linalg.svd(centred, full_matrices=False)
+        return np.pad(left * sizes, ((0, 0), (0, dims)))[positions, :dims]
+    k = min(n_neighbors, len(first) - 1)
+    x = space.x[first]
+    graph = neighbours(space, k) if len(x) == len(space) else neighbour_graph(PointSet(x, space.metric), k)
+    progress(None)
+    return embed(x, Graph(graph.rows[:, :k], graph.distances[:, :k]), dims, min_dist, seed)[positions]
+
+
+def umap_epochs(rows: int) -> int:
+    """Half of umap-learn's or less: with exact neighbours, trustworthiness has stopped rising by then."""
+    return 100 if rows > 10_000 else 200
+
+
+def embed(x: np.ndarray, graph: Graph, dims: int, min_dist: float, seed: int) -> np.ndarray:
+    from umap import UMAP  # a minute of compiling on a new machine: only the map worker comes here
+
+    # UMAP works in float32, so take out offsets and units first.
+    x = x - x.mean(axis=0)
+    x = np.pad(x, ((0, 0), (0, max(0, dims - x.shape[1]))))
+    distances = graph.distances / (graph.distances[:, -1].mean() or 1)
+    model = UMAP(
+        n_neighbors=graph.rows.shape[1],
+        n_components=dims,
+        min_dist=min_dist,
+        random_state=seed,
+        n_epochs=umap_epochs(len(x)),
+        init="pca",  # as trustworthy as the default start, which takes half a minute more to compile
+        compatibility_layout=False,  # seeded and parallel at once
+        precomputed_knn=(graph.rows.copy(), distances.astype(np.float32)),
+    )
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # about transforming new rows, which is never done
+        return model.fit_transform((x / np.abs(x).max()).astype(np.float32)).astype(float)

@@ -1,0 +1,1 @@
+"""Lessons, and the algorithms step by step."""
