@@ -1,0 +1,57 @@
+"""Clusterdeck from Python."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from clusterdeck.components.notebook.result import Result
+from clusterdeck.components.notebook.viewer import Viewer
+from clusterdeck.compute.analysis import maps
+from clusterdeck.compute.analysis.analysis import Analysis
+from clusterdeck.compute.analysis.opening import from_keywords, opened
+from clusterdeck.compute.data import sources
+from clusterdeck.compute.data.reading.frames import FlatFrame, as_frame
+from clusterdeck.compute.problem import Problem
+
+__all__ = ["Problem", "Result", "Viewer", "cluster", "show"]
+
+
+def _opened(data: Any, settings: dict[str, Any]) -> tuple[Analysis, pd.DataFrame | None]:
+    """The analysis, and the data as a frame if it is in memory."""
+    changes, frame = from_keywords(settings), None
+    if isinstance(data, str | os.PathLike):
+        analysis = opened(data if isinstance(data, str) else Path(data), changes)
+    else:
+        frame = as_frame(data)
+        analysis = opened(sources.in_memory(FlatFrame.of(frame)), changes)
+    maps.chosen_columns(analysis)  # reads the table, and raises for a column that it lacks
+    return analysis, frame
+
+
+def cluster(data: Any, /, *, sweep: bool = False, **settings: Any) -> Result:
+    """Cluster a table, here and now, with no server.
+
+    `data` is a DataFrame, an array of (rows, features), a file's path, a built-in name or a link from the app.
+    `settings` are those of a link, with `__` for the dot: `method="kmeans", kmeans__k=4`. With none, the best
+    suggestion is taken. `sweep` and `evidence=True` add to the result's `summary`, as the command's flags do.
+
+    Raises `Problem` for any mistake. Data in memory is never written to disk.
+    """
+    analysis, frame = _opened(data, settings)
+    return Result(analysis, frame, sweep)
+
+
+def show(data: Any, /, *, display: bool = True, height: int = 760, port: int = 0, **settings: Any) -> Viewer:
+    """Open the whole app on a table, and return at once.
+
+    `data` and `settings` are as for `cluster`. The app appears in the notebook, `height` pixels high, or else in a
+    browser; with `display=False` it only waits at its `url`. It listens on this computer alone, on `port` or any
+    free one, until it is closed or Python ends.
+    """
+    analysis, frame = _opened(data, settings)
+    viewer = Viewer(analysis, frame, port)
+    if display:
+        viewer.display(height)
+    return viewer

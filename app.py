@@ -26,11 +26,12 @@ from clusterdeck.compute.problem import Problem
 if TYPE_CHECKING:
     from dash import Dash
 
+    from clusterdeck.components.server.callbacks import OnDrawn
     from clusterdeck.compute.jobs.pool import Pool
 
 
-def create_app(pool: Pool | None = None) -> Dash:
-    """The app, with its own workers unless it is given some."""
+def create_app(pool: Pool | None = None, on_drawn: OnDrawn | None = None) -> Dash:
+    """The app, with its own workers unless it is given some. `on_drawn` hears of each page that it draws."""
     config.set_up_libraries()
     from clusterdeck.compute.jobs.back_ends import open_pool
 
@@ -55,7 +56,7 @@ def create_app(pool: Pool | None = None) -> Dash:
         enable_mcp=False,
     )
     app.layout = shell.layout(PAGES)
-    callbacks.register(app, PAGES, pool)
+    callbacks.register(app, PAGES, pool, on_drawn)
     app.server.register_blueprint(routes.api)
     guards.protect(app)
     delivery.configure(app.server)
@@ -113,6 +114,7 @@ def _run(arguments: list[str]) -> None:
     options = parser.parse_intermixed_args(arguments)
     config.set_up_libraries()
     from clusterdeck.components.export import exports
+    from clusterdeck.compute.analysis.opening import from_pairs, opened
     from clusterdeck.compute.engine import steps
     from clusterdeck.compute.export import summary
 
@@ -123,7 +125,7 @@ def _run(arguments: list[str]) -> None:
             stages.add(stage)
             print(f"{stage}...", file=sys.stderr)
 
-    analysis = summary.from_command(options.source, options.settings + ["evidence=1"] * options.evidence)
+    analysis = opened(options.source, from_pairs(options.settings + ["evidence=1"] * options.evidence))
     if options.out:
         exports.check(options.out, analysis)
     with steps.reporting(report):
@@ -167,9 +169,16 @@ def _worker(arguments: list[str]) -> None:
     work(replace(config.current(), shared=True), *([options.lane] if options.lane else ["fit", "map"]))
 
 
+def _host(arguments: list[str]) -> None:
+    """For `clusterdeck.show()` alone, which gives it a port."""
+    from clusterdeck.components.notebook.host import host
+
+    host(create_app, int(arguments[0]))
+
+
 def main(arguments: list[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else arguments
-    commands = {"run": _run, "warm": _warm, "worker": _worker}
+    commands = {"run": _run, "warm": _warm, "worker": _worker, "--host-for-show": _host}
     try:
         if arguments and arguments[0] in commands:
             commands[arguments[0]](arguments[1:])

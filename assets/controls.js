@@ -118,10 +118,14 @@
   };
 
   const root = document.documentElement, system = matchMedia("(prefers-color-scheme: dark)");
-  if (localStorage.theme) root.dataset.theme = localStorage.theme;
+  let saved = {};
+  try {
+    saved = localStorage;
+  } catch {} // a browser may deny it to a frame in a notebook
+  if (saved.theme) root.dataset.theme = saved.theme;
   deck.actions.theme = () => {
     const dark = (root.dataset.theme ?? (system.matches ? "dark" : "light")) === "dark";
-    localStorage.theme = root.dataset.theme = dark ? "light" : "dark";
+    saved.theme = root.dataset.theme = dark ? "light" : "dark";
     deck.showFigures({});
   };
   system.addEventListener("change", () => deck.showFigures({}));

@@ -11,11 +11,10 @@ import numpy as np
 from helpers import same_partition
 from sklearn.metrics import adjusted_rand_score
 
-from clusterdeck.compute.analysis.query import SETTINGS
+from clusterdeck.compute.analysis.settings import SETTINGS
 from clusterdeck.compute.engine.steps import step
 from clusterdeck.compute.methods import dbscan, gmm, hdbscan, hierarchical, kmeans
 from clusterdeck.compute.scoring import scores
-from clusterdeck.compute.scoring.sweeps import sweep
 from clusterdeck.compute.spaces.embedding import umap
 from clusterdeck.compute.spaces.graphs import tree
 from clusterdeck.compute.spaces.space import Space
@@ -146,7 +145,7 @@ def stock_umap(case, compatible):
 
 def our_kmeans(case):
     space = Space(case.space.origin, "euclidean")
-    return lambda: [cell["inertia"] for cell in sweep(kmeans.grid(space, {"max_k": 12, "seed": 42}).fits)]
+    return lambda: [cell["inertia"] for cell in kmeans.grid(space, {"max_k": 12, "seed": 42}).table()]
 
 
 def sklearn_kmeans(case):

@@ -15,8 +15,7 @@ import measuring
 from contenders import REFEREES, WORK, Case
 from shapes import SHAPES
 
-from clusterdeck.compute.analysis.analysis import Analysis
-from clusterdeck.compute.analysis.query import Query
+from clusterdeck.compute.analysis.opening import opened
 from clusterdeck.compute.engine import store
 
 REPEATS, REPEATED_UNDER = 3, 3  # work under 3 seconds is done three times, and the median counts
@@ -65,7 +64,7 @@ def run(contender, data, patience):
 
 
 def table(shape, works, patience):
-    x = SHAPES[shape]() if shape in SHAPES else Analysis(Query.parse(""), Path(shape)).prepared.x
+    x = SHAPES[shape]() if shape in SHAPES else opened(Path(shape), {}).data.prepared.x
     case, known = Case(x, "cosine" if "cosine" in shape else "euclidean"), {}
     data, agreed = (x, case.metric, *case.plan()), True
     for work in works:

@@ -19,8 +19,8 @@ from sklearn.datasets import make_blobs
 from sklearn.metrics import silhouette_score
 from sklearn.mixture import GaussianMixture
 
+from clusterdeck.compute.analysis import opening
 from clusterdeck.compute.analysis.analysis import Analysis
-from clusterdeck.compute.analysis.query import Query
 from clusterdeck.compute.evaluate.suggest import Suggestion, suggestions
 from clusterdeck.compute.methods import METHODS
 from clusterdeck.compute.scoring.scores import ari
@@ -136,24 +136,27 @@ def opened(path: Path) -> Analysis:
     """Every column but `label`, standardised and otherwise as it is."""
     features = ",".join(pd.read_csv(path, nrows=0).columns.drop("label"))
     settings = {"features": features, "truth": "label", "scale": "standard", "log": ""}
-    return Analysis(Query.of(settings.items()), path)
+    return opening.opened(path, settings)
 
 
 def suggested(analysis: Analysis) -> list[Suggestion]:
-    return suggestions(analysis.space, analysis["seed"], True)
+    return suggestions(analysis.clustering.space, analysis.settings.seed, True)
 
 
 def quality(sets: dict[str, Analysis]) -> None:
     firsts, bests = [], []
     print(f"{'set':24} {'rows':>6} {'first':>6} {'best':>6} {'seconds':>8}  first suggestion")
     for name, analysis in sets.items():
-        truth = analysis.column(analysis.roles.truth)
+        truth = analysis.data.column(analysis.data.roles.truth)
         known = (truth != 0).to_numpy()  # the built-ins name their classes in text, so they have no noise
         start = time.perf_counter()
         found = suggested(analysis)
         seconds = time.perf_counter() - start
         fits = [
-            METHODS[s.method].fit(analysis.space, s.values | {"seed": analysis["seed"]}).get() for s in found
+            METHODS[s.method]
+            .fit(analysis.clustering.space, s.values | {"seed": analysis.settings.seed})
+            .get()
+            for s in found
         ]
         values = [ari(fit.labels[known], pd.factorize(truth)[0][known]) or 0.0 for fit in fits]
         firsts.append(values[0])
@@ -181,7 +184,9 @@ def timed(work: Callable[..., object], data: object) -> np.ndarray:
 def speed(scratch: Path) -> None:
     def first_fit(analysis: Analysis) -> None:
         best = suggested(analysis)[0]
-        METHODS[best.method].fit(analysis.space, best.values | {"seed": analysis["seed"]}).get()
+        METHODS[best.method].fit(
+            analysis.clustering.space, best.values | {"seed": analysis.settings.seed}
+        ).get()
 
     def blobs(rows: int, dims: int) -> Analysis:
         x, labels = make_blobs(rows, dims, centers=6, cluster_std=dims**0.5, random_state=0)
@@ -191,7 +196,7 @@ def speed(scratch: Path) -> None:
         first_fit(blobs(2500, dims))
     for rows, dims in ((500, 2), (5000, 2), (5000, 20), (20_000, 50)):
         analysis = blobs(rows, dims)
-        x = analysis.space.x
+        x = analysis.clustering.space.x
         ours, plain = timed(first_fit, analysis), timed(plain_sweeps, x)
         for clock, a, b in zip(("wall", "CPU"), ours, plain, strict=True):
             print(
@@ -221,7 +226,7 @@ def main() -> None:
                 name: opened(save(scratch / f"{name}.csv", x, y)) for name, x, y in generated(args.generated)
             }
             names = ("digits", "wine", "iris", "moons", "rings", "stretched", "breast-cancer")
-            quality(sets | {name: Analysis(Query.of([("data", name)])) for name in names})
+            quality(sets | {name: opening.opened(name, {}) for name in names})
 
 
 if __name__ == "__main__":

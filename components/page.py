@@ -16,7 +16,7 @@ T = TypeVar("T")
 Figure = dict[str, Any]
 
 DATA_SETTINGS = ("features", "truth", "scale", "metric", "space", "pca.components", "sample", "seed")
-MAP_SETTINGS = ("map", "map.dims", "umap.n_neighbors", "umap.min_dist")
+MAP_SETTINGS = ("map", "map.x", "map.y", "map.dims", "umap.n_neighbors", "umap.min_dist")
 
 
 class Stopped(Problem):
@@ -119,7 +119,5 @@ def to_json(value: Any) -> str:
 
 def method_controls(analysis: Analysis) -> list[str]:
     """The choice of method and, once that is known, its main settings."""
-    return [
-        "method",
-        *(if_ready(lambda: [s.key for s in analysis.method.settings[:2] if s.short != "max_k"]) or ()),
-    ]
+    method = if_ready(lambda: analysis.clustering.method)
+    return ["method", *(f"{method.name}.{short}" for short in method.main)] if method else ["method"]

@@ -39,6 +39,8 @@ def visitor() -> str:
 
     It is a hash, so nothing stored on the server can be replayed as a cookie.
     """
+    if config.current().embedded:  # one user, whose browser may keep no cookie for a frame
+        return ""
     if "token" not in g:
         g.token = request.cookies.get(COOKIE) or secrets.token_urlsafe(24)
     return hashlib.sha256(g.token.encode()).hexdigest()
@@ -46,4 +48,8 @@ def visitor() -> str:
 
 def own_uploads() -> list[uploads.Upload]:
     """Those that this visitor may list and delete. On one's own machine that includes files from the command."""
-    return uploads.owned_by(visitor()) + (uploads.owned_by("") if local_only() else [])
+    return [
+        upload
+        for owner in dict.fromkeys([visitor(), *[""] * local_only()])
+        for upload in uploads.owned_by(owner)
+    ]

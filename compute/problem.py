@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 Changes = dict[str, str | list[str] | None]  # settings to set, or with None to clear
 
 
-class Problem(Exception):
+class Problem(ValueError):
     """What happened, what to do about it and, where one is at fault, which setting.
 
     `fix` holds settings that would mend it; the page offers them as a button.

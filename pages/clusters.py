@@ -15,48 +15,58 @@ CARDS, ROWS, OFFERED = 12, 15, 60
 
 
 def described(analysis: Analysis) -> tuple[int, list[Profile]]:
-    clusters = cards.everyone(analysis)
-    page, part = rows.page_of(analysis["profiles"], len(clusters), CARDS)
-    return page, profiles.describe(analysis, clusters[part])
+    clusters = analysis.clustering.fit.groups
+    page, part = rows.page_of(analysis.settings.profiles, len(clusters), CARDS)
+    return page, analysis.clustering.profiles(clusters[part])
 
 
 def named(view: View) -> Content:
     analysis = view.analysis
-    (page, found), total = view.once(described), len(cards.everyone(analysis))
+    (page, found), total = view.once(described), len(analysis.clustering.fit.groups)
     said = "Names travel in the link and follow their rows through a refit. Clusters with one name export as one group."
     pager = rows.pager("profiles", page, total, CARDS, "group") if total > CARDS else None
     return Content([messages.hint(said), pager], bottom=cards.cards(analysis, found))
 
 
 def members(view: View) -> Content:
-    analysis, only = view.analysis, view.analysis["only"]
+    analysis, only = view.analysis, view.analysis.settings.only
     positions = (
-        np.arange(len(analysis.fit.labels)) if view.selection is None else rows.selected_positions(view)
+        np.arange(len(analysis.clustering.fit.labels))
+        if view.selection is None
+        else rows.selected_positions(view)
     )
     if only is not None:
-        positions = positions[analysis.fit.labels[positions] == only]
-    if analysis["find"]:
+        positions = positions[analysis.clustering.fit.labels[positions] == only]
+    if analysis.settings.find:
         positions = positions[
-            np.isin(analysis.prepared.rows[positions], profiles.search(analysis.source, analysis["find"]))
+            np.isin(
+                analysis.data.prepared.rows[positions],
+                profiles.search(analysis.data.source, analysis.settings.find),
+            )
         ]
-    page, part = rows.page_of(analysis["page"], len(positions), ROWS)
+    page, part = rows.page_of(analysis.settings.page, len(positions), ROWS)
 
     def label(cluster: int | None) -> str:
         return (
             "All clusters"
             if cluster is None
-            else f"{cluster}: {analysis.names[cluster]}"
-            if cluster in analysis.names
-            else analysis.name_of(cluster)
+            else f"{cluster}: {analysis.names.given[cluster]}"
+            if cluster in analysis.names.given
+            else analysis.names.of(cluster)
         )
 
-    offered = [None, *cards.everyone(analysis)[:OFFERED], *([-1] if analysis.fit.noise else []), only]
+    offered = [
+        None,
+        *analysis.clustering.fit.groups[:OFFERED],
+        *([-1] if analysis.clustering.fit.noise else []),
+        only,
+    ]
     tools = [
         rows.search_box(analysis, "Search the rows"),
         messages.select("Cluster", {label(cluster): {"only": cluster} for cluster in offered}, label(only)),
         html.Span("Within the selection", className="tag") if view.selection is not None else None,
     ]
-    confidence = analysis.fit.confidence
+    confidence = analysis.clustering.fit.confidence
     extra = (
         {}
         if confidence is None

@@ -13,10 +13,11 @@ from clusterdeck.components.page import Content, Page, Panel, View, if_ready, me
 from clusterdeck.components.panels import evidence, map, results
 from clusterdeck.components.panels.selection import row_panel, selection_panel
 from clusterdeck.components.widgets import messages, rows, thumbnails
-from clusterdeck.compute.analysis import maps
+from clusterdeck.compute.analysis import links, maps
 from clusterdeck.compute.analysis.analysis import Analysis
-from clusterdeck.compute.analysis.query import SETTINGS
+from clusterdeck.compute.analysis.settings import SETTINGS
 from clusterdeck.compute.methods import METHODS, kmeans
+from clusterdeck.compute.methods.method import Method
 from clusterdeck.compute.problem import Problem
 from clusterdeck.compute.scoring import scores
 from clusterdeck.compute.wording import counted, listed, percent, score
@@ -26,31 +27,32 @@ class Pair:
     """The current result and the pinned one, on the rows that both clustered."""
 
     def __init__(self, analysis: Analysis):
-        self.other = other = analysis.beside(analysis["pin"])
-        for problem in other.query.errors.values():
-            raise Problem(f"In the pinned result: {problem}", setting="pin", fix={"pin": None})
+        self.other = other = analysis.nested("pin")
         self.rows, self.here, self.there = np.intersect1d(
-            analysis.prepared.rows, other.prepared.rows, True, True
+            analysis.data.prepared.rows, other.data.prepared.rows, True, True
         )
         if len(self.rows) < 2:
             raise Problem("The two results have no rows in common.", "Pin another.", "pin", {"pin": None})
-        self.now, self.then = analysis.fit.labels[self.here], other.fit.labels[self.there]
-        reference = np.full(len(other.fit.labels), -1)
+        self.now, self.then = (
+            analysis.clustering.fit.labels[self.here],
+            other.clustering.fit.labels[self.there],
+        )
+        reference = np.full(len(other.clustering.fit.labels), -1)
         reference[self.there] = self.now
-        self.shades = scores.matched(other.fit.labels, reference)
+        self.shades = scores.matched(other.clustering.fit.labels, reference)
         self.changed = self.shades[self.there] != self.now
 
 
 def pinned(view: View) -> Content | None:
     analysis = view.analysis
-    if analysis["pin"] is None:
+    if analysis.settings.pin is None:
         return None
     pair = view.once(Pair)
-    other = pair.other.changed({key: analysis[key] for key in ("row", "present")})
+    other = pair.other.changed({key: analysis.settings[key] for key in ("row", "present")})
     shown = view.soon(lambda: maps.draw(other)) or maps.draw(other, "pca")
     figure = scatter(other, shown, colouring.matched(other, pair.shades))
-    figure["layout"]["meta"]["search"] = str(other.query)
-    now, then = analysis.settings, other.settings
+    figure["layout"]["meta"]["search"] = str(other.settings.query)
+    now, then = links.resolved(analysis), links.resolved(other)
     differ = [
         f"{SETTINGS[key].label} {SETTINGS[key].worded(then[key])}"
         for key in then
@@ -61,7 +63,7 @@ def pinned(view: View) -> Content | None:
         f"Pinned: {listed(differ, 4)}" if differ else "Pinned. Change a setting or the method to compare."
     )
     tools = html.Div(
-        [said, None if analysis["lesson"] else messages.button("Unpin", {"pin": None, "branch": None})],
+        [said, None if analysis.settings.lesson else messages.button("Unpin", {"pin": None, "branch": None})],
         className="note",
     )
     return Content(
@@ -76,7 +78,7 @@ def pinned(view: View) -> Content | None:
 
 
 def moves(view: View) -> Content | None:
-    if view.analysis["pin"] is None:
+    if view.analysis.settings.pin is None:
         return None
     pair = view.once(Pair)
     said = html.P(
@@ -93,16 +95,16 @@ def moves(view: View) -> Content | None:
 
 def changed(view: View) -> Content | None:
     analysis = view.analysis
-    if analysis["pin"] is None:
+    if analysis.settings.pin is None:
         return None
     pair = view.once(Pair)
     positions = np.flatnonzero(pair.changed)
     if not positions.size:
         return Content(messages.hint("No row changed its cluster."))
-    page, part = rows.page_of(analysis["page"], len(positions), rows.LISTED)
+    page, part = rows.page_of(analysis.settings.page, len(positions), rows.LISTED)
     before = {
         "Pinned": [
-            html.Span(f"{pair.other.name_of(cluster)} there", className=f"chip {rows.colour_class(shade)}")
+            html.Span(f"{pair.other.names.of(cluster)} there", className=f"chip {rows.colour_class(shade)}")
             for cluster, shade in zip(
                 pair.then[positions[part]].tolist(), pair.shades[pair.there[positions[part]]], strict=True
             )
@@ -120,7 +122,7 @@ def changed(view: View) -> Content | None:
 
 
 def highlight(analysis: Analysis) -> np.ndarray | None:
-    if analysis["branch"] is None or analysis["pin"] is None:
+    if analysis.settings.branch is None or analysis.settings.pin is None:
         return None
     pair = Pair(analysis)
     return pair.rows[pair.changed]
@@ -129,26 +131,41 @@ def highlight(analysis: Analysis) -> np.ndarray | None:
 def with_method(name: str, analysis: Analysis) -> dict:
     """The settings that show a method; for the one on the map, just as it is there."""
     return (
-        analysis.suggested.changes
-        if analysis.suggested and analysis.method.name == name
+        analysis.clustering.suggested.changes
+        if analysis.clustering.suggested and analysis.clustering.method.name == name
         else {"method": name}
     )
+
+
+def compared(analysis: Analysis) -> dict[str, Method]:
+    """Labels that are given, not fitted, join in once the user has chosen them."""
+    given = analysis.settings
+    return {
+        name: method
+        for name, method in METHODS.items()
+        if method.fitted or given.method == name or any(s.key in given.given for s in method.settings)
+    }
 
 
 def methods(view: View) -> Content:
     shown, _ = map.current(view)
 
     def lines(other: Analysis) -> list[str]:
-        values = view.soon(lambda: other.silhouettes)
+        values = view.soon(lambda: other.clustering.silhouettes)
         said = f"silhouette {'…' if values is None else score(scores.mean(values))}"
         return [
-            thumbnails.outcome(other.fit),
-            said + (f" · ARI\u00a0{score(other.truth_scores['ari'])}" if other.truth_scores else ""),
+            thumbnails.outcome(other.clustering.fit),
+            said
+            + (
+                f" · ARI\u00a0{score(other.clustering.truth_scores['ari'])}"
+                if other.clustering.truth_scores
+                else ""
+            ),
         ]
 
     tiles = [
-        thumbnails.result(view, shown.points, with_method(name, view.analysis), method.title, lines)
-        for name, method in METHODS.items()
+        thumbnails.result(view, shown.even, with_method(name, view.analysis), method.title, lines)
+        for name, method in compared(view.analysis).items()
     ]
     said = (
         "Each has the settings from its own page, or auto. Silhouettes leave noise out: mind the noise share."
@@ -158,10 +175,10 @@ def methods(view: View) -> Content:
 
 def agreement(view: View) -> Content | None:
     analysis = view.analysis
-    _ = analysis.fit
+    _ = analysis.clustering.fit
     fits = {
-        m.title: if_ready(partial(getattr, analysis.changed(with_method(name, analysis)), "fit"))
-        for name, m in METHODS.items()
+        m.title: if_ready(partial(getattr, analysis.changed(with_method(name, analysis)).clustering, "fit"))
+        for name, m in compared(analysis).items()
     }
     found = {title: fit.labels for title, fit in fits.items() if fit}
     matrix = [[None if a is b else scores.ari(a, b) for b in found.values()] for a in found.values()]
@@ -182,11 +199,14 @@ def agreement(view: View) -> Content | None:
 
 def guide(view: View) -> Content:
     analysis = view.analysis
-    if not analysis.euclidean:
+    if not analysis.spaces.euclidean:
         return Content(messages.hint("This pass uses k-means and a mixture, which need Euclidean distance."))
     density = analysis.changed({"method": "hdbscan"})
-    view.soon(lambda: density.fit)
-    elbow, fit = kmeans.elbow(analysis.space, analysis.changed({"method": "kmeans"}).values), density.fit
+    view.soon(lambda: density.clustering.fit)
+    elbow, fit = (
+        kmeans.elbow(analysis.clustering.space, analysis.changed({"method": "kmeans"}).clustering.values),
+        density.clustering.fit,
+    )
     found = fit.clusters
     offer = messages.button("Check the evidence", {"evidence": 1}, data_scroll="panel-evidence")
     if found == elbow:
@@ -220,16 +240,16 @@ def guide(view: View) -> Content:
 
 def offers(view: View) -> Content | None:
     analysis = view.analysis
-    if analysis["pin"] is not None:
+    if analysis.settings.pin is not None:
         return None
-    raw, on_umap = analysis.preparation.scale == "none", analysis.space_kind == "umap"
+    raw, on_umap = analysis.data.preparation.scale == "none", analysis.spaces.kind == "umap"
     variants: dict[str, dict] = {
         "Scaled against unscaled": {"scale": "standard" if raw else "none"},
         "Features against UMAP": {"space": None if on_umap else "umap"},
     }
     # The method is held fixed, so that only the one thing differs.
-    fixed = {"pin": analysis.nested} | with_method(analysis.method.name, analysis)
-    fixed = {key: value for key, value in fixed.items() if key not in ("dbscan.eps", "hierarchical.height")}
+    fixed = {"pin": links.nested(analysis)} | with_method(analysis.clustering.method.name, analysis)
+    fixed = {key: value for key, value in fixed.items() if SETTINGS[key].refers_to != "distance"}
     return Content(
         html.Div(
             [messages.button(label, fixed | changes) for label, changes in variants.items()],
@@ -249,7 +269,7 @@ PAGE = Page(
         Panel(
             "methods",
             "Every method",
-            lambda view: methods(view) if view.analysis["pin"] is None else None,
+            lambda view: methods(view) if view.analysis.settings.pin is None else None,
             "side",
         ),
         Panel("moves", "Where the rows go", moves, "half", "tall"),
@@ -257,7 +277,7 @@ PAGE = Page(
         Panel(
             "all",
             "Every method",
-            lambda view: None if view.analysis["pin"] is None else methods(view),
+            lambda view: None if view.analysis.settings.pin is None else methods(view),
             "wide",
         ),
         Panel("agreement", "How far the methods agree", agreement, "half", "short"),

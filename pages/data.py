@@ -28,11 +28,11 @@ ROLES: dict[Role, str] = {
 
 
 def controls(analysis: Analysis) -> list[str]:
-    reading = [setting.key for setting in READING] if uploads.ID.fullmatch(analysis["data"]) else []
-    if read := if_ready(lambda: analysis.table):  # leave out what this format does not have
+    reading = [setting.key for setting in READING] if uploads.ID.fullmatch(analysis.settings.data) else []
+    if read := if_ready(lambda: analysis.data.table):  # leave out what this format does not have
         reading = [key for key in reading if getattr(read.how, key.removeprefix("read.")) is not None]
-    menus = if_ready(lambda: sources.menus(analysis.source)) or {}
-    reading = [key for key in reading if menus.get(key) != {} or key in analysis.query.values]
+    menus = if_ready(lambda: sources.menus(analysis.data.source)) or {}
+    reading = [key for key in reading if menus.get(key) != {} or key in analysis.settings.given]
     return ["data", *reading] if reading else ["data", "scale", "metric", "space"]
 
 
@@ -66,12 +66,14 @@ def bring(view: View) -> Content:
 
 def stored(view: View) -> Content | None:
     """Apart from the preview, so that a file which cannot be read can still be deleted."""
-    if not (upload := uploads.find(view.analysis["data"])):
+    if not (upload := uploads.find(view.analysis.settings.data)):
         return None
     size = f"{upload.size / 1e6:,.1f} MB" if upload.size > 1e5 else f"{upload.size / 1e3:.1f} kB"
     until = (
         time.strftime("%d %B %Y, %H:%M UTC", time.gmtime(upload.expires))
         if upload.expires
+        else "this view is closed"
+        if config.current().embedded
         else "it is deleted"
     )
     delete = (
@@ -90,8 +92,8 @@ def stored(view: View) -> Content | None:
 
 
 def preview(view: View) -> Content:
-    view.soon(lambda: sources.menus(view.analysis.source))  # for the controls
-    read = view.analysis.table
+    view.soon(lambda: sources.menus(view.analysis.data.source))  # for the controls
+    read = view.analysis.data.table
     part = read.frame.iloc[:PREVIEW_ROWS, :PREVIEW_COLUMNS]
     body = [[readable(cell)[:60] for cell in row] for row in part.to_numpy(object)]
     shape = f"{counted(len(read.frame), 'row')} × {counted(len(read.columns), 'column')}"
@@ -121,7 +123,7 @@ def spark(counts: tuple[int, ...]) -> html.Img:
 
 
 def treatment(analysis: Analysis, column: Column) -> list[Any]:
-    roles, name = analysis.roles, column.name
+    roles, name = analysis.data.roles, column.name
     if name not in roles.features:
         return [messages.hint(column.reason[:1].upper() + column.reason[1:])] if name != roles.text else []
     offers = []
@@ -143,14 +145,14 @@ def treatment(analysis: Analysis, column: Column) -> list[Any]:
 
 
 def columns(view: View) -> Content:
-    analysis, roles = view.analysis, view.analysis.roles
+    analysis, roles = view.analysis, view.analysis.data.roles
     try:
-        shares = view.soon(lambda: analysis.prepared.shares) or {}
+        shares = view.soon(lambda: analysis.data.prepared.shares) or {}
     except Problem:  # the next panel tells it; the roles must stay within reach to mend it
         shares = {}
-    wanted = (analysis["find"] or "").lower()
-    found = [column for column in analysis.table.columns.values() if wanted in column.name.lower()]
-    page, part = rows.page_of(analysis["page"], len(found), COLUMNS)
+    wanted = (analysis.settings.find or "").lower()
+    found = [column for column in analysis.data.table.columns.values() if wanted in column.name.lower()]
+    page, part = rows.page_of(analysis.settings.page, len(found), COLUMNS)
     body = []
     for column in found[part]:
         usable = [role for role in ROLES if role != "text" or column.kind in ("text", "category")]
@@ -171,7 +173,7 @@ def columns(view: View) -> Content:
                 treatment(analysis, column),
             ]
         )
-    many = len(analysis.table.columns) > COLUMNS
+    many = len(analysis.data.table.columns) > COLUMNS
     table = rows.table(
         ["Column", "Type", "Gaps", "Values", "Role", "Share of the distance", "Notes"],
         body,
@@ -183,18 +185,18 @@ def columns(view: View) -> Content:
 
 
 def preparation(view: View) -> Content:
-    analysis, data = view.analysis, view.analysis.prepared
+    analysis, data = view.analysis, view.analysis.data.prepared
     scaling = {
         "standard": "each column was scaled to a standard deviation of 1",
         "robust": "each column was scaled by its interquartile range",
         "minmax": "each column was scaled to run from 0 to 1",
         "none": "columns keep their own units",
-    }[analysis.preparation.scale]
+    }[analysis.data.preparation.scale]
     said = f"{counted(len(data.rows), 'row')} in {counted(data.x.shape[1], 'dimension')}"
-    said += f"; {scaling}." if analysis.roles.features else "."
-    if analysis.space_kind == "pca":
-        said += f" PCA then keeps {counted(analysis.components, 'component')}."
-    notes = [note for note in analysis.data_notes if note.text not in analysis.table.notes]
+    said += f"; {scaling}." if analysis.data.roles.features else "."
+    if analysis.spaces.kind == "pca":
+        said += f" PCA then keeps {counted(analysis.spaces.components, 'component')}."
+    notes = [note for note in analysis.data.notes if note.text not in analysis.data.table.notes]
     return Content(html.P(said), bottom=messages.notes(notes))
 
 

@@ -30,14 +30,14 @@ SPOKES = 300
 
 def neighbours(analysis: Analysis, place: int) -> np.ndarray:
     """Rows within eps, nearest first, the row itself among them."""
-    distances = analysis.space.point_set().distances_from(place)
-    inside = np.flatnonzero(distances <= analysis.resolved["eps"])
+    distances = analysis.clustering.space.point_set().distances_from(place)
+    inside = np.flatnonzero(distances <= analysis.clustering.resolved["eps"])
     return inside[np.argsort(distances[inside], kind="stable")]
 
 
 def overlay(view: View, shown: Map) -> Overlay:
     analysis = view.analysis
-    roles = analysis.fit.columns["role"]
+    roles = analysis.clustering.fit.columns["role"]
     paint = colouring.restyled(
         colouring.clusters(analysis), roles.codes, [(1, {}), (0.9, {"symbol": "{}-open"})]
     )
@@ -45,13 +45,15 @@ def overlay(view: View, shown: Map) -> Overlay:
     result = Overlay(
         paint, caption=f"{core} core (●), {border} border (○), {noise} noise (×). Click a point to see why."
     )
-    if (place := analysis.position_of(analysis["row"])) is None:
+    if (place := analysis.data.position_of(analysis.settings.row)) is None:
         return result
     result.over.append(spokes(shown.points, place, neighbours(analysis, place)[:SPOKES]))
-    onto, space = maps.from_space(analysis, shown), analysis.space
+    onto, space = maps.from_space(analysis, shown), analysis.clustering.space
     if onto and onto[0].shape == (2, 2) and space.metric != "cosine":
         turn = np.linspace(0, 2 * np.pi, 5 if space.metric == "manhattan" else 80)
-        ring = space.x[place] + analysis.resolved["eps"] * np.column_stack([np.cos(turn), np.sin(turn)])
+        ring = space.x[place] + analysis.clustering.resolved["eps"] * np.column_stack(
+            [np.cos(turn), np.sin(turn)]
+        )
         ring = ring @ onto[0] + onto[1]
         result.under.append(outline(ring, color=INK, width=1.2, dash="dash"))
         result.reach = ring if len(space) <= NAMED_ROWS else None
@@ -60,19 +62,22 @@ def overlay(view: View, shown: Map) -> Overlay:
 
 def why(view: View) -> Content | None:
     analysis = view.analysis
-    if (place := analysis.position_of(analysis["row"])) is None:
+    if (place := analysis.data.position_of(analysis.settings.row)) is None:
         return None
     roles, near, needed = (
-        analysis.fit.columns["role"],
+        analysis.clustering.fit.columns["role"],
         neighbours(analysis, place),
-        analysis.resolved["min_samples"],
+        analysis.clustering.resolved["min_samples"],
     )
-    cores = near[(roles.codes[near] == 0) & (analysis.fit.labels[near] == analysis.fit.labels[place])]
-    text = f"It has {counted(len(near), 'point')} within eps {analysis.resolved['eps']:g}, itself included, "
+    cores = near[
+        (roles.codes[near] == 0)
+        & (analysis.clustering.fit.labels[near] == analysis.clustering.fit.labels[place])
+    ]
+    text = f"It has {counted(len(near), 'point')} within eps {analysis.clustering.resolved['eps']:g}, itself included, "
     if roles[place] == "core":
         text += f"and {needed} make a core point."
     elif roles[place] == "border":
-        core = rows.title(analysis, analysis.prepared.rows[cores[0]])
+        core = rows.title(analysis, analysis.data.prepared.rows[cores[0]])
         text += f"short of the {needed} that a core point needs. But {core}, a core point, is in reach."
     else:
         text += f"short of the {needed} that a core point needs, and no core point is within reach."
@@ -82,7 +87,7 @@ def why(view: View) -> Content | None:
         text += f" Lines go to the nearest {SPOKES}."
     role = "noise" if roles[place] == "noise" else f"a {roles[place]} point"
     head = [
-        html.Strong(f"{rows.title(analysis, analysis['row'])} is {role}"),
+        html.Strong(f"{rows.title(analysis, analysis.data.prepared.rows[place])} is {role}"),
         messages.button("Close", {"row": None}),
     ]
     return Content([html.Div(head, className="row"), html.P(text)])
@@ -90,19 +95,21 @@ def why(view: View) -> Content | None:
 
 def _reach(analysis: Analysis) -> tuple[np.ndarray, float]:
     """The sorted k-distances, and the largest eps worth showing: a far outlier would flatten the curve."""
-    reach = np.sort(dbscan.core_distances(analysis.space, max(2, analysis.resolved["min_samples"])))
+    reach = np.sort(
+        dbscan.core_distances(analysis.clustering.space, max(2, analysis.clustering.resolved["min_samples"]))
+    )
     return reach, float(min(reach[-1], 3 * np.quantile(reach, 0.95)) * 1.1 or reach[-1] or 1)
 
 
 def k_distance(view: View) -> Content:
     analysis = view.analysis
-    eps, count = analysis.resolved["eps"], max(2, analysis.resolved["min_samples"])
+    eps, count = analysis.clustering.resolved["eps"], max(2, analysis.clustering.resolved["min_samples"])
     reach, top = _reach(analysis)
     ranks = np.unique(
         np.linspace(0, len(reach) - 1, 1500).round().astype(int)
     )  # it only rises, so this loses nothing
     curve = outline(np.column_stack([ranks + 1, reach[ranks]]), color=INK, width=2)
-    bend = dbscan.knee_eps(analysis.space, count)
+    bend = dbscan.knee_eps(analysis.clustering.space, count)
     at = np.array([[np.searchsorted(reach, bend, "right"), bend]])
     knee = clickable(
         markers(at, size=10, color=ACCENT, symbol="diamond"),
@@ -129,9 +136,11 @@ def k_distance(view: View) -> Content:
 
 def over_eps(view: View) -> Content:
     analysis = view.analysis
-    eps, (reach, top) = analysis.resolved["eps"], _reach(analysis)
+    eps, (reach, top) = analysis.clustering.resolved["eps"], _reach(analysis)
     radii = np.linspace(max(reach[0] * 0.8, top / 200), top * 1.2, 300)
-    counts, noise = dbscan.curves(analysis.space, analysis.resolved["min_samples"], tuple(radii.tolist()))
+    counts, noise = dbscan.curves(
+        analysis.clustering.space, analysis.clustering.resolved["min_samples"], tuple(radii.tolist())
+    )
     lines = [
         outline(np.column_stack([radii, counts]), color=INK, width=2, shape="hv"),
         outline(np.column_stack([radii, noise]), color=NOISE, width=2) | {"yaxis": "y2", "fill": "tozeroy"},

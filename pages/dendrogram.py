@@ -30,17 +30,17 @@ THUMBNAIL_ROWS = 5000  # all their pairs take 100 MB
 
 
 def whole(analysis: Analysis) -> hierarchical.Dendrogram:
-    return hierarchical.dendrogram(analysis.space, analysis.values["linkage"])
+    return hierarchical.dendrogram(analysis.clustering.space, analysis.clustering.values["linkage"])
 
 
 def tree(view: View) -> Content:
     analysis, merges = view.analysis, whole(view.analysis)
-    n, opened = len(merges.order), analysis["hierarchical.open"]
+    n, opened = len(merges.order), analysis.settings["hierarchical.open"]
     root = opened if opened is not None and n <= opened < 2 * n - 1 else 2 * n - 2
     traces, x = dendrogram.branches(analysis, merges, root)
     top, cut = (
         (merges.heights[root - n] or 1) * 1.05,
-        hierarchical.cut_height(analysis.space, analysis.resolved),
+        hierarchical.cut_height(analysis.clustering.space, analysis.clustering.resolved),
     )
     line = draggable("hierarchical.height", "y", cut, "cut", 0, top)
     figure = chart(traces, x, axis("Merge height", range=[-0.02 * top, 1.04 * top]), **line)
@@ -49,7 +49,7 @@ def tree(view: View) -> Content:
             f"{k} clusters",
             {"hierarchical.k": k, "hierarchical.height": None},
             title=f"A gap of {width:.3g}",
-            aria_pressed=str(k == analysis.fit.clusters).lower(),
+            aria_pressed=str(k == analysis.clustering.fit.clusters).lower(),
         )
         for k, width in merges.gaps()[:3]
     ]
@@ -69,11 +69,11 @@ def tree(view: View) -> Content:
 
 def thumbnail(view: View, points: np.ndarray, linkage: str) -> html.Button:
     """Another linkage, cut into as many clusters. One that keeps every pair is tried on a sample of a long table."""
-    analysis, k, title = view.analysis, view.analysis.fit.clusters, linkage.capitalize()
+    analysis, k, title = view.analysis, view.analysis.clustering.fit.clusters, linkage.capitalize()
     changes = {"hierarchical.linkage": linkage, "hierarchical.k": k, "hierarchical.height": None}
-    space, current, lines = analysis.space, linkage == analysis.values["linkage"], []
+    space, current, lines = analysis.clustering.space, linkage == analysis.clustering.values["linkage"], []
     try:
-        _ = analysis.changed(changes).values
+        _ = analysis.changed(changes).clustering.values
         positions = np.arange(len(space))
         if linkage in ("complete", "average") and len(space) > THUMBNAIL_ROWS and not current:
             space, positions = (
@@ -89,14 +89,14 @@ def thumbnail(view: View, points: np.ndarray, linkage: str) -> html.Button:
     faith = view.soon(lambda: hierarchical.cophenetic(space, linkage))
     lines += [f"sizes {listed(fit.sizes, 4)}", f"cophenetic correlation {score(faith)}"]
     picture = thumbnails.image(
-        points[positions], scores.matched(fit.labels, analysis.fit.labels[positions]), points
+        points[positions], scores.matched(fit.labels, analysis.clustering.fit.labels[positions]), points
     )
     return thumbnails.tile(picture, title, lines, changes, current)
 
 
 def linkages(view: View) -> Content:
     shown, _ = map.current(view)
-    tiles = [thumbnail(view, shown.points, linkage) for linkage in hierarchical.LINKAGES]
+    tiles = [thumbnail(view, shown.even, linkage) for linkage in hierarchical.LINKAGES]
     said = "Cophenetic correlation is how closely merge heights follow the distances between rows"
     if len(shown.points) > hierarchical.SMALL:
         said += f", here over a seeded {hierarchical.SMALL:,} of them"
@@ -105,17 +105,17 @@ def linkages(view: View) -> Content:
 
 def features(view: View) -> Content:
     analysis, order = view.analysis, whole(view.analysis).order
-    data, n = analysis.prepared, len(order)
+    data, n = analysis.data.prepared, len(order)
     starts, means = hierarchical.stripes(
-        analysis.preparation, analysis.space, analysis.values["linkage"], STRIPES
+        analysis.data.preparation, analysis.clustering.space, analysis.clustering.values["linkage"], STRIPES
     )
     shown = np.sort(np.argsort(-means.var(axis=0), kind="stable")[:FEATURES])
     names = (
-        [plain(name, 16) for name in analysis.row_names(data.rows[order])]
+        [plain(name, 16) for name in analysis.data.row_names(data.rows[order])]
         if n <= dendrogram.ALL_LEAVES
         else []
     )
-    tints = analysis.fit.labels[order[starts]] % len(PALETTE)
+    tints = analysis.clustering.fit.labels[order[starts]] % len(PALETTE)
     steps = [[(i + end) / len(PALETTE), tint] for i, tint in enumerate(PALETTE) for end in (0, 1)]
     strip = heatmap(
         [tints],
@@ -146,10 +146,10 @@ def features(view: View) -> Content:
 
 
 def highlight(analysis: Analysis) -> np.ndarray | None:
-    node = analysis["branch"]
-    if node is None or node >= 2 * len(analysis.space) - 1:
+    node = analysis.settings.branch
+    if node is None or node >= 2 * len(analysis.clustering.space) - 1:
         return None
-    return analysis.prepared.rows[whole(analysis).rows(node)]
+    return analysis.data.prepared.rows[whole(analysis).rows(node)]
 
 
 PAGE = Page(

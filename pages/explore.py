@@ -18,7 +18,7 @@ def controls(analysis: Analysis) -> list[str]:
 
 
 def other_suggestions(view: View) -> Content | None:
-    return results.suggestions(view) if view.analysis.asked_method == "auto" else None
+    return results.suggestions(view) if view.analysis.settings.method == "auto" else None
 
 
 def notes(view: View) -> Content | None:

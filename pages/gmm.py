@@ -42,19 +42,24 @@ DASHES = {
 
 
 def responsibilities(analysis: Analysis) -> np.ndarray:
-    return np.column_stack([analysis.fit.columns[f"probability_{c}"] for c in range(analysis.resolved["k"])])
+    return np.column_stack(
+        [
+            analysis.clustering.fit.columns[f"probability_{c}"]
+            for c in range(analysis.clustering.resolved["k"])
+        ]
+    )
 
 
 def ambiguous(analysis: Analysis) -> np.ndarray:
     """Least certain first."""
-    top = np.asarray(analysis.fit.confidence)
-    positions = np.flatnonzero(top < analysis.resolved["threshold"])
+    top = np.asarray(analysis.clustering.fit.confidence)
+    positions = np.flatnonzero(top < analysis.clustering.resolved["threshold"])
     return positions[np.argsort(top[positions], kind="stable")]
 
 
 def overlay(view: View, shown: Map) -> Overlay:
-    analysis, mixture = view.analysis, view.analysis.fit.detail
-    levels = (np.asarray(analysis.fit.confidence)[:, None] < list(OPACITIES)).sum(axis=1)
+    analysis, mixture = view.analysis, view.analysis.clustering.fit.detail
+    levels = (np.asarray(analysis.clustering.fit.confidence)[:, None] < list(OPACITIES)).sum(axis=1)
     paint = colouring.restyled(
         colouring.clusters(analysis), levels, [(1, {"opacity": o}) for o in OPACITIES.values()]
     )
@@ -73,12 +78,12 @@ def overlay(view: View, shown: Map) -> Overlay:
         paint,
         over=[rings],
         caption=html.Span(said),
-        tools=[messages.segments("color", offers, analysis["color"], "Colour")],
+        tools=[messages.segments("color", offers, analysis.settings.color, "Colour")],
     )
     if not (onto := maps.from_space(analysis, shown)):
-        linear = {"map": "pca"} | ({"space": None} if analysis.space_kind == "umap" else {})
+        linear = {"map": "pca"} | ({"space": None} if analysis.spaces.kind == "umap" else {})
         said += [
-            "UMAP bends space, so ellipses and new points would be false here. ",
+            "This map is no flat view of the clustered space, so ellipses and new points would be false here. ",
             messages.button("Show them on PCA", linear, "link"),
         ]
         return result
@@ -91,8 +96,8 @@ def overlay(view: View, shown: Map) -> Overlay:
                 outline(ellipse(mean @ matrix + offset, flat, r), color=colour(c), width=2 / r)
                 for r in (1, 2)
             ]
-    if count := analysis["gmm.draw"]:
-        points, sources = gmm.sample(mixture, count, analysis["seed"])
+    if count := analysis.settings["gmm.draw"]:
+        points, sources = gmm.sample(mixture, count, analysis.settings.seed)
         said.append(f"Hollow diamonds are {count:,} new points from the mixture.")
         for c in np.unique(sources).tolist():
             look = {
@@ -107,7 +112,7 @@ def overlay(view: View, shown: Map) -> Overlay:
 
 def certainty(view: View) -> Content:
     analysis = view.analysis
-    top, threshold = np.asarray(analysis.fit.confidence), analysis.resolved["threshold"]
+    top, threshold = np.asarray(analysis.clustering.fit.confidence), analysis.clustering.resolved["threshold"]
     low = min(0.5, np.floor(top.min() * 10) / 10, threshold)
     edges = np.linspace(low, 1, round((1 - low) * 50) + 1)
     bars = [
@@ -133,15 +138,15 @@ def certainty(view: View) -> Content:
         html.Strong(counted(count, "ambiguous row")),
         f" ({percent(count / len(top))}) under {threshold:g}",
     ]
-    saturated = messages.notes(note for note in analysis.fit.notes if not note.warning)
+    saturated = messages.notes(note for note in analysis.clustering.fit.notes if not note.warning)
     return Content([html.P(said), *saturated], figure)
 
 
 def criteria(view: View) -> Content:
-    analysis, name, traces = view.analysis, view.analysis["gmm.criterion"], []
-    own, missing = analysis.values["covariance"], False
+    analysis, name, traces = view.analysis, view.analysis.settings["gmm.criterion"], []
+    own, missing = analysis.clustering.values["covariance"], False
     for shape in sorted(gmm.SHAPES, key=lambda shape: shape != own):
-        cells = view.soon(partial(gmm.curve, analysis.space, analysis.values, shape))
+        cells = view.soon(partial(gmm.curve, analysis.clustering.space, analysis.clustering.values, shape))
         missing |= cells is None
         if cells:
             (dash, symbol), tint = DASHES[shape], ACCENT if shape == own else MUTED
@@ -171,7 +176,7 @@ def criteria(view: View) -> Content:
                     "showlegend": True,
                 }
             )
-    now = np.array([[analysis.resolved["k"], analysis.fit.scores[name]]])
+    now = np.array([[analysis.clustering.resolved["k"], analysis.clustering.fit.scores[name]]])
     traces.append(markers(now, symbol="circle-open", size=18, color=INK, line={"width": 2}))
     figure = chart(traces, axis("k", dtick=1, showgrid=False), axis(name.upper()), showlegend=True)
     said = html.Span("Lower is better. Hollow marks collapsed." + " More curves are on their way." * missing)
@@ -206,8 +211,8 @@ def listed(view: View) -> Content:
 
 
 def overlap(view: View) -> Content | None:
-    analysis, fit = view.analysis, view.analysis.fit
-    if analysis.resolved["k"] < 2:
+    analysis, fit = view.analysis, view.analysis.clustering.fit
+    if analysis.clustering.resolved["k"] < 2:
         return None
     own = responsibilities(analysis)
     matrix = np.array([own[fit.labels == c].mean(axis=0) for c in range(fit.clusters)], float)

@@ -45,7 +45,7 @@ def lay_out(tree: Condensed, drawn: np.ndarray) -> np.ndarray:
 
 def condensed(view: View) -> Content:
     analysis = view.analysis
-    chosen: Selection = analysis.fit.detail
+    chosen: Selection = analysis.clustering.fit.detail
     tree, sizes = chosen.tree, chosen.tree.size
     own, cluster = np.bincount(tree.home, minlength=len(sizes)), np.full(len(sizes), -1)
     cluster[chosen.branches] = np.arange(len(chosen.branches))
@@ -68,7 +68,7 @@ def condensed(view: View) -> Content:
         ring = np.column_stack(
             [centres[branch] + np.append(-half, half[::-1]), np.append(heights, heights[::-1])]
         )
-        if branch == analysis["branch"]:
+        if branch == analysis.settings.branch:
             traces.append(area([ring], "rgba(0,0,0,0)", color=INK, width=2))
         name = f"In cluster {cluster[branch]}" if cluster[branch] >= 0 else "Not selected"
         text = f"{name}: {sizes[branch]:,} rows\nFrom distance {heights[0]:.3g} to {heights[-1]:.3g}"
@@ -102,7 +102,7 @@ def condensed(view: View) -> Content:
 
 
 def persistence(view: View) -> Content | None:
-    analysis, fit = view.analysis, view.analysis.fit
+    analysis, fit = view.analysis, view.analysis.clustering.fit
     if not fit.clusters:
         return None
     chosen: Selection = fit.detail
@@ -127,14 +127,14 @@ def persistence(view: View) -> Content | None:
 
 def overlay(view: View, shown: object) -> Overlay:
     offers = {"cluster": "Clusters", "confidence": "Membership strength", "outlier_score": "Outlier score"}
-    return Overlay(tools=[messages.segments("color", offers, view.analysis["color"], "Colour")])
+    return Overlay(tools=[messages.segments("color", offers, view.analysis.settings.color, "Colour")])
 
 
 def highlight(analysis: Analysis) -> np.ndarray | None:
-    if analysis["branch"] is None:
+    if analysis.settings.branch is None:
         return None
-    tree: Condensed = analysis.fit.detail.tree
-    return analysis.prepared.rows[tree.under(analysis["branch"])[tree.home]]
+    tree: Condensed = analysis.clustering.fit.detail.tree
+    return analysis.data.prepared.rows[tree.under(analysis.settings.branch)[tree.home]]
 
 
 PAGE = Page(

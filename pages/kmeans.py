@@ -51,10 +51,10 @@ def boundaries(centres: np.ndarray, reach: float) -> np.ndarray:
 
 def overlay(view: View, shown: Map) -> Overlay:
     analysis, under = view.analysis, []
-    centres, x = analysis.fit.detail, analysis.space.x
+    centres, x = analysis.clustering.fit.detail, analysis.clustering.space.x
     onto = (
         (np.eye(x.shape[1]), 0)
-        if analysis.space_kind == shown.kind == "umap"
+        if analysis.spaces.kind == shown.kind == "umap"
         else maps.from_space(analysis, shown)
     )
     if onto:
@@ -74,7 +74,7 @@ def overlay(view: View, shown: Map) -> Overlay:
 
 
 def over_k(analysis: Analysis, score: str) -> Content:
-    cells = [cell for cell in analysis.grid.table() if cell[score] is not None]
+    cells = [cell for cell in analysis.clustering.grid.table() if cell[score] is not None]
     if not cells:
         return Content(messages.hint("The rows are too alike to score."))
     ks, values = [cell["k"] for cell in cells], [cell[score] for cell in cells]
@@ -82,7 +82,7 @@ def over_k(analysis: Analysis, score: str) -> Content:
     line = targets(ks, values, texts, [{"kmeans.k": k} for k in ks], size=9, color=ACCENT)
     said, best = "best", int(np.argmax(values))
     if score == "inertia":
-        said, best = "elbow", ks.index(kmeans.elbow(analysis.space, analysis.values))
+        said, best = "elbow", ks.index(kmeans.elbow(analysis.clustering.space, analysis.clustering.values))
     label = {
         "x": ks[best],
         "y": values[best],
@@ -95,7 +95,7 @@ def over_k(analysis: Analysis, score: str) -> Content:
         [line | {"mode": "lines+markers", "line": {"color": ACCENT}}],
         axis("k", dtick=1 + len(ks) // 20, showgrid=False),
         axis(score.capitalize()),
-        shapes=[rule("x", analysis.resolved["k"], color=MUTED, dash="dot", width=1.5)],
+        shapes=[rule("x", analysis.clustering.resolved["k"], color=MUTED, dash="dot", width=1.5)],
         annotations=[label],
         hovermode="x",
         hoverdistance=-1,
@@ -104,8 +104,8 @@ def over_k(analysis: Analysis, score: str) -> Content:
 
 
 def profile(view: View) -> Content | None:
-    analysis, fit = view.analysis, view.analysis.fit
-    values = analysis.silhouettes
+    analysis, fit = view.analysis, view.analysis.clustering.fit
+    values = analysis.clustering.silhouettes
     if (mean := scores.mean(values)) is None:
         return None
     traces, middles, top = [], {}, 0.0
@@ -130,12 +130,12 @@ def profile(view: View) -> Content | None:
 
 
 def growth(view: View) -> Content:
-    analysis, grid = view.analysis, view.analysis.grid
+    analysis, grid = view.analysis, view.analysis.clustering.grid
     grid.table()  # one job for all of them
     labelings = [fit.get().labels for fit in grid.fits[:11]]
     # Colours spread outwards from the column that is most like the map.
-    start = int(np.abs(np.array(grid.xs[:11]) - analysis.resolved["k"]).argmin())
-    shades = {start: scores.matched(labelings[start], analysis.fit.labels)}
+    start = int(np.abs(np.array(grid.xs[:11]) - analysis.clustering.resolved["k"]).argmin())
+    shades = {start: scores.matched(labelings[start], analysis.clustering.fit.labels)}
     for i in (*range(start + 1, len(labelings)), *range(start - 1, -1, -1)):
         shades[i] = scores.matched(labelings[i], shades[i - 1 if i > start else i + 1])
     ks = grid.xs[:11]
@@ -154,8 +154,8 @@ def growth(view: View) -> Content:
 def highlight(analysis: Analysis) -> np.ndarray | None:
     return (
         None
-        if analysis["branch"] is None
-        else analysis.prepared.rows[analysis.fit.labels == analysis["branch"]]
+        if analysis.settings.branch is None
+        else analysis.data.prepared.rows[analysis.clustering.fit.labels == analysis.settings.branch]
     )
 
 

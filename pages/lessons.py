@@ -10,14 +10,15 @@ from clusterdeck.components.page import Content, Page, Panel, View, if_ready
 from clusterdeck.components.widgets import messages, thumbnails
 from clusterdeck.compute.analysis import maps
 from clusterdeck.compute.analysis.analysis import Analysis
-from clusterdeck.compute.analysis.query import Query
+from clusterdeck.compute.analysis.settings import Settings
 from clusterdeck.compute.engine import config
 from clusterdeck.compute.problem import Note, Problem
+from clusterdeck.compute.settings.query import Query
 from clusterdeck.compute.teaching import lessons
 from clusterdeck.compute.teaching.lessons import Lesson
 from clusterdeck.compute.wording import counted
 
-WALKS = {
+ANIMATIONS = {
     "DBSCAN grows clusters": "data=stretched&method=dbscan&dbscan.eps=0.4&dbscan.min_samples=9",
     "Merges build a tree": "data=eleven-points&method=hierarchical&hierarchical.k=1",
     "k-means moves its centres": "data=stretched&method=kmeans&kmeans.k=3",
@@ -26,11 +27,11 @@ WALKS = {
 
 
 def picture(view: View, query: Query) -> html.Img | html.Span:
-    analysis = Analysis(query)
+    analysis = Analysis(Settings.of(query))
 
     def draw() -> html.Img:
         shown = if_ready(partial(maps.draw, analysis)) or maps.draw(analysis, "pca")
-        return thumbnails.image(shown.points, analysis.fit.labels)
+        return thumbnails.image(shown.even, analysis.clustering.fit.labels)
 
     try:
         image = view.soon(draw)
@@ -43,7 +44,7 @@ def gallery(view: View) -> Content:
     from clusterdeck.pages import PAGES  # which lists this page too
 
     tiles: list = []
-    mistakes, present = [], view.analysis["present"] == "1"
+    mistakes, present = [], view.analysis.settings.present == "1"
     for name, found in lessons.all_lessons().items():
         if isinstance(found, Lesson) and not (problem := lesson.mistake(name, found, PAGES)):
             about = html.Span(f"{found.about} {counted(len(found.steps), 'step')}.", className="aside")
@@ -65,13 +66,13 @@ def gallery(view: View) -> Content:
     )
 
 
-def walks(view: View) -> Content:
-    present = "&present=1" * (view.analysis["present"] == "1")
+def animations(view: View) -> Content:
+    present = "&present=1" * (view.analysis.settings.present == "1")
     tiles = [
         messages.link(
             [picture(view, Query.parse(search)), html.Strong(title)], f"/steps?{search}{present}", "thumbnail"
         )
-        for title, search in WALKS.items()
+        for title, search in ANIMATIONS.items()
     ]
     own = [
         messages.action("Draw your own data", "sketch", "plain") if config.current().takes_uploads else None,
@@ -88,7 +89,7 @@ PAGE = Page(
     lambda analysis: [],
     (
         Panel("gallery", "Lessons", gallery, "wide"),
-        Panel("walks", "Step through an algorithm", walks, "wide"),
+        Panel("walks", "Step through an algorithm", animations, "wide"),
     ),
     {"Data and distance": (), "Map options": ()},
     clusters=False,

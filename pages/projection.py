@@ -25,7 +25,7 @@ COMPONENTS, LOADED = 20, 14
 
 def one_map(kind: str, view: View) -> Content:
     analysis = view.analysis
-    view.soon(lambda: analysis.fit)
+    view.soon(lambda: analysis.clustering.fit)
     shown = maps.draw(analysis, kind)
     quality, overlay = view.soon(partial(maps.quality, analysis, kind)), Overlay()
     said: list = [html.Strong("UMAP" if kind == "umap" else "PCA")]
@@ -37,14 +37,14 @@ def one_map(kind: str, view: View) -> Content:
             html.Span(sampled, className="aside"),
         ]
         caption = f"On average {quality.kept.mean():.1f} of {quality.k} true neighbours are kept. {caption}"
-        if (place := analysis.position_of(analysis["row"])) is not None:
-            true = neighbours(analysis.map_space, quality.k + 1).rows[place, 1 : quality.k + 1]
+        if (place := analysis.data.position_of(analysis.settings.row)) is not None:
+            true = neighbours(analysis.spaces.mapped, quality.k + 1).rows[place, 1 : quality.k + 1]
             overlay.over.append(spokes(shown.points, place, true))
             caption = f"This row keeps {quality.kept[place]} of its {quality.k} true neighbours beside it."
-    if analysis.wide:
-        caption += f" True means in the first {analysis.map_space.x.shape[1]} principal components."
+    if analysis.spaces.wide:
+        caption += f" True means in the first {analysis.spaces.mapped.x.shape[1]} principal components."
     tools = messages.segments(
-        "color", {"cluster": "Clusters", "neighbours": "Where it misleads"}, analysis["color"], "Colour"
+        "color", {"cluster": "Clusters", "neighbours": "Where it misleads"}, analysis.settings.color, "Colour"
     )
     figure = scatter(analysis, shown, colouring.chosen(analysis, shown), overlay)
     source = html.Span(map.source_line(analysis, shown), className="source")
@@ -56,7 +56,7 @@ def one_map(kind: str, view: View) -> Content:
 
 
 def scree(view: View) -> Content:
-    variance = principal_components(view.analysis.preparation).variance
+    variance = principal_components(view.analysis.data.preparation).variance
     shown, count = variance[:COMPONENTS], np.arange(1, len(variance[:COMPONENTS]) + 1)
     hover = {"hovertemplate": "PC%{x}: %{y:.1%}<extra></extra>", "x": count}
     bars = {"type": "bar", "y": shown, "name": "Each", "marker": {"color": ACCENT}} | hover
@@ -85,7 +85,7 @@ def scree(view: View) -> Content:
 
 def loadings(view: View) -> Content:
     analysis = view.analysis
-    axes, names = principal_components(analysis.preparation).axes[:5], analysis.prepared.dims
+    axes, names = principal_components(analysis.data.preparation).axes[:5], analysis.data.prepared.dims
     heaviest = np.argsort(-np.square(axes[:2]).sum(axis=0), kind="stable")[:LOADED]
     values = axes[:, heaviest].T.astype(float)
     cells = heatmap(
@@ -106,16 +106,18 @@ def loadings(view: View) -> Content:
 
 def multiples(view: View) -> Content:
     analysis, tiles = view.analysis, []
-    refitted = analysis.space_kind == "umap"  # then each embedding has clusters of its own
-    labels, waiting = analysis.fit.labels, view.soon(analysis.umap.get) is None
+    refitted = analysis.spaces.kind == "umap"  # then each embedding has clusters of its own
+    labels, waiting = analysis.clustering.fit.labels, view.soon(analysis.spaces.umap.get) is None
 
     def picture(changes: dict[str, float]) -> tuple[html.Img, list[str]]:
         if not refitted:
-            return thumbnails.image(analysis.changed(changes | {"map.dims": None}).umap.get(), labels), []
+            return thumbnails.image(
+                analysis.changed(changes | {"map.dims": None}).spaces.umap.get(), labels
+            ), []
         other = analysis.changed(changes)
-        return thumbnails.image(other.umap.get(), scores.matched(other.fit.labels, labels)), [
-            thumbnails.outcome(other.fit)
-        ]
+        return thumbnails.image(
+            other.spaces.umap.get(), scores.matched(other.clustering.fit.labels, labels)
+        ), [thumbnails.outcome(other.clustering.fit)]
 
     for spacing in SPACINGS:
         for count in NEIGHBOURS:
@@ -124,7 +126,7 @@ def multiples(view: View) -> Content:
             drawn = (if_ready if waiting else view.soon)(partial(picture, changes))
             waiting |= drawn is None
             image, lines = drawn or (thumbnails.awaited(view), [])
-            current = all(analysis[key] == value for key, value in changes.items())
+            current = all(analysis.settings[key] == value for key, value in changes.items())
             tiles.append(
                 thumbnails.tile(image, f"{count} neighbours · spacing {spacing:g}", lines, changes, current)
             )

@@ -27,6 +27,7 @@ from clusterdeck.components.widgets import messages
 from clusterdeck.compute.analysis.analysis import Analysis
 from clusterdeck.compute.features.preparation import UNSAMPLED
 from clusterdeck.compute.methods import hierarchical
+from clusterdeck.compute.methods.animation import MOST_ROWS, Frame
 from clusterdeck.compute.problem import Note
 from clusterdeck.compute.scoring import scores
 from clusterdeck.compute.teaching import animations
@@ -40,14 +41,18 @@ STYLES = [
 SECOND = {"xaxis": "x2", "yaxis": "y2"}
 
 
-def extras(analysis: Analysis, frame: animations.Frame, shades: dict[int, int]) -> list[dict[str, Any]]:
-    x, traces = analysis.space.x, []
+def extras(analysis: Analysis, frame: Frame, shades: dict[int, int]) -> list[dict[str, Any]]:
+    x, traces = analysis.clustering.space.x, []
     if frame.focus:
         traces.append(markers(x[frame.focus], symbol="circle-open", size=point_size(len(x)) + 12, color=INK))
-    if frame.focus and "eps" in analysis.resolved and analysis.space.metric == "euclidean":
+    if (
+        frame.focus
+        and "eps" in analysis.clustering.resolved
+        and analysis.clustering.space.metric == "euclidean"
+    ):
         traces.append(
             outline(
-                ellipse(x[frame.focus[0]], np.eye(2), analysis.resolved["eps"]),
+                ellipse(x[frame.focus[0]], np.eye(2), analysis.clustering.resolved["eps"]),
                 color=INK,
                 dash="dash",
                 width=1.2,
@@ -61,7 +66,7 @@ def extras(analysis: Analysis, frame: animations.Frame, shades: dict[int, int]) 
         for centre, shape, tint in zip(frame.centres, frame.covariances, tints, strict=False):
             traces.append(outline(ellipse(centre, shape, 2), color=tint, width=2))
     if frame.merges:
-        tree = hierarchical.dendrogram(analysis.space, analysis.resolved["linkage"])
+        tree = hierarchical.dendrogram(analysis.clustering.space, analysis.clustering.resolved["linkage"])
         lines = np.array(
             [line for joint in dendrogram.joints(tree, 2 * len(x) - 2)[1][: frame.merges] for line in joint]
         )
@@ -74,37 +79,44 @@ def few_rows(analysis: Analysis) -> Analysis:
     """A sample that the algorithm can be followed on. It stays out of the address, and so off other pages."""
 
     def at_most(analysis: Analysis, most: int) -> Analysis:
-        rows = min(len(analysis.table.frame), analysis["sample"] or np.inf)
+        rows = min(len(analysis.data.table.frame), analysis.settings.sample or np.inf)
         return analysis.changed({"sample": most} if rows > most else {})
 
-    analysis = at_most(analysis, animations.MOST_ROWS)
-    merges = if_ready(lambda: analysis.method.name) == "hierarchical"
-    return at_most(analysis, animations.MOST_MERGED) if merges else analysis
+    analysis = at_most(analysis, MOST_ROWS)
+    animation = if_ready(lambda: analysis.clustering.method.animation)
+    return at_most(analysis, animation.most_rows) if animation else analysis
 
 
 def source(analysis: Analysis) -> html.Div | None:
     """Says so if the walk is not on the data as it is."""
-    used, unsampled = len(analysis.prepared.rows), len(analysis.prepared.left_out.get(UNSAMPLED, ()))
+    used, unsampled = (
+        len(analysis.data.prepared.rows),
+        len(analysis.data.prepared.left_out.get(UNSAMPLED, ())),
+    )
     said = [f"a seeded sample of {used:,} of {used + unsampled:,} rows"] if unsampled else []
     said += {"pca": ["the first two principal components"], "umap": ["the UMAP embedding"]}.get(
-        analysis.space_kind, []
+        analysis.spaces.kind, []
     )
     return messages.note(Note(f"Stepping through {', in '.join(said)}.", warning=True)) if said else None
 
 
 def player(view: View) -> Content:
     analysis = view.analysis
-    frames, x = animations.walk(analysis.call, analysis.method.name), analysis.space.x
+    clustering, x = analysis.clustering, analysis.clustering.space.x
+    values = tuple(sorted((clustering.resolved | {"seed": analysis.settings.seed}).items()))
+    frames = animations.frames(clustering.space, clustering.method.name, values)
     last = frames[-1].labels
-    shades = dict(zip(last.tolist(), scores.matched(last, analysis.fit.labels).tolist(), strict=True))
+    shades = dict(
+        zip(last.tolist(), scores.matched(last, analysis.clustering.fit.labels).tolist(), strict=True)
+    )
     spare = [
         label
         for label in dict.fromkeys(np.concatenate([f.labels for f in frames]).tolist())
         if label >= 0 and label not in shades
     ]
-    shades |= {label: analysis.fit.clusters + i for i, label in enumerate(spare)}
+    shades |= {label: analysis.clustering.fit.clusters + i for i, label in enumerate(spare)}
 
-    def looks(frame: animations.Frame) -> list[int]:
+    def looks(frame: Frame) -> list[int]:
         hollow = np.zeros(len(x), bool) if frame.hollow is None else frame.hollow
         pairs = zip(frame.labels.tolist(), hollow.tolist(), strict=True)
         return [
@@ -118,8 +130,8 @@ def player(view: View) -> Content:
     margin = 0.12 * (np.ptp(x, axis=0).max() or 1)
     across, up = (axis(**fitted(column.min() - margin, column.max() + margin)) for column in x.T)
     traces, layout = [points], {}
-    if analysis.method.name == "hierarchical":
-        tree = hierarchical.dendrogram(analysis.space, analysis.resolved["linkage"])
+    if analysis.clustering.method.name == "hierarchical":
+        tree = hierarchical.dendrogram(analysis.clustering.space, analysis.clustering.resolved["linkage"])
         across["domain"] = [0, 0.45]
         leaves = axis(
             domain=[0.56, 1], anchor="y2", range=[-1, len(x)], **ticks(tree.order.tolist(), 1 + len(x) // 25)

@@ -31,4 +31,12 @@ with tempfile.TemporaryDirectory() as elsewhere:
         arguments, cwd=elsewhere, env=os.environ | environment, capture_output=True, check=True
     )
     assert json.loads(printed.stdout)["sizes"] == [375, 194]
+    python = os.path.join(os.path.dirname(command), "python")
+    code = (
+        "import importlib.util, urllib.request, clusterdeck\n"
+        "assert not any(map(importlib.util.find_spec, ['app', 'assets', 'components', 'compute', 'pages']))\n"
+        "with clusterdeck.show([[1, 2], [1, 3], [8, 9], [9, 9]], display=False, kmeans__k=2) as view:\n"
+        "    assert urllib.request.urlopen(view.url).status == 200 and view.result.labels.tolist() == [0, 0, 1, 1]"
+    )
+    subprocess.run([python, "-c", code], cwd=elsewhere, env=os.environ | environment, check=True)
 print("The installed command works:", command)

@@ -1,3 +1,4 @@
+import base64
 import http.client
 import io
 import json
@@ -8,7 +9,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import closing, suppress
+from contextlib import chdir, closing, suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,11 +17,18 @@ import numpy as np
 import pandas as pd
 import psutil
 import pytest
+from flask import Flask
 
+from clusterdeck.components.server.drawing import Request
+from clusterdeck.components.server.drawing import draw as draw_page
 from clusterdeck.compute.analysis.analysis import Analysis
-from clusterdeck.compute.analysis.query import Query
+from clusterdeck.compute.analysis.opening import from_keywords, opened
+from clusterdeck.compute.analysis.settings import Settings
 from clusterdeck.compute.data import uploads
 from clusterdeck.compute.engine import config
+from clusterdeck.compute.export.labels import labelled
+from clusterdeck.compute.export.script import script
+from clusterdeck.compute.problem import Problem
 
 ROOT = Path(__file__).parent.parent
 TWO = np.repeat([0, 1], 100)
@@ -31,8 +39,7 @@ def two_blobs():
 
 
 def link(search):
-    analysis = Analysis(Query.parse(search))
-    assert not analysis.query.errors
+    analysis = Analysis(Settings.of(search))
     return analysis
 
 
@@ -57,9 +64,31 @@ def among_strangers(monkeypatch):
     monkeypatch.setattr(config, "current", lambda: replace(config.from_environment(), shared=True))
 
 
+def drawn(page, search):
+    with Flask(__name__).test_request_context():
+        result = draw_page(
+            page, Request(search=str(search), selection=base64.b64encode(b"\xf0")), pytest.fail
+        )
+    return {name: text for name, (_, text) in result["slots"].items()}
+
+
 def same_partition(a, b):
     a, b = np.asarray(a), np.asarray(b)
     return ((a < 0) == (b < 0)).all() and (pd.factorize(a)[0] == pd.factorize(b)[0]).all()
+
+
+def assert_the_script_agrees(folder, filename, contents, **settings):
+    """Export an upload's script, and run it beside the original file."""
+    analysis = opened(stored(contents, filename), from_keywords(settings))
+    expected, text = labelled(analysis)["cluster"], script(analysis)
+    (folder / filename).write_bytes(contents)
+    try:
+        with chdir(folder):
+            exec(text, made := {})
+    except Problem as problem:
+        pytest.fail(f"The script was refused: {problem}")
+    assert made["table"]["cluster"].equals(expected)
+    return expected
 
 
 def said(analysis):

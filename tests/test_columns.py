@@ -38,7 +38,7 @@ def roles(columns):
         ("order_date", 20240100 + THREE, "describe", "dates"),
         ("year", 2006 + THREE, "describe", "year"),
         ("label", THREE, "truth", "labels"),
-        ("cluster_id", THREE, "truth", "labels"),
+        ("cluster_id", THREE, "truth", "clusters"),
         ("Species", COLOURS, "truth", "labels"),
         ("target", R.normal(size=N), "describe", "outcome"),
         ("colour", COLOURS, "describe", "categories"),

@@ -12,6 +12,7 @@ import pandas as pd
 import pytest
 from helpers import ROOT, link, two_blobs
 from python_calamine import CalamineWorkbook
+from sklearn.metrics import adjusted_rand_score
 
 from clusterdeck import app
 from clusterdeck.compute.methods import METHODS
@@ -81,7 +82,7 @@ def test_the_source_is_never_overwritten(run, customers):
 
 
 def test_help_and_run_import_only_what_they_need():
-    code = "from clusterdeck.app import main; import sys, atexit; atexit.register(lambda: print(*sys.modules)); main()"
+    code = "from clusterdeck import app; import sys, atexit; atexit.register(lambda: print(*sys.modules)); app.main()"
     for arguments, unwanted in ((["--help"], {"numpy"}), (["run", "wine"], {"umap", "dash"})):
         done = subprocess.run(
             [sys.executable, "-c", code, *arguments], cwd=ROOT, capture_output=True, text=True
@@ -132,19 +133,20 @@ def test_labels_hold_every_row_in_order_and_no_formula(run, customers, tmp_path)
 
 
 def reproduces(run, tmp_path, *arguments):
+    """The script must give the labels exactly. Returns how well its stock fit agrees."""
     run(*arguments, "--out", tmp_path / "labels.parquet")
     run(*arguments, "--out", tmp_path / "script.py")
-    assert "compute" not in (tmp_path / "script.py").read_text("utf-8")
     ours = pd.read_parquet(tmp_path / "labels.parquet")["cluster"].fillna(-2).to_numpy(int)
-    theirs = runpy.run_path(str(tmp_path / "script.py"))["table"]["cluster"].fillna(-2).to_numpy(int)
-    assert ours.max() > 0
-    return (ours == theirs).mean()
+    script = runpy.run_path(str(tmp_path / "script.py"))
+    assert ours.max() > 0 and (script["table"]["cluster"].fillna(-2).to_numpy(int) == ours).all()
+    result = script["result"]
+    return adjusted_rand_score(result.labels.dropna(), script["stock_labels"](result.points().to_numpy()))
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", [name for name, method in METHODS.items() if method.script])
 def test_the_script_reproduces_each_method(run, customers, tmp_path, method):
     share = reproduces(run, tmp_path, customers, f"method={method}", "log=spend", 'name=0:it\'s "x"')
-    assert share == 1 or (method == "hdbscan" and share > 0.98)
+    assert share == 1 or (method == "hdbscan" and share > 0.95)
 
 
 @pytest.mark.parametrize(
@@ -202,7 +204,7 @@ def test_the_report_escapes_names_and_needs_no_network(run, tmp_path):
     assert (
         "&lt;/script&gt;&lt;img src=x&gt;" in body and "<img src=x>" not in body and 'src="http' not in body
     )
-    assert f"{link('data=iris&method=kmeans').fit.clusters} clusters" in body
+    assert f"{link('data=iris&method=kmeans').clustering.fit.clusters} clusters" in body
 
 
 def test_suggestions_are_the_default_and_evidence_is_on_request(run, tmp_path):

@@ -41,7 +41,7 @@ def upload():
 
 
 def delete(analysis):
-    uploads.delete(uploads.find(analysis["data"]))
+    uploads.delete(uploads.find(analysis.settings.data))
 
 
 def contents_of(path):
@@ -145,7 +145,7 @@ def ending(pool, ticket):
 
 def start_paused(pool, step, analysis, folder):
     """The job's ticket, and its process."""
-    ticket = start(pool, step.call(analysis.source, str(analysis.query), str(folder)))
+    ticket = start(pool, step.call(analysis.data.source, str(analysis.settings.query), str(folder)))
     (mark,) = until(lambda: list(folder.glob("paused-*")))
     return ticket, psutil.Process(int(mark.name.partition("-")[2]))
 
@@ -174,26 +174,26 @@ class TestWithWorkers:
 
     def test_a_message_that_quotes_a_cell_goes_too(self, pool, machine):
         analysis = upload()
-        assert WORD in str(ending(pool, start(pool, complaint.call(analysis.source))))
+        assert WORD in str(ending(pool, start(pool, complaint.call(analysis.data.source))))
         delete(analysis)
         assert not traces(machine)
 
     def test_a_job_that_two_uploads_share_outlives_the_first(self, pool, machine, tmp_path):
         first, second = upload(), upload()
         ticket, _ = start_paused(pool, paused_cells, first, tmp_path)
-        queued = start(pool, sources.table.call(first.source))
+        queued = start(pool, sources.table.call(first.data.source))
         delete(first)
         (tmp_path / "go").touch()
         assert ending(pool, ticket) is None and ending(pool, queued) is None
         with steps.quick(0):
-            assert len(second.table.frame) == 200
+            assert len(second.data.table.frame) == 200
         delete(second)
         assert not traces(machine)
 
     def test_the_same_file_can_be_uploaded_again_and_again(self, pool):
         for _ in range(4):
             analysis = upload()
-            assert ending(pool, start(pool, sources.table.call(analysis.source))) is None
+            assert ending(pool, start(pool, sources.table.call(analysis.data.source))) is None
             delete(analysis)
 
 
@@ -240,7 +240,7 @@ def test_a_draft_that_a_killed_writer_left_in_redis_goes_too(machine, monkeypatc
         monkeypatch.setenv("CLUSTERDECK_REDIS_URL", redis.url)
         analysis = upload()
         with pytest.raises(SystemExit):
-            remote.write(f"result:{analysis.source.key}", Killed(ROWS.encode()))
+            remote.write(f"result:{analysis.data.source.key}", Killed(ROWS.encode()))
         assert any(name.startswith("draft:") for name in traces(machine))
         delete(analysis)
         assert not traces(machine)
@@ -253,12 +253,12 @@ def test_while_redis_is_away_delete_is_refused_and_expiry_is_finished_later(mach
     with Redis() as redis:
         monkeypatch.setenv("CLUSTERDECK_REDIS_URL", redis.url)
         analysis, later = upload(), time.time() + 8 * uploads.DAY
-        assert analysis.fit.clusters == 2
+        assert analysis.clustering.fit.clusters == 2
         with monkeypatch.context() as patch:
             patch.setenv("CLUSTERDECK_REDIS_URL", stopped.url)
             with pytest.raises(Problem, match="not answering"):
                 delete(analysis)
-            assert uploads.find(analysis["data"])
+            assert uploads.find(analysis.settings.data)
             patch.setattr(time, "time", lambda: later)
             uploads.tidy()
         assert {name.partition(":")[0] for name in traces(machine)} == {"result"}
@@ -271,7 +271,7 @@ def test_a_file_that_is_in_use_is_erased_later(machine, monkeypatch):
         raise PermissionError(13, "The file is being used by another process")
 
     analysis = upload()
-    assert analysis.fit.clusters == 2 and uploads.owned_by("tests")
+    assert analysis.clustering.fit.clusters == 2 and uploads.owned_by("tests")
     with monkeypatch.context() as patch, pytest.raises(Problem, match="tries again"):
         patch.setattr(shutil, "rmtree", in_use)
         delete(analysis)
@@ -288,7 +288,7 @@ def test_finished_drawings_go_too(monkeypatch, when):
     if when == "during":
         monkeypatch.setattr(drawing, "_draw", lambda *args: (real(*args), delete(analysis))[0])
     page = next(page for page in PAGES if page.path == "/data")
-    assert WORD in str(drawing.draw(page, drawing.Request(search=str(analysis.query)), pytest.fail))
+    assert WORD in str(drawing.draw(page, drawing.Request(search=str(analysis.settings.query)), pytest.fail))
     if when == "before":
         assert WORD in str(list(drawing._recent.values()))
         delete(analysis)
@@ -297,7 +297,7 @@ def test_finished_drawings_go_too(monkeypatch, when):
 
 def test_another_web_process_lets_go_when_it_tidies():
     analysis = upload()
-    key = analysis.source.key
+    key = analysis.data.source.key
     delete(analysis)
     store.remember(key, ROWS, 1)  # as a process that did not see the Delete still has it
     store.tidy()

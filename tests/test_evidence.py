@@ -2,14 +2,13 @@ import hashlib
 
 import numpy as np
 import pytest
+from helpers import link
 from scipy.cluster.hierarchy import linkage
 from scipy.stats import spearmanr
 from sklearn.cluster import DBSCAN
 from sklearn.preprocessing import scale
 from threadpoolctl import threadpool_limits
 
-from clusterdeck.compute.analysis.analysis import Analysis
-from clusterdeck.compute.analysis.query import Query
 from clusterdeck.compute.engine.steps import Pending, quick, reporting, step
 from clusterdeck.compute.evaluate.evidence import gaps, matched, null
 from clusterdeck.compute.evaluate.evidence.null import verdict
@@ -20,9 +19,9 @@ from clusterdeck.compute.evaluate.evidence.stability import (
     best_matches,
     drawn_rows,
     resample,
-    scaled,
     stability,
 )
+from clusterdeck.compute.methods import METHODS
 from clusterdeck.compute.spaces.space import Space
 
 ARRAYS = {}
@@ -88,11 +87,16 @@ def test_every_row_is_drawn_in_most_runs(count):
 
 
 def test_counts_shrink_with_the_subsample():
-    assert scaled("dbscan", {"eps": 0.5, "min_samples": 10}, 300, 200) == {"eps": 0.5, "min_samples": 7}
-    small = scaled("hdbscan", {"min_cluster_size": 30, "min_samples": 1}, 300, 200)
+    assert METHODS["dbscan"].on_subsample({"eps": 0.5, "min_samples": 10}, 300, 200) == {
+        "eps": 0.5,
+        "min_samples": 7,
+    }
+    small = METHODS["hdbscan"].on_subsample({"min_cluster_size": 30, "min_samples": 1}, 300, 200)
     assert small == {"min_cluster_size": 20, "min_samples": 1}
-    assert scaled("kmeans", {"k": 6}, 6, 4) == {"k": 4}
-    assert scaled("hierarchical", {"linkage": "average", "height": 3.0}, 300, 200)["height"] == 3
+    assert METHODS["kmeans"].on_subsample({"k": 6}, 6, 4) == {"k": 4}
+    assert (
+        METHODS["hierarchical"].on_subsample({"linkage": "average", "height": 3.0}, 300, 200)["height"] == 3
+    )
 
 
 def test_a_ward_cut_just_under_the_last_merge_is_stable():
@@ -185,7 +189,7 @@ def test_matched_data_keeps_correlation_and_answers_but_not_groups():
     + [(name, "clusters") for name in ("digits", "iris", "wine", "moons", "rings")],
 )
 def test_built_in_data(name, answer):
-    space = Analysis(Query.parse(f"data={name}")).space
+    space = link(f"data={name}").clustering.space
     found = verdict(space, 42)
     assert found.answer == answer
     assert found.example.shape == np.unique(space.x, axis=0).shape

@@ -47,10 +47,13 @@ def test_dbscan_equals_scikit_learn(x, metric, min_samples, share):
     exact = metric != "cosine" and (x % 1 == 0.5).all()
     eps = float(max(np.quantile(distances, share, method="lower"), 1e-6) * (1 if exact else 1 + 1e-6))
     analysis = on(x, f"method=dbscan&metric={metric}&dbscan.eps={eps!r}&dbscan.min_samples={min_samples}")
-    stock, fit = DBSCAN(eps, min_samples=min_samples, metric="precomputed").fit(distances), analysis.fit
+    stock, fit = (
+        DBSCAN(eps, min_samples=min_samples, metric="precomputed").fit(distances),
+        analysis.clustering.fit,
+    )
     assert same_partition(fit.labels, stock.labels_)
     assert np.flatnonzero(fit.columns["role"] == "core").tolist() == stock.core_sample_indices_.tolist()
-    (count,), (noise,) = dbscan.curves(analysis.space, min_samples, (eps,))
+    (count,), (noise,) = dbscan.curves(analysis.clustering.space, min_samples, (eps,))
     assert (count, round(noise * len(x))) == (fit.clusters, fit.noise)
 
 
@@ -58,19 +61,20 @@ def test_dbscan_equals_scikit_learn(x, metric, min_samples, share):
 def test_cuts_equal_scipy(x, metric, method, k, share):
     metric = "euclidean" if method == "ward" else metric
     analysis = on(x, f"method=hierarchical&metric={metric}&hierarchical.linkage={method}&hierarchical.k={k}")
-    merges = hierarchical.dendrogram(analysis.space, method).merges
+    merges = hierarchical.dendrogram(analysis.clustering.space, method).merges
     if k < len(x) - 1:
-        assert same_partition(analysis.fit.labels, fcluster(merges, k, "maxclust"))
+        assert same_partition(analysis.clustering.fit.labels, fcluster(merges, k, "maxclust"))
     height = float(np.quantile(merges[:, 2], share, method="lower"))
     assert same_partition(
-        analysis.changed({"hierarchical.height": height}).fit.labels, fcluster(merges, height, "distance")
+        analysis.changed({"hierarchical.height": height}).clustering.fit.labels,
+        fcluster(merges, height, "distance"),
     )
 
 
 @given(tables(ties=False), metrics, st.sampled_from(hierarchical.LINKAGES))
 def test_linkages_equal_scipy(x, metric, method):
     metric = "euclidean" if method == "ward" else metric
-    space, stock = on(x, f"metric={metric}").space, linkage(x, method, SCIPY[metric])
+    space, stock = on(x, f"metric={metric}").clustering.space, linkage(x, method, SCIPY[metric])
     assert hierarchical.dendrogram(space, method).merges == pytest.approx(stock, abs=1e-9)
     assert hierarchical.cophenetic(space, method) == pytest.approx(
         cophenet(stock, pdist(x, SCIPY[metric]))[0]
@@ -174,7 +178,7 @@ def test_matched_colours_follow_the_overlap():
 def test_trustworthiness_equals_scikit_learn(metric):
     analysis = link(f"data=breast-cancer&metric={metric}")
     stock = trustworthiness(
-        analysis.space.x, maps.draw(analysis, "pca").points, n_neighbors=10, metric=metric
+        analysis.clustering.space.x, maps.draw(analysis, "pca").points, n_neighbors=10, metric=metric
     )
     assert maps.quality(analysis, "pca").trustworthiness == pytest.approx(stock, abs=1e-4)
 
@@ -186,7 +190,7 @@ def test_centres_and_ellipses_are_carried_onto_linear_maps(settings):
     analysis = link(f"data=wine&{settings}")
     shown = maps.draw(analysis)
     matrix, offset = maps.from_space(analysis, shown)
-    assert analysis.space.x @ matrix + offset == pytest.approx(shown.points)
+    assert analysis.clustering.space.x @ matrix + offset == pytest.approx(shown.points)
 
 
 def test_a_processor_with_fewer_registers_finds_the_same_neighbours(tmp_path):
@@ -207,7 +211,7 @@ def test_a_processor_with_fewer_registers_finds_the_same_neighbours(tmp_path):
 def test_tied_distances_merge_as_in_scipy_with_no_other_library(method, monkeypatch):
     monkeypatch.setitem(sys.modules, "fastcluster", None)
     x = np.random.default_rng(1).normal(0, 2, (200, 3)).round()
-    assert (hierarchical.dendrogram(on(x).space, method).merges == linkage(x, method)).all()
+    assert (hierarchical.dendrogram(on(x).clustering.space, method).merges == linkage(x, method)).all()
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads Linux's record of peak memory")
@@ -215,9 +219,9 @@ def test_the_memory_estimate_of_a_linkage_matches_a_real_run(monkeypatch):
     def peak():
         return 1024 * int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0])
 
-    space, estimates = on(np.random.default_rng(0).normal(size=(5000, 2))).space, []
+    space, estimates = on(np.random.default_rng(0).normal(size=(5000, 2))).clustering.space, []
     hierarchical.dendrogram(
-        on(space.x[: hierarchical.SMALL + 1]).space, "average"
+        on(space.x[: hierarchical.SMALL + 1]).clustering.space, "average"
     )  # compiling takes memory too
     monkeypatch.setattr(hierarchical, "need_memory", lambda size, what: estimates.append(size))
     Path("/proc/self/clear_refs").write_text("5")  # starts the record afresh

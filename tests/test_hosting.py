@@ -122,7 +122,7 @@ def test_only_uploads_made_under_an_expiry_expire(own_home, monkeypatch):
 
 def test_a_full_disk_gives_messages_and_loses_nothing(own_home, monkeypatch):
     analysis = link(f"data={stored(two_blobs() + 3)}&method=kmeans&kmeans.k=2")
-    assert len(analysis.table.frame) == 200
+    assert len(analysis.data.table.frame) == 200
 
     def full(*args, **kwargs):
         raise OSError(errno.ENOSPC, "No space left on device")
@@ -133,12 +133,13 @@ def test_a_full_disk_gives_messages_and_loses_nothing(own_home, monkeypatch):
         with pytest.raises(Problem, match="No space left"):
             stored(TABLE)
         with steps.storing(), pytest.raises(Problem, match="disk may be full"):
-            _ = analysis.changed({"kmeans.k": 3}).fit
+            _ = analysis.changed({"kmeans.k": 3}).clustering.fit
         with steps.quick():
-            assert analysis.fit.clusters == 2
+            assert analysis.clustering.fit.clusters == 2
     store.clear_memory()
     assert (
-        analysis.changed({"kmeans.k": 3}).fit.clusters == 3 and len(os.listdir(config.folder("uploads"))) == 1
+        analysis.changed({"kmeans.k": 3}).clustering.fit.clusters == 3
+        and len(os.listdir(config.folder("uploads"))) == 1
     )
 
 
@@ -158,7 +159,8 @@ def test_a_server_killed_mid_upload_keeps_the_finished_ones(own_home, monkeypatc
     monkeypatch.setattr(time, "time", lambda: later)
     uploads.tidy()
     assert (
-        os.listdir(config.folder("uploads")) == [finished] and len(link(f"data={finished}").table.frame) == 3
+        os.listdir(config.folder("uploads")) == [finished]
+        and len(link(f"data={finished}").data.table.frame) == 3
     )
 
 

@@ -43,7 +43,7 @@ def test_six_points():
 
 
 def test_moons():
-    fit = dbscan("moons", 0.22, 6).fit
+    fit = dbscan("moons", 0.22, 6).clustering.fit
     assert (fit.sizes.tolist(), (fit.columns["role"] == "border").sum()) == ([90, 90], 4)
 
 
@@ -51,7 +51,7 @@ def test_moons():
     ("data", "k", "ari"), [("moons", 2, 0.213), ("rings", 2, -0.006), ("stretched", 3, 0.583)]
 )
 def test_where_kmeans_fails(data, k, ari):
-    assert round(link(f"data={data}&method=kmeans&kmeans.k={k}").scores["ari"], 3) == ari
+    assert round(link(f"data={data}&method=kmeans&kmeans.k={k}").clustering.scores["ari"], 3) == ari
 
 
 GRID = {
@@ -67,14 +67,14 @@ GRID = {
     + [("varied-density", 0.7, 5, (3, 83)), ("varied-density", 3, 5, (1, 8))],
 )
 def test_clusters_and_noise(data, eps, min_samples, answer):
-    fit = dbscan(data, eps, min_samples).fit
+    fit = dbscan(data, eps, min_samples).clustering.fit
     assert (fit.clusters, fit.noise) == answer
 
 
 def test_bridge():
     joined = dbscan("bridge", 0.22, 5)
     assert joined.fit.sizes.tolist() == [153]
-    assert on(joined.space.x[:120], "method=dbscan&dbscan.eps=0.22").fit.sizes.tolist() == [60, 58]
+    assert on(joined.space.x[:120], "method=dbscan&dbscan.eps=0.22").clustering.fit.sizes.tolist() == [60, 58]
 
 
 def test_eleven_points():
@@ -88,4 +88,4 @@ def test_eleven_points():
 @pytest.mark.parametrize(("linkage", "sizes"), [("single", [25, 10]), ("complete", [19, 16])])
 def test_chain(linkage, sizes):
     search = f"data=chain&method=hierarchical&hierarchical.k=2&hierarchical.linkage={linkage}"
-    assert link(search).fit.sizes.tolist() == sizes
+    assert link(search).clustering.fit.sizes.tolist() == sizes

@@ -43,11 +43,11 @@ def test_the_answers_hold(name, number):
 
 def test_the_comparisons_that_lessons_rely_on():
     found = lessons.all_lessons()
-    strict, loose = (link(str(found["useful"].steps[0].views()[name])) for name in (None, "right"))
+    strict, loose = (link(str(found["useful"].steps[0].views()[name])).clustering for name in (None, "right"))
     assert (
         strict.fit.clusters == loose.fit.clusters and strict.scores["silhouette"] > loose.scores["silhouette"]
     )
-    assert link(str(found["maps"].steps[2].query(True))).fit.clusters > 1
+    assert link(str(found["maps"].steps[2].query(True))).clustering.fit.clusters > 1
 
 
 def test_after_warming_no_lesson_waits_on_a_job():
@@ -92,13 +92,20 @@ def test_a_mistake_in_a_lecturers_lesson_is_reported_with_its_step(tmp_path, mon
 @pytest.mark.parametrize("method", ["dbscan", "kmeans&kmeans.k=4", "gmm&gmm.k=3", "hierarchical&sample=40"])
 def test_each_walk_ends_in_the_real_fit(data, method):
     analysis = link(f"data={data}&method={method}")
-    frames = animations.walk(analysis.call, analysis.method.name)
-    assert same_partition(frames[-1].labels, analysis.fit.labels) and len(frames) > 1
+    frames = frames_of(analysis)
+    assert same_partition(frames[-1].labels, analysis.clustering.fit.labels) and len(frames) > 1
 
 
 def test_a_point_marked_noise_is_claimed_later():
-    frames = animations.walk(link("data=eleven-points&dbscan.eps=0.8&dbscan.min_samples=3").call, "dbscan")
+    frames = frames_of(link("data=eleven-points&dbscan.eps=0.8&dbscan.min_samples=3"))
     claimed = [
         row for row in range(11) if frames[-1].labels[row] >= 0 and any(f.labels[row] == -1 for f in frames)
     ]
     assert claimed and frames[-1].hollow[claimed].all() and any("claims" in frame.text for frame in frames)
+
+
+def frames_of(analysis):
+    clustering = analysis.clustering
+    return animations.frames(
+        clustering.space, clustering.method.name, (*clustering.resolved.items(), ("seed", 42))
+    )

@@ -9,6 +9,7 @@ from sklearn.datasets import make_blobs
 from sklearn.metrics import adjusted_rand_score, silhouette_score
 from sklearn.mixture import GaussianMixture
 
+from clusterdeck.compute.analysis import links
 from clusterdeck.compute.engine import store
 from clusterdeck.compute.methods import METHODS, gmm
 from clusterdeck.compute.problem import Problem
@@ -27,7 +28,7 @@ STOCK = {
     ),
     "gmm": lambda x, v, metric: GaussianMixture(v["k"], n_init=5, random_state=42).fit_predict(x),
 }
-every_method = pytest.mark.parametrize("method", METHODS)
+every_method = pytest.mark.parametrize("method", [name for name, method in METHODS.items() if method.fitted])
 
 
 @every_method
@@ -36,14 +37,14 @@ def test_contract(method, metric):
     analysis = on(X, f"method={method}&metric={metric}")
     if metric != "euclidean" and method in ("kmeans", "gmm", "hierarchical"):
         with pytest.raises(Problem, match="Euclidean") as refusal:
-            _ = analysis.fit
+            _ = analysis.clustering.fit
         assert refusal.value.setting == "metric"
         if method != "hierarchical":
             return
         analysis = analysis.changed({"hierarchical.linkage": "average"})
-    fit = analysis.fit
-    assert None not in analysis.resolved.values()
-    stock = STOCK[method](X, analysis.resolved, metric)
+    fit = analysis.clustering.fit
+    assert None not in analysis.clustering.resolved.values()
+    stock = STOCK[method](X, analysis.clustering.resolved, metric)
     # Edges of HDBSCAN's tree tie, and each library breaks the ties in its own way.
     assert same_partition(fit.labels, stock) or (
         method == "hdbscan" and adjusted_rand_score(fit.labels, stock) > 0.98
@@ -51,7 +52,7 @@ def test_contract(method, metric):
     assert fit.sizes.tolist() == sorted(fit.sizes, reverse=True) and fit.sizes.min() > 0
     assert fit.sizes.sum() + fit.noise == len(X)
     kept = fit.labels >= 0
-    assert analysis.scores["silhouette"] == pytest.approx(
+    assert analysis.clustering.scores["silhouette"] == pytest.approx(
         silhouette_score(X[kept], fit.labels[kept], metric=metric), abs=1e-5
     )
     if fit.confidence is not None:
@@ -63,21 +64,27 @@ def test_contract(method, metric):
 @every_method
 def test_a_copied_link_gives_the_same_labels_from_an_empty_cache(method):
     analysis = link(f"data=wine&method={method}")
-    labels, copied = analysis.fit.labels, str(analysis.pinned)
+    labels, copied = analysis.clustering.fit.labels, str(links.pinned(analysis))
     store.forget("wine")
-    assert (link(copied).fit.labels == labels).all()
+    assert (link(copied).clustering.fit.labels == labels).all()
 
 
 @every_method
 def test_every_cell_of_a_sweep_is_that_fit(method):
     analysis = link(f"data=moons&method={method}")
-    for cell in analysis.grid.table()[::7]:
-        chosen = analysis.changed({f"{method}.{key}": cell[key] for key in analysis.grid.settings(0)})
-        assert (cell["clusters"], cell["noise"]) == (chosen.fit.clusters, chosen.fit.noise)
-        kept = chosen.fit.labels >= 0
+    for cell in analysis.clustering.grid.table()[::7]:
+        chosen = analysis.changed(
+            {f"{method}.{key}": cell[key] for key in analysis.clustering.grid.settings(0)}
+        )
+        assert (cell["clusters"], cell["noise"]) == (
+            chosen.clustering.fit.clusters,
+            chosen.clustering.fit.noise,
+        )
+        kept = chosen.clustering.fit.labels >= 0
         if cell["clusters"] > 1:
             assert cell["silhouette"] == pytest.approx(
-                silhouette_score(chosen.space.x[kept], chosen.fit.labels[kept]), abs=1e-5
+                silhouette_score(chosen.clustering.space.x[kept], chosen.clustering.fit.labels[kept]),
+                abs=1e-5,
             )
 
 
@@ -86,10 +93,13 @@ def test_every_cell_of_a_sweep_is_that_fit(method):
 def test_units_and_constant_columns_change_nothing(method, shift, factor):
     plain = on(X, f"method={method}")
     values = {
-        f"{method}.{key}": value * factor if key == "eps" else value for key, value in plain.resolved.items()
+        f"{method}.{key}": value * factor if key == "eps" else value
+        for key, value in plain.clustering.resolved.items()
     }
     moved = np.column_stack([X * factor + [shift, 0, 0, 0], np.full(len(X), 0.1)])
-    assert same_partition(plain.fit.labels, on(moved, f"method={method}").changed(values).fit.labels)
+    assert same_partition(
+        plain.clustering.fit.labels, on(moved, f"method={method}").changed(values).clustering.fit.labels
+    )
 
 
 ODD = {
@@ -107,17 +117,17 @@ def test_odd_shapes_give_a_result_or_a_message(method, name):
     analysis = on(ODD[name], f"method={method}").changed({"space": None})
     if name == "one row":
         with pytest.raises(Problem, match="only one row"):
-            _ = analysis.fit
+            _ = analysis.clustering.fit
         return
-    assert len(analysis.fit.labels) == len(ODD[name]) and analysis.grid.table()
-    assert all(value is None or np.isfinite(value) for value in analysis.scores.values())
-    assert name != "identical" or analysis.fit.clusters <= 1
+    assert len(analysis.clustering.fit.labels) == len(ODD[name]) and analysis.clustering.grid.table()
+    assert all(value is None or np.isfinite(value) for value in analysis.clustering.scores.values())
+    assert name != "identical" or analysis.clustering.fit.clusters <= 1
 
 
 @pytest.mark.parametrize("shape", gmm.SHAPES)
 def test_mixtures_equal_scikit_learn(shape):
     analysis = link(f"data=wine&method=gmm&gmm.k=4&gmm.covariance={shape}")
-    x, fit = analysis.space.x, analysis.fit
+    x, fit = analysis.clustering.space.x, analysis.clustering.fit
     stock = GaussianMixture(4, covariance_type=shape, n_init=5, random_state=42).fit(x)
     assert (fit.scores["bic"], fit.scores["aic"]) == pytest.approx((stock.bic(x), stock.aic(x)))
     assert fit.confidence == pytest.approx(stock.predict_proba(x).max(axis=1))
@@ -126,13 +136,13 @@ def test_mixtures_equal_scikit_learn(shape):
 
 def test_a_wide_mixture_equals_scikit_learn():
     x = np.random.default_rng(0).normal(size=(700, 100)) + (np.arange(700) % 2)[:, None]
-    fit = on(x, "method=gmm&gmm.k=2&space=features").fit
+    fit = on(x, "method=gmm&gmm.k=2&space=features").clustering.fit
     stock = GaussianMixture(2, n_init=5, random_state=42, reg_covar=gmm.reg_covar(x)).fit(x)
     assert fit.scores["bic"] == pytest.approx(stock.bic(x))
 
 
 def test_new_points_follow_their_component():
-    mixture = link("data=iris&method=gmm&gmm.k=3").fit.detail
+    mixture = link("data=iris&method=gmm&gmm.k=3").clustering.fit.detail
     points, sources = gmm.sample(mixture, 30_000, 0)
     assert np.cov(points[sources == 1].T) == pytest.approx(mixture.covariances[1], abs=0.01)
 
@@ -144,7 +154,7 @@ def test_hdbscan_details_equal_the_package(selection):
     # With min_samples=1 no edges tie, so nothing is left to chance.
     fit = on(
         X, f"method=hdbscan&hdbscan.min_cluster_size=5&hdbscan.min_samples=1&hdbscan.selection={selection}"
-    ).fit
+    ).clustering.fit
     distances = np.linalg.norm(X[:, None] - X, axis=2)
     stock = HDBSCAN(5, 1, metric="precomputed", cluster_selection_method=selection).fit(distances)
     assert same_partition(fit.labels, stock.labels_)
@@ -158,13 +168,13 @@ def test_hdbscan_details_equal_the_package(selection):
 
 
 def test_plateaus_find_the_moons_and_never_count_one_cluster():
-    grid = link("data=moons-outliers&method=dbscan").grid
+    grid = link("data=moons-outliers&method=dbscan").clustering.grid
     regions, cells = grid.plateaus().regions, grid.table()
     assert (len(grid.xs), len(grid.ys)) == (20, 6)
     assert all(cells[cell]["clusters"] > 1 for region in regions for cell in region)
     assert (
         adjusted_rand_score(
-            grid.fits[regions[0][0]].get().labels, link("data=moons-outliers").column("group")
+            grid.fits[regions[0][0]].get().labels, link("data=moons-outliers").data.column("group")
         )
         > 0.95
     )

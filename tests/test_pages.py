@@ -1,6 +1,5 @@
 """Every page on awkward data, without a browser."""
 
-import base64
 import json
 
 import numpy as np
@@ -8,7 +7,7 @@ import pandas as pd
 import plotly.graph_objects as go
 import pytest
 from flask import Flask
-from helpers import link, on, stored, two_blobs
+from helpers import drawn, link, on, stored, two_blobs
 
 from clusterdeck.components.charts import colouring, dendrogram
 from clusterdeck.components.charts.figures import MUTED, colour
@@ -28,9 +27,9 @@ CASES = {
     "all noise": lambda: (
         "data=six-points&dbscan.eps=0.001&hdbscan.min_cluster_size=50&color=silhouette&branch=900"
     ),
-    "two rows": lambda: on([[1, 2], [3, 5]], "color=neighbours").query,
-    "identical": lambda: on(np.ones((12, 2))).query,
-    "one column": lambda: on(two_blobs()[:40, 0], "color=x0&row=1").query,
+    "two rows": lambda: on([[1, 2], [3, 5]], "color=neighbours").settings.query,
+    "identical": lambda: on(np.ones((12, 2))).settings.query,
+    "one column": lambda: on(two_blobs()[:40, 0], "color=x0&row=1").settings.query,
     "categories": lambda: (
         f"data={stored(pd.DataFrame(RANDOM.choice(list('abc'), (40, 2)), columns=['<b>', '%{x}']))}&map=pca"
     ),
@@ -38,12 +37,6 @@ CASES = {
         "data=moons&method=dbscan&dbscan.min_samples=1&dbscan.eps=0.04&kmeans.k=70&hierarchical.k=90&gmm.k=1"
     ),
 }
-
-
-def drawn(page, search):
-    with Flask(__name__).test_request_context():
-        result = draw(page, Request(search=str(search), selection=base64.b64encode(b"\xf0")), pytest.fail)
-    return {name: text for name, (_, text) in result["slots"].items()}
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if page.listed], ids=lambda page: page.path)
@@ -68,15 +61,15 @@ def test_a_bad_value_is_named_beside_its_control():
 )
 def test_deep_trees_are_drawn_in_the_colours_of_the_map(points, linkage):
     analysis = on(points, f"method=hierarchical&hierarchical.linkage={linkage}&hierarchical.k=4")
-    tree = hierarchical.dendrogram(analysis.space, linkage)
+    tree = hierarchical.dendrogram(analysis.clustering.space, linkage)
     joints = dendrogram.branches(analysis, tree, 2 * len(points) - 2)[0][-1]
     for (_, changes), shade in zip(joints["meta"]["shapes"], joints["marker"]["color"], strict=True):
-        clusters = set(analysis.fit.labels[tree.rows(changes["branch"])].tolist())
+        clusters = set(analysis.clustering.fit.labels[tree.rows(changes["branch"])].tolist())
         assert shade == (colour(*clusters) if len(clusters) == 1 else MUTED)
 
 
 def test_kmeans_boundaries_lie_between_the_two_nearest_centres():
-    centres = link("data=moons&method=kmeans&kmeans.k=6").fit.detail
+    centres = link("data=moons&method=kmeans&kmeans.k=6").clustering.fit.detail
     ends = kmeans.boundaries(centres, 10).reshape(-1, 2)
     nearest = np.sort(np.linalg.norm(ends[:, None] - centres, axis=2))
     assert len(ends) >= 10 and nearest[:, 0] == pytest.approx(nearest[:, 1])
@@ -85,7 +78,7 @@ def test_kmeans_boundaries_lie_between_the_two_nearest_centres():
 def test_the_first_candidate_is_drawn_before_the_ranking_ends():
     address, jobs = Request(search=f"data={stored(two_blobs() * 3)}"), []
     with Flask(__name__).test_request_context():
-        suggest.first(link(address.search).space, 42, True)
+        suggest.first(link(address.search).clustering.space, 42, True)
         with steps.quick():
             early = draw(explore.PAGE, address, jobs.append)
         assert "first candidate" in str(early) and "graph:map" in early["slots"]
@@ -95,10 +88,19 @@ def test_the_first_candidate_is_drawn_before_the_ranking_ends():
 
 def test_work_that_was_stopped_is_said_even_if_the_page_can_do_without_it():
     analysis = on(RANDOM.normal(size=(50, 2)), "method=kmeans&kmeans.k=2")
-    stopped = {scores.row_silhouettes.call(analysis.call).key: ("Cancelled.", "", "", {})}
-    assert analysis.fit.clusters == 2
+    stopped = {
+        scores.row_silhouettes.call(analysis.clustering.space, analysis.clustering.call).key: (
+            "Cancelled.",
+            "",
+            "",
+            {},
+        )
+    }
+    assert analysis.clustering.fit.clusters == 2
     with Flask(__name__).test_request_context(), steps.quick(0):
-        result = draw(explore.PAGE, Request(search=str(analysis.query), stopped=stopped), pytest.fail)
+        result = draw(
+            explore.PAGE, Request(search=str(analysis.settings.query), stopped=stopped), pytest.fail
+        )
     assert "Part of this page is missing. Cancelled." in result["slots"]["notices"][1]
 
 
@@ -111,7 +113,7 @@ def test_thumbnails_of_linkages_that_keep_every_pair_come_from_a_stated_sample(m
     )
     monkeypatch.setattr(dendrogram_page, "THUMBNAIL_ROWS", 100)
     slots = drawn(
-        dendrogram_page.PAGE, on(RANDOM.normal(size=(300, 2)), "hierarchical.linkage=average").query
+        dendrogram_page.PAGE, on(RANDOM.normal(size=(300, 2)), "hierarchical.linkage=average").settings.query
     )
     assert dict(merged) == {"average": 300, "ward": 300, "single": 300, "complete": 100}
     assert slots["panel-linkages-bottom"].count("sample of 100 rows") == 1
@@ -120,8 +122,8 @@ def test_thumbnails_of_linkages_that_keep_every_pair_come_from_a_stated_sample(m
 def test_maps_under_other_settings_show_their_own_clusters_where_the_embedding_is_clustered():
     analysis = link("data=no-clusters&space=umap&method=hdbscan&hdbscan.min_cluster_size=5")
     shown = to_json(projection.multiples(View(analysis)).bottom)
-    other = analysis.changed({"umap.n_neighbors": 5, "umap.min_dist": 0.0}).fit
-    assert other.clusters != analysis.fit.clusters and f"{other.clusters} clusters" in shown
+    other = analysis.changed({"umap.n_neighbors": 5, "umap.min_dist": 0.0}).clustering.fit
+    assert other.clusters != analysis.clustering.fit.clusters and f"{other.clusters} clusters" in shown
     assert "same clusters" not in shown
 
 

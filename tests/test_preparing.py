@@ -4,9 +4,10 @@ import pytest
 from helpers import link, said, stored
 from sklearn.preprocessing import MinMaxScaler, RobustScaler, StandardScaler
 
-from clusterdeck.compute.analysis import subsets
-from clusterdeck.compute.analysis.query import SETTINGS, Query
+from clusterdeck.compute.analysis import links, subsets
+from clusterdeck.compute.analysis.settings import SETTINGS, Settings
 from clusterdeck.compute.problem import Problem
+from clusterdeck.compute.settings.query import Query
 
 RANDOM = np.random.default_rng(1)
 FRAME = pd.DataFrame(
@@ -23,13 +24,13 @@ FRAME = pd.DataFrame(
     ("scale", "scaler"), {"standard": StandardScaler, "robust": RobustScaler, "minmax": MinMaxScaler}.items()
 )
 def test_scaling_equals_scikit_learn(scale, scaler):
-    assert link(f"data={stored(FRAME)}&scale={scale}").prepared.x == pytest.approx(
+    assert link(f"data={stored(FRAME)}&scale={scale}").data.prepared.x == pytest.approx(
         scaler().fit_transform(FRAME.iloc[:, :3])
     )
 
 
 def test_a_category_weighs_as_one_column():
-    assert list(link(f"data={stored(FRAME)}&include=region").prepared.shares.values()) == pytest.approx(
+    assert list(link(f"data={stored(FRAME)}&include=region").data.prepared.shares.values()) == pytest.approx(
         [0.25] * 4
     )
 
@@ -38,7 +39,7 @@ def test_gaps_are_imputed_and_mostly_empty_rows_left_out():
     frame = FRAME.copy()
     frame.iloc[4, :2] = frame.iloc[7, 0] = np.nan
     analysis = link(f"data={stored(frame)}&scale=none")
-    assert 4 not in analysis.prepared.rows and analysis.prepared.x[6, 0] == frame["age"].median()
+    assert 4 not in analysis.data.prepared.rows and analysis.data.prepared.x[6, 0] == frame["age"].median()
     assert "1 row left out: most of its values are missing" in said(analysis)
 
 
@@ -46,39 +47,41 @@ def test_a_code_for_unknown_is_pointed_out_and_can_become_a_gap():
     frame = FRAME.assign(age=FRAME["age"].mask(FRAME.index < 4, -999))
     analysis = link(f"data={stored(frame)}&scale=none")
     (note,) = [note for note in analysis.notes if "-999" in note.text]
-    assert analysis.changed(note.fix).prepared.x[:, 0].min() == frame["age"][4:].min()
+    assert analysis.changed(note.fix).data.prepared.x[:, 0].min() == frame["age"][4:].min()
 
 
 def test_the_offered_transform_tames_a_skewed_column():
     analysis = link(f"data={stored(FRAME)}")
     (note,) = [note for note in analysis.notes if note.action == "Transform"]
     assert (
-        abs(pd.Series(analysis.changed(note.fix).prepared.x[:, 1]).skew()) < 1 < FRAME["spend, total"].skew()
+        abs(pd.Series(analysis.changed(note.fix).data.prepared.x[:, 1]).skew())
+        < 1
+        < FRAME["spend, total"].skew()
     )
 
 
 def test_column_lists_take_commas_repeats_and_names_with_commas():
     analysis = link(f"data={stored(FRAME)}&features=age,visits&features=spend, total")
     assert (
-        analysis.roles.features
-        == link(str(analysis.pinned)).roles.features
+        analysis.data.roles.features
+        == link(str(links.pinned(analysis))).data.roles.features
         == ("age", "visits", "spend, total")
     )
     with pytest.raises(Problem, match="Did you mean “visits”"):
-        _ = analysis.changed({"features": "vists"}).roles
+        _ = analysis.changed({"features": "vists"}).data.roles
 
 
 @pytest.mark.parametrize("role", ["feature", "describe", "name", "truth"])
 @pytest.mark.parametrize("column", ["alcohol", "cultivar"])
 def test_any_column_can_take_any_role_even_in_a_copied_link(role, column):
-    analysis = link(str(link("data=wine&method=kmeans&kmeans.k=2").pinned))
-    changed = analysis.changed(analysis.roles.reassigned([column], role)).roles
+    analysis = link(str(links.pinned(link("data=wine&method=kmeans&kmeans.k=2"))))
+    changed = analysis.changed(analysis.data.roles.reassigned([column], role)).data.roles
     assert changed.of(column) == role and changed.of("hue") == "feature"
 
 
 def test_wide_tables_are_clustered_after_pca():
     analysis = link(f"data={stored(RANDOM.normal(size=(70, 101)))}&method=kmeans&kmeans.k=2")
-    assert (analysis.settings["space"], analysis.space.x.shape) == ("pca", (70, 50))
+    assert (analysis.spaces.kind, analysis.clustering.space.x.shape) == ("pca", (70, 50))
 
 
 def test_text_is_clustered_by_its_words():
@@ -86,23 +89,32 @@ def test_text_is_clustered_by_its_words():
     texts = [" ".join(RANDOM.permutation(topics[i % 2].split())[:4]) for i in range(60)]
     frame = pd.DataFrame({"message": [*texts, "zzz qqq xxx yyy"], "label": [0, 1] * 30 + [0]})
     analysis = link(f"data={stored(frame)}&method=kmeans&kmeans.k=2")
-    assert (analysis.metric, analysis.scores["ari"], len(analysis.fit.labels)) == ("cosine", 1, 60)
+    assert (analysis.data.metric, analysis.clustering.scores["ari"], len(analysis.clustering.fit.labels)) == (
+        "cosine",
+        1,
+        60,
+    )
 
 
 def test_a_sample_is_seeded_and_said():
     first, other = (link(f"data=wine&method=kmeans&sample=50&seed={seed}") for seed in (1, 2))
-    assert len(first.fit.labels) == 50 and set(first.prepared.rows) != set(other.prepared.rows)
+    assert len(first.clustering.fit.labels) == 50 and set(first.data.prepared.rows) != set(
+        other.data.prepared.rows
+    )
     assert "128 rows left out: not in the sample" in said(first)
 
 
 def test_exploring_inside_a_cluster_or_a_selection():
     whole = link("data=iris&method=kmeans&kmeans.k=2")
-    inside = link(str(whole.changed(whole.inside("0")).query))
-    assert inside.prepared.rows.tolist() == np.flatnonzero(whole.fit.labels == 0).tolist()
-    picked = inside.prepared.rows[::3]
-    assert inside.changed(inside.inside(subsets.pack(picked))).prepared.rows.tolist() == picked.tolist()
+    inside = link(str(whole.changed(links.inside(whole, "0")).settings.query))
+    assert inside.data.prepared.rows.tolist() == np.flatnonzero(whole.clustering.fit.labels == 0).tolist()
+    picked = inside.data.prepared.rows[::3]
+    assert (
+        inside.changed(links.inside(inside, subsets.pack(picked))).data.prepared.rows.tolist()
+        == picked.tolist()
+    )
     with pytest.raises(Problem, match="damaged"):
-        _ = whole.changed({"part": subsets.pack(picked)[:-6]}).prepared
+        _ = whole.changed({"part": subsets.pack(picked)[:-6]}).data.prepared
 
 
 @pytest.mark.parametrize(
@@ -110,21 +122,23 @@ def test_exploring_inside_a_cluster_or_a_selection():
     ["kmeans.k=0", "kmeans.k=2.5", "dbscan.eps=0", "dbscan.eps=nan", "seed=1e99", "scale=big", "eps=1"],
 )
 def test_a_bad_setting_is_named(pair):
-    query, key = Query.parse(pair), pair.partition("=")[0]
-    assert not query.values and key in str(query.errors[key])
+    (settings, errors), key = Settings.sifted(Query.parse(pair)), pair.partition("=")[0]
+    assert not settings.given and key in str(errors[key])
+    with pytest.raises(Problem, match=key):
+        link("data=iris").changed(Query.parse(pair).as_changes())
 
 
 def test_equal_values_share_a_cache_key():
     assert (
-        link("method=dbscan&dbscan.eps=3").call.key
-        == link("dbscan.eps=3.0&method=dbscan&dbscan.min_samples=5.0").call.key
+        link("method=dbscan&dbscan.eps=3").clustering.call.key
+        == link("dbscan.eps=3.0&method=dbscan&dbscan.min_samples=5.0").clustering.call.key
     )
 
 
 @pytest.mark.parametrize("data", ["/etc/passwd", "../app.py", "app.py", "0" * 32])
 def test_data_is_never_a_path(data):
     with pytest.raises(Problem, match="no data set"):
-        _ = link(f"data={data}").table
+        _ = link(f"data={data}").data.table
 
 
 def test_every_setting_is_in_the_manual():
@@ -138,5 +152,5 @@ def test_transposing_a_mixed_table_names_the_cause():
     rows = "".join(f"C{i},2024-01-0{i},{i * 7},north,free\n" for i in range(1, 9))
     data = stored(f"id,day,spend,region,plan\n{rows}".encode(), "mixed.csv")
     with pytest.raises(Problem, match="After transposing") as raised:
-        _ = link(f"data={data}&read.transpose=yes").prepared
-    assert link(f"data={data}&read.transpose=yes").changed(raised.value.fix).roles.features
+        _ = link(f"data={data}&read.transpose=yes").data.prepared
+    assert link(f"data={data}&read.transpose=yes").changed(raised.value.fix).data.roles.features

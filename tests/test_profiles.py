@@ -11,27 +11,28 @@ IRIS = "data=iris&method=kmeans&kmeans.k=3"
 
 def test_traits_are_in_original_units_with_cohens_d():
     analysis = link(f"{IRIS}&scale=standard")
-    for profile in profiles.describe(analysis, [0, 1, 2]):
-        trait, inside = profile.traits[0], analysis.fit.labels == profile.cluster
-        own, rest = analysis.column(trait.column)[inside], analysis.column(trait.column)[~inside]
+    for profile in analysis.clustering.profiles([0, 1, 2]):
+        trait, inside = profile.traits[0], analysis.clustering.fit.labels == profile.cluster
+        own, rest = analysis.data.column(trait.column)[inside], analysis.data.column(trait.column)[~inside]
         pooled = np.sqrt((own.var() * (len(own) - 1) + rest.var() * (len(rest) - 1)) / 148)
         assert (trait.own, trait.rest, trait.effect) == pytest.approx(
             (own.mean(), rest.mean(), (own.mean() - rest.mean()) / pooled)
         )
         assert inside[profile.typical + profile.borderline].all()
         assert (
-            analysis.fit.confidence[profile.typical].min() > analysis.fit.confidence[profile.borderline].max()
+            analysis.clustering.fit.confidence[profile.typical].min()
+            > analysis.clustering.fit.confidence[profile.borderline].max()
         )
 
 
 def test_a_rule_has_the_precision_and_recall_that_it_claims():
     analysis = link("data=wine&method=kmeans&kmeans.k=3")
-    for profile in profiles.describe(analysis, [0, 1, 2]):
+    for profile in analysis.clustering.profiles([0, 1, 2]):
         rule = profile.rule
-        met = analysis.table.frame.eval(
+        met = analysis.data.table.frame.eval(
             " and ".join(f"`{c}` {how.replace('≤', '<=')} {v}" for c, how, v in rule.conditions)
         )
-        hits = (met & (analysis.fit.labels == profile.cluster)).sum()
+        hits = (met & (analysis.clustering.fit.labels == profile.cluster)).sum()
         assert (rule.precision, rule.recall) == pytest.approx((hits / met.sum(), hits / profile.size))
         assert len(rule.conditions) <= 3 and min(rule.precision, rule.recall) > 0.8
 
@@ -40,11 +41,11 @@ def test_categories_and_keywords():
     assert ("species", "setosa", 1, 0) in profiles.describe(link(IRIS), [1])[0].levels
     texts = [f"my card was {word} by the bank" for word in ["stolen"] * 12 + ["declined"] * 8]
     analysis = link(f"data={stored(pd.DataFrame({'note': texts}))}&text=note&method=kmeans&kmeans.k=2")
-    assert [profile.keywords[0] for profile in profiles.describe(analysis, [0, 1])] == ["stolen", "declined"]
+    assert [profile.keywords[0] for profile in analysis.clustering.profiles([0, 1])] == ["stolen", "declined"]
 
 
 def named(analysis, *names):
-    found = profiles.describe(analysis, list(range(len(names))))
+    found = analysis.clustering.profiles(list(range(len(names))))
     return analysis.changed(
         {"name": [f"{'.'.join(map(str, p.typical))}:{n}" for p, n in zip(found, names, strict=True)]}
     )
@@ -53,7 +54,7 @@ def named(analysis, *names):
 def test_names_follow_their_members_through_a_refit():
     analysis = named(link(IRIS), "Middling", "Small: setosa")
     refit = analysis.changed({"method": "hierarchical", "hierarchical.k": 5})
-    assert analysis.fit.labels[0] != refit.fit.labels[0]
+    assert analysis.clustering.fit.labels[0] != refit.fit.labels[0]
     assert refit.name_of(refit.fit.labels[0]) == "Small: setosa"
     assert "Middling" in said(analysis.changed({"method": "dbscan", "dbscan.eps": 0.01}))
 
@@ -65,5 +66,5 @@ def test_two_clusters_with_one_name_export_as_one_group():
 
 def test_search_finds_words_and_numbers():
     analysis = link("data=gapminder")
-    assert analysis.row_names(profiles.search(analysis.source, "ZEAL")) == ["New Zealand"]
-    assert analysis.row_names(profiles.search(analysis.source, "82.603")) == ["Japan"]
+    assert analysis.data.row_names(profiles.search(analysis.data.source, "ZEAL")) == ["New Zealand"]
+    assert analysis.data.row_names(profiles.search(analysis.data.source, "82.603")) == ["Japan"]

@@ -1,11 +1,13 @@
 import gzip
 import io
 import zipfile
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
 import pytest
 import xlsxwriter
+from helpers import assert_the_script_agrees
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -23,7 +25,12 @@ def read(tmp_path):
     def read(content, filename="table.csv", using=read_table, **options):
         path = tmp_path / "upload"
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return using(path, filename, ReadOptions(**options))
+        found = using(path, filename, ReadOptions(**options))
+        # So every layout in this file is also a test of the exported script.
+        with suppress(Problem):  # some tables are too small to cluster
+            settings = {f"read__{key}": value for key, value in options.items()}
+            assert_the_script_agrees(tmp_path, filename, path.read_bytes(), kmeans__k=2, **settings)
+        return found
 
     return read
 
@@ -461,3 +468,38 @@ def test_any_text_gives_a_table_or_a_problem(tmp_path_factory, text, transpose):
     except Problem:
         return
     assert table.frame.size and table.frame.shape == read_cells(path, "a.txt", options).shape
+
+
+NOISE = np.random.default_rng(0).normal(size=(60, 2)) + np.arange(60)[:, None] % 3 * 4
+WORDS = ["NA", "late parcel again", "kind staff again", "parcel lost", "staff rude", "7"]
+AWKWARD = {
+    "NA among words": ("say,n\n" + "".join(f"{WORDS[i % 6]},{i}\n" for i in range(60)), {"text": "say"}),
+    "a number among words": (
+        workbook(S=[["say"], *([WORDS[i % 6] if i % 6 < 5 else 7] for i in range(60))]),
+        {"text": "say"},
+    ),
+    "short header": ("a,b\n" + "".join(f"r{i},{a},{b}\n" for i, (a, b) in enumerate(NOISE)), {}),
+    "trailing comma": ("a,b\n" + "".join(f"{a},{b},\n" for a, b in NOISE), {}),
+    "stray spaces": (
+        "a,kind\n" + "".join(f"{a},{' ' * (i % 2)}{'xyz'[i % 3]}\n" for i, (a, _) in enumerate(NOISE)),
+        {"include": "kind"},
+    ),
+    "loose quotes": (
+        "a\tb\tsize\n" + "".join(f'{a}\t{b}\t"{i % 4} in\n' for i, (a, b) in enumerate(NOISE)),
+        {},
+    ),
+    "mixed decimals": (
+        "a;b\n"
+        + "".join(f"{a:.2f};{b:.2f}\n".replace(".", ",", 2 * (i != 7)) for i, (a, b) in enumerate(NOISE)),
+        {},
+    ),
+}
+
+
+@pytest.mark.parametrize("name", AWKWARD)
+@pytest.mark.parametrize("method", ["kmeans", "hdbscan"])
+def test_the_script_gives_the_labels_of_the_app(tmp_path, name, method):
+    contents, settings = AWKWARD[name]
+    contents = contents.encode() if isinstance(contents, str) else contents
+    labels = assert_the_script_agrees(tmp_path, "it's mine.csv", contents, method=method, **settings)
+    assert len(labels) == 60 and labels.max() > 0

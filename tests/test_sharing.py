@@ -13,7 +13,7 @@ from clusterdeck import app
 from clusterdeck.components.server import reach, routes, serving
 from clusterdeck.compute.engine import config
 
-HERE = "http://localhost:8050/kmeans?data=iris#name=0:a%20b"
+HERE = "http://localhost:8050/kmeans?data=iris&name=0:a+b"
 INTERFACES = {
     "lo": ["127.0.0.1", "::1"],
     "docker0": ["172.17.0.1"],

@@ -140,5 +140,5 @@ def test_the_script_reads_an_untidy_file_as_the_app_does(tmp_path, monkeypatch):
     (tmp_path / "a.csv").write_bytes(content)
     exports.write(tmp_path / "script.py", analysis)
     monkeypatch.chdir(tmp_path)
-    assert analysis.table.columns["kind"].distinct == 2
-    assert runpy.run_path("script.py")["table"]["cluster"].tolist() == analysis.fit.labels.tolist()
+    assert analysis.data.table.columns["kind"].distinct == 2
+    assert runpy.run_path("script.py")["table"]["cluster"].tolist() == analysis.clustering.fit.labels.tolist()

@@ -35,7 +35,7 @@ def cached(analysis):
     store.clear_memory()
     try:
         with steps.quick(0):
-            return analysis.changed({}).fit is not None
+            return analysis.changed({}).clustering.fit is not None
     except steps.Pending:
         return False
 
@@ -51,11 +51,11 @@ def files(name):
 def test_results_are_shared_by_content_and_deleted_with_their_last_upload():
     first, second = (link(f"data={stored(two_blobs())}&method=kmeans&kmeans.k=2") for _ in range(2))
     assert not cached(second)
-    assert first.fit.clusters == 2 and cached(second)
-    uploads.delete(uploads.find(first["data"]))
-    assert uploads.find(first["data"]) is None and cached(second)
-    assert second.changed({"kmeans.k": 3, "scale": "none"}).fit.clusters == 3
-    uploads.delete(uploads.find(second["data"]))
+    assert first.clustering.fit.clusters == 2 and cached(second)
+    uploads.delete(uploads.find(first.settings.data))
+    assert uploads.find(first.settings.data) is None and cached(second)
+    assert second.changed({"kmeans.k": 3, "scale": "none"}).clustering.fit.clusters == 3
+    uploads.delete(uploads.find(second.settings.data))
     assert not cached(link(f"data={stored(two_blobs())}&method=kmeans&kmeans.k=2"))
 
 
@@ -94,7 +94,7 @@ def test_most_hits_in_memory_leave_the_disk_alone(monkeypatch):
 @pytest.mark.parametrize("damage", ["entries", "index", "folder"])
 def test_a_damaged_cache_is_only_a_miss(damage):
     analysis = link(f"data={stored(np.tile(two_blobs(), (20, 1)))}&method=dbscan")
-    labels = analysis.fit.labels
+    labels = analysis.clustering.fit.labels
     if damage == "folder":
         shutil.rmtree(config.folder("cache"))
     for path in config.folder("cache").glob("*.val" if damage == "entries" else "*.db*"):
@@ -102,12 +102,12 @@ def test_a_damaged_cache_is_only_a_miss(damage):
         path.write_bytes(b"rubbish" * 100)
     (config.folder("cache") / "life").unlink(missing_ok=True)
     assert not cached(analysis)
-    assert (analysis.changed({}).fit.labels == labels).all()
+    assert (analysis.changed({}).clustering.fit.labels == labels).all()
     assert cached(analysis)
 
 
 def test_locks_and_what_killed_processes_left_do_not_pile_up():
-    assert link(f"data={stored(two_blobs())}&method=kmeans&kmeans.k=2").fit.clusters == 2
+    assert link(f"data={stored(two_blobs())}&method=kmeans&kmeans.k=2").clustering.fit.clusters == 2
     assert not os.listdir(config.folder("locks"))
     draft = config.folder("cache") / f"abcd-{key(1)}.val"
     for path in (draft, config.folder("locks") / key(2), config.folder(f"scratch/{key(3)}") / "export.csv"):
@@ -136,7 +136,9 @@ def run(*arguments, before="", **environment):
 
 def test_run_answers_on_a_full_disk_and_keeps_the_cache():
     kept = link("data=iris&method=kmeans&kmeans.k=3")
-    assert kept.fit.clusters == 3 and kept.silhouettes.size  # which also compiles what the command needs
+    assert (
+        kept.clustering.fit.clusters == 3 and kept.clustering.silhouettes.size
+    )  # which also compiles what the command needs
     no_room = "resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0))"
     done = run("wine", "method=kmeans", "kmeans.k=4", before=no_room)
     assert done.returncode == 0, done.stderr
@@ -168,11 +170,13 @@ def test_the_estimate_for_scoring_is_near_its_real_peak(monkeypatch, settings):
     analysis = link(
         f"data={stored(np.random.default_rng(0).normal(size=(8000, 2)))}&method=dbscan&{settings}"
     )
-    fits = analysis.grid.fits
-    estimate = scores.scoring_bytes(analysis.space, len(fits), sum(fit.get().clusters for fit in fits))
-    scores.score_together(fits[:1])  # loads the kernel
+    fits = analysis.clustering.grid.fits
+    estimate = scores.scoring_bytes(
+        analysis.clustering.space, len(fits), sum(fit.get().clusters for fit in fits)
+    )
+    scores.score_together(analysis.clustering.space, fits[:1])  # loads the kernel
     tracemalloc.start()
-    scores.score_together(fits)
+    scores.score_together(analysis.clustering.space, fits)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert estimate / 4 < peak < estimate * 1.1  # how many threads peak at once is chance
@@ -236,7 +240,7 @@ def test_no_setting_rebuilds_the_shared_structures(monkeypatch):
             graphs, name, lambda *args, real=real, name=name: built.append(name) or real(*args)
         )
     for method in ("dbscan", "hdbscan", "hierarchical&hierarchical.linkage=single"):
-        link(f"data=wine&method={method}").grid.table()
+        link(f"data=wine&method={method}").clustering.grid.table()
     assert built == ["neighbour_graph", "bridges"]
 
 

@@ -3,10 +3,9 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 import pytest
+from helpers import link
 from sklearn.datasets import make_blobs, make_moons
 
-from clusterdeck.compute.analysis.analysis import Analysis
-from clusterdeck.compute.analysis.query import Query
 from clusterdeck.compute.engine import store
 from clusterdeck.compute.engine.steps import Pending, quick, reporting, step
 from clusterdeck.compute.evaluate import suggest
@@ -50,27 +49,27 @@ def first(x):
     ],
 )
 def test_each_shape_gets_the_method_that_suits_it(name, method, clusters, least):
-    analysis = Analysis(Query.of([("data", name)]))
-    best = suggestions(analysis.space, 0, True)[0]
-    fit = fit_of(analysis.space, best)
+    analysis = link(f"data={name}")
+    best = suggestions(analysis.clustering.space, 0, True)[0]
+    fit = fit_of(analysis.clustering.space, best)
     assert (best.method, fit.clusters) == (method, clusters)
-    assert ari(fit.labels, pd.factorize(analysis.column(analysis.roles.truth))[0]) > least
+    assert ari(fit.labels, pd.factorize(analysis.data.column(analysis.data.roles.truth))[0]) > least
     assert best.reason.startswith(f"{clusters} ")
 
 
 @pytest.mark.parametrize("name", ["moons", "wine", "varied-density", "bridge"])
 def test_suggestions_are_resolved_cached_and_different(name):
-    analysis = Analysis(Query.of([("data", name), ("seed", "0")]))
-    found = suggestions(analysis.space, 0, True)
+    analysis = link(f"data={name}&seed=0")
+    found = suggestions(analysis.clustering.space, 0, True)
     assert 1 <= len(found) <= 4
     with quick(0):
-        labelings = [fit_of(analysis.space, s).labels for s in found]
+        labelings = [fit_of(analysis.clustering.space, s).labels for s in found]
     assert all(ari(a, b) < 0.8 for a, b in combinations(labelings, 2))
     for s in found:
         settings = {"method": s.method} | {f"{s.method}.{key}": value for key, value in s.values.items()}
         linked = analysis.changed(settings)
-        assert linked.resolved == s.values
-        assert linked.call == METHODS[s.method].fit(analysis.space, s.values | {"seed": 0})
+        assert linked.clustering.resolved == s.values
+        assert linked.call == METHODS[s.method].fit(analysis.clustering.space, s.values | {"seed": 0})
 
 
 def test_thirty_touching_groups():

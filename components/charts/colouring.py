@@ -9,6 +9,7 @@ import pandas as pd
 from clusterdeck.components.charts.figures import NOISE, PALETTE, SYMBOLS, colour, colour_bar, plain, symbol
 from clusterdeck.compute.analysis import maps
 from clusterdeck.compute.analysis.analysis import Analysis
+from clusterdeck.compute.methods.method import Measure
 from clusterdeck.compute.problem import Problem
 from clusterdeck.compute.wording import readable
 
@@ -16,11 +17,6 @@ STYLES = len(PALETTE) * len(SYMBOLS)
 IN_LEGEND = 20
 SMALLER = "Smaller ones"
 SHADES = [f"var(--shade{i})" for i in range(12)]  # from the faintest against the background to the strongest
-DOUBT = {
-    "confidence": "low",
-    "entropy": "high",
-    "outlier_score": "high",
-}  # the end of a fit's measure to look at
 
 
 @dataclass(frozen=True)
@@ -63,12 +59,14 @@ def categories(codes: np.ndarray, names: list[str], nothing: str) -> Colouring:
 
 def entry(analysis: Analysis, cluster: int) -> str:
     """What the legend lists a cluster under."""
-    return plain(f"{cluster} {analysis.names.get(cluster, '')}", 24) if cluster < IN_LEGEND else SMALLER
+    return plain(f"{cluster} {analysis.names.given.get(cluster, '')}", 24) if cluster < IN_LEGEND else SMALLER
 
 
 def clusters(analysis: Analysis) -> Colouring:
-    shown = range(min(analysis.fit.clusters, IN_LEGEND))
-    return categories(analysis.fit.labels, [entry(analysis, cluster) for cluster in shown], "Noise")
+    shown = range(min(analysis.clustering.fit.clusters, IN_LEGEND))
+    return categories(
+        analysis.clustering.fit.labels, [entry(analysis, cluster) for cluster in shown], "Noise"
+    )
 
 
 def matched(analysis: Analysis, shades: np.ndarray) -> Colouring:
@@ -126,45 +124,57 @@ def measure(
 
 def choices(analysis: Analysis) -> dict[str, str]:
     """What the map can be coloured by, apart from the table's own columns."""
-    fit = analysis.fit
+    fit = analysis.clustering.fit
     names = [
         "cluster",
         *(["confidence"] if fit.confidence is not None else []),
         "silhouette",
-        "stability",
+        *(["stability"] if analysis.clustering.method.fitted else []),
         *fit.columns,
     ]
     own = {name: name.replace("_", " ").capitalize() for name in names}
     own["neighbours"] = "True neighbours kept"
-    return own | {f"column:{name}": f"{name} (in the file)" for name in own if name in analysis.table.columns}
+    return own | {
+        f"column:{name}": f"{name} (in the file)" for name in own if name in analysis.data.table.columns
+    }
 
 
 def chosen(analysis: Analysis, shown: maps.Map) -> Colouring:
-    name, fit = analysis["color"], analysis.fit
+    name, fit = analysis.settings.color, analysis.clustering.fit
     measures = {"confidence": fit.confidence} | fit.columns
     if name == "neighbours":
         quality = maps.quality(analysis, shown.kind)
         return measure(
             quality.kept.astype(float), f"Of {quality.k} true neighbours, kept", (0, quality.k), "low"
         )
-    if name == "stability":
-        return measure(analysis.stability.rows, "Stability", (0, 1), "low")
+    if name == "stability" and (stability := analysis.clustering.stability):
+        return measure(stability.rows, "Stability", (0, 1), "low")
     if name == "silhouette":
-        return measure(analysis.silhouettes, "Silhouette", worst="low")
+        return measure(analysis.clustering.silhouettes, "Silhouette", worst="low")
     if (values := measures.get(name)) is not None:
         title = choices(analysis)[name]
         if isinstance(values, np.ndarray):
-            return measure(values, title, None if name == "entropy" else (0, 1), DOUBT.get(name, ""))
+            look = {"confidence": Measure(worst="low"), **analysis.clustering.method.measures}.get(
+                name, Measure()
+            )
+            return measure(values, title, look.span, look.worst)
         return _of_column(pd.Series(values), title)
-    column = name if name in analysis.table.columns else name.removeprefix("column:")
-    if name == "cluster" or column not in analysis.table.columns:
+    column = name if name in analysis.data.table.columns else name.removeprefix("column:")
+    if name == "cluster" or column not in analysis.data.table.columns:
         return clusters(analysis)
-    return _of_column(analysis.column(column), column, discrete=column == analysis.roles.truth)
+    return _of_column(analysis.data.column(column), column, _holds_labels(analysis, column))
+
+
+def _holds_labels(analysis: Analysis, name: str) -> bool:
+    """A few whole numbers are labels, unless they are clustered on as amounts."""
+    column, roles = analysis.data.table.columns[name], analysis.data.roles
+    named = name in (roles.truth, *roles.reserved) or column.hint in ("labels", "clusters")
+    return named or (column.discrete and column.distinct <= IN_LEGEND and name not in roles.features)
 
 
 def unusable(analysis: Analysis) -> Problem | None:
-    name = analysis["color"]
-    if name in choices(analysis) or name.removeprefix("column:") in analysis.table.columns:
+    name = analysis.settings.color
+    if name in choices(analysis) or name.removeprefix("column:") in analysis.data.table.columns:
         return None
     return Problem(f"There is no “{name[:40]}” to colour by here.", "Showing clusters.", "color")
 

@@ -48,7 +48,7 @@ def joints(tree: Dendrogram, root: int) -> tuple[dict[int, tuple[float, float]],
 
 def branches(analysis: Analysis, tree: Dendrogram, root: int) -> tuple[list[dict[str, Any]], dict[str, Any]]:
     """The traces and the x axis. A branch takes its colour from the fit's own labels, so it is the map's."""
-    n, fit = len(tree.order), analysis.fit
+    n, fit = len(tree.order), analysis.clustering.fit
     leaves, merges = visible(tree, root)
     at, drawn = joints(tree, root)
 
@@ -56,7 +56,11 @@ def branches(analysis: Analysis, tree: Dendrogram, root: int) -> tuple[list[dict
         return colour(int(fit.labels[tree.rows(node)[0]])) if node < 2 * n - fit.clusters else MUTED
 
     names = dict(
-        zip(leaves, analysis.row_names(analysis.prepared.rows[tree.order[tree.start[leaves]]]), strict=True)
+        zip(
+            leaves,
+            analysis.data.row_names(analysis.data.prepared.rows[tree.order[tree.start[leaves]]]),
+            strict=True,
+        )
     )
     folded = {node for node in leaves if node >= n}
 
@@ -77,7 +81,7 @@ def branches(analysis: Analysis, tree: Dendrogram, root: int) -> tuple[list[dict
     for tint, own in lines.items():
         pairs, meanings = zip(*own, strict=True)
         traces.append(clickable(segments(*np.array(pairs).transpose(1, 0, 2), color=tint, width=2), meanings))
-    chosen = analysis["branch"]
+    chosen = analysis.settings.branch
     dots = markers(
         np.array(list(at.values())),
         symbol=["triangle-up" if node in folded else "circle" for node in at],

@@ -51,11 +51,11 @@ def scatter(
     analysis: Analysis, shown: Map, paint: Colouring, overlay: Overlay | None = None, clusters: bool = True
 ) -> Figure:
     """With `clusters`, points are sized by confidence and clusters are labelled."""
-    overlay, points, rows = overlay or Overlay(), shown.points, analysis.prepared.rows
+    overlay, points, rows = overlay or Overlay(), shown.points, analysis.data.prepared.rows
     solid = points.shape[1] == 3
     kind = "scatter3d" if solid else "scatter" if len(rows) <= SVG_POINTS else "scattergl"
-    size = point_size(len(rows)) * (0.6 if solid else 1) * (1.2 if analysis["present"] == "1" else 1)
-    confidence = analysis.fit.confidence if clusters else None
+    size = point_size(len(rows)) * (0.6 if solid else 1) * (1.2 if analysis.settings.present == "1" else 1)
+    confidence = analysis.clustering.fit.confidence if clusters else None
     traces: list[dict[str, Any]] = []
     named: set[str] = set()
     for group in paint.groups:
@@ -68,7 +68,7 @@ def scatter(
             marker["size"] = packed(np.maximum(2, marker["size"] * (0.5 + 0.5 * confidence[group.positions])))
         if marker.get("symbol", "").endswith("-open"):
             marker["line"] = {"width": 1.5}
-        elif analysis["present"] == "1":
+        elif analysis.settings.present == "1":
             marker["line"] = {"width": 0.8, "color": INK}
         if solid:  # fewer shapes exist in 3-D, and its crosses are huge
             flat = marker.get("symbol", "circle")
@@ -91,7 +91,7 @@ def scatter(
     over = overlay.over + _marked(analysis, points, size)
     # WebGL lies above SVG, so what belongs over the points must be of their kind.
     over = [trace | {"type": kind} for trace in over]
-    layout = _axes(shown, _labels(analysis, points, clusters, overlay.lift), overlay.reach)
+    layout = _axes(shown, _labels(analysis, shown, clusters, overlay.lift), overlay.reach)
     legend = {
         "itemsizing": "constant",
         "itemclick": "toggleothers",
@@ -102,11 +102,12 @@ def scatter(
     }
     return figure(
         overlay.under + traces + over,
-        showlegend=bool(named - {""}) and not (analysis["present"] == "1" and analysis["color"] == "cluster"),
+        showlegend=bool(named - {""})
+        and not (analysis.settings.present == "1" and analysis.settings.color == "cluster"),
         legend=legend | {"x": 0.5, "xanchor": "center", "tracegroupgap": 0},
         uirevision=shown.key,  # zoom survives recolouring
         meta={
-            "umap": analysis.preparation.key if shown.kind == "umap" else "",
+            "umap": analysis.data.preparation.key if shown.kind == "umap" else "",
             "legend": f"{sorted(named)}",
         },
         **layout,
@@ -129,39 +130,44 @@ def _at(point: np.ndarray) -> dict[str, float]:
 
 
 def _marked(analysis: Analysis, points: np.ndarray, size: float) -> list[dict[str, Any]]:
-    if (place := analysis.position_of(analysis["row"])) is None:
+    if (place := analysis.data.position_of(analysis.settings.row)) is None:
         return []
     return [markers(points[[place]], symbol="circle-open", size=size + 10, color=INK, line={"width": 2})]
 
 
-def _labels(analysis: Analysis, points: np.ndarray, clusters: bool, lift: bool) -> list[dict[str, Any]]:
+def _labels(analysis: Analysis, shown: Map, clusters: bool, lift: bool) -> list[dict[str, Any]]:
+    points, even, drawn = shown.points, shown.even, ~np.isnan(shown.points[:, 0])
     labels, few = [], len(points) <= NAMED_ROWS
     if few:
-        names = analysis.row_names(analysis.prepared.rows)
+        names = analysis.data.row_names(analysis.data.prepared.rows[drawn])
         style = {"font": {"color": MUTED}, "xanchor": "left", "xshift": 10, "yshift": -13}
         labels += [
-            _at(point) | style | {"text": plain(name, 16)} for point, name in zip(points, names, strict=True)
+            _at(point) | style | {"text": plain(name, 16)}
+            for point, name in zip(points[drawn], names, strict=True)
         ]
     if not clusters:
         return labels
-    extent, taken = np.ptp(points, axis=0).max(), list[np.ndarray]()
-    for cluster in range(min(analysis.fit.clusters, LABELLED)):
-        members = points[analysis.fit.labels == cluster]
+    extent, taken = np.ptp(even[drawn], axis=0).max(), list[np.ndarray]()
+    for cluster in range(min(analysis.clustering.fit.clusters, LABELLED)):
+        if not (positions := np.flatnonzero((analysis.clustering.fit.labels == cluster) & drawn)).size:
+            continue
+        members = even[positions]
         gaps = np.square(members - np.median(members, axis=0)).sum(axis=1)
         # A label stands above a cluster that it would hide. Otherwise on a member: a ring's middle is empty.
         above = few or np.sqrt(gaps.mean()) < SMALL * extent
-        at = members[members[:, 1].argmax() if above else gaps.argmin()]
+        position = positions[members[:, 1].argmax() if above else gaps.argmin()]
+        at = even[position]
         shift = 22 if few or lift else 14 if above else 0
         if sum(np.abs(at - other).max() < SMALL * extent for other in taken) % 2:
             shift -= 20  # out of the way of a larger cluster's label
         taken.append(at)
-        text = plain(analysis.names.get(cluster, f"Cluster {cluster}" if few else cluster), 32)
+        text = plain(analysis.names.given.get(cluster, f"Cluster {cluster}" if few else cluster), 32)
         label = {
             "text": f"<b>\u2009{text}\u2009</b>",
-            "name": colouring.entry(analysis, cluster) if analysis["color"] == "cluster" else "",
+            "name": colouring.entry(analysis, cluster) if analysis.settings.color == "cluster" else "",
             "yshift": shift,
         }
-        labels.append(_at(at) | label | ({"font": {"shadow": "auto"}} if above else BOX))
+        labels.append(_at(points[position]) | label | ({"font": {"shadow": "auto"}} if above else BOX))
     return labels
 
 
@@ -185,7 +191,9 @@ def _axes(shown: Map, labels: list[dict[str, Any]], reach: np.ndarray | None) ->
         }
     # Fixed ranges keep overlays such as a large eps circle from shrinking the points.
     seen = shown.points if reach is None else np.vstack([shown.points, reach])
-    low, high = seen.min(axis=0), seen.max(axis=0)
-    margin = 0.08 * (np.ptp(shown.points, axis=0).max() or 1)
-    x, y = (axis | fitted(a - margin, b + margin) for axis, a, b in zip(axes, low, high, strict=True))
-    return {"xaxis": x, "yaxis": y | {"scaleanchor": "x"}, "annotations": labels, "dragmode": "lasso"}
+    low, high = np.nanmin(seen, axis=0), np.nanmax(seen, axis=0)
+    margin = 0.08 * ((np.nanmax(shown.even, axis=0) - np.nanmin(shown.even, axis=0)).max() or 1)
+    margins = np.array([margin, margin / shown.stretch])
+    x, y = (axis | fitted(a, b) for axis, a, b in zip(axes, low - margins, high + margins, strict=True))
+    y |= {"scaleanchor": "x"} if shown.stretch == 1 else {}
+    return {"xaxis": x, "yaxis": y, "annotations": labels, "dragmode": "lasso"}

@@ -8,22 +8,16 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-import pandas as pd
-
-from clusterdeck import ROOT
 from clusterdeck.compute.analysis import maps
 from clusterdeck.compute.analysis.analysis import Analysis
-from clusterdeck.compute.analysis.query import Query
+from clusterdeck.compute.analysis.settings import Settings
 from clusterdeck.compute.data.sources import Source
 from clusterdeck.compute.engine import scratch
+from clusterdeck.compute.engine.config import ROOT
 from clusterdeck.compute.engine.steps import step
-from clusterdeck.compute.export import labels
+from clusterdeck.compute.export import labels, tables
 from clusterdeck.compute.export.script import script
 from clusterdeck.compute.problem import Problem
-
-
-def _typed(analysis: Analysis) -> pd.DataFrame:
-    return labels.with_numbers(analysis, labels.labelled(analysis))
 
 
 def _report(analysis: Analysis, path: Path) -> None:
@@ -35,25 +29,12 @@ def _report(analysis: Analysis, path: Path) -> None:
 
 
 WRITERS: dict[str, Callable[[Analysis, Path], object]] = {
-    ".csv": lambda analysis, path: labels.write_csv(labels.labelled(analysis), path),
-    ".parquet": lambda analysis, path: labels.write_parquet(_typed(analysis), path),
-    ".xlsx": lambda analysis, path: labels.write_excel(_typed(analysis), path),
+    ".csv": lambda analysis, path: tables.write_csv(labels.labelled(analysis), path),
+    ".parquet": lambda analysis, path: tables.write_parquet(labels.typed(analysis), path),
+    ".xlsx": lambda analysis, path: tables.write_excel(labels.typed(analysis), path),
     ".html": _report,
     ".py": lambda analysis, path: path.write_text(script(analysis), "utf-8"),
 }
-
-
-def _write_in(folder: Path, extension: str, analysis: Analysis) -> Path:
-    """Returns the file. The writers' temporary files hold rows too, so they go in the same folder."""
-    path, usual = folder / f"export{extension}", tempfile.tempdir
-    tempfile.tempdir = str(
-        folder
-    )  # for the whole process: a worker or the command, which do one thing at a time
-    try:
-        WRITERS[extension](analysis, path)
-    finally:
-        tempfile.tempdir = usual
-    return path
 
 
 def check(path: Path, analysis: Analysis) -> None:
@@ -62,7 +43,7 @@ def check(path: Path, analysis: Analysis) -> None:
         raise Problem(f"Cannot write “{path.name}”.", f"End its name in one of {', '.join(WRITERS)}.")
     if not path.parent.is_dir():
         raise Problem(f"There is no folder {path.parent}.", "Make it first.")
-    if analysis.file and path.exists() and path.samefile(analysis.file):
+    if isinstance(analysis.settings.file, Path) and path.exists() and path.samefile(analysis.settings.file):
         raise Problem(f"{path} is the source, and would be overwritten.", "Choose another name.")
 
 
@@ -70,7 +51,8 @@ def write(path: Path, analysis: Analysis) -> None:
     """The file appears whole or not at all."""
     try:
         with tempfile.TemporaryDirectory(prefix=".", dir=path.parent) as folder:
-            os.replace(_write_in(Path(folder), path.suffix.lower(), analysis), path)
+            WRITERS[path.suffix.lower()](analysis, Path(folder, path.name))
+            os.replace(Path(folder, path.name), path)
     except OSError as error:
         raise Problem(
             f"Cannot write {path}: {error.strerror}.", "Close it elsewhere, or choose another."
@@ -87,7 +69,10 @@ def _look() -> str:
 @step("Writing the file", lambda *_: 1)
 def _contents(source: Source, search: str, extension: str, look: str) -> bytes:
     with scratch.folder(source.tag) as folder:
-        return _write_in(folder, extension, Analysis(Query.parse(search))).read_bytes()
+        path = folder / f"export{extension}"
+        # A worker on another machine knows the upload only from its job.
+        WRITERS[extension](Analysis(Settings.of(search, source.file)), path)
+        return path.read_bytes()
 
 
 def download(analysis: Analysis, extension: str) -> tuple[str, bytes]:
@@ -96,7 +81,9 @@ def download(analysis: Analysis, extension: str) -> tuple[str, bytes]:
         raise Problem("There is no such export.")
     if extension == ".html":
         maps.draw(analysis)  # UMAP belongs on its own worker
-    _ = analysis.fit
-    name = re.sub(r"\.(csv|tsv|txt|xlsx?|parquet|npy)(\.gz)?$", "", analysis.source.title, flags=re.I)
+    _ = analysis.clustering.fit
+    name = re.sub(r"\.(csv|tsv|txt|xlsx?|parquet|npy)(\.gz)?$", "", analysis.data.source.title, flags=re.I)
     name = re.sub(r"\W+", "-", name).strip("-") or "table"
-    return f"{name}-clusters{extension}", _contents(analysis.source, str(analysis.query), extension, _look())
+    return f"{name}-clusters{extension}", _contents(
+        analysis.data.source, str(analysis.settings.query), extension, _look()
+    )

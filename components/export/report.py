@@ -1,17 +1,17 @@
 """One self-contained HTML file, made of the same panels as the pages."""
 
-import re
 from html import escape
 from typing import Any
 
 from plotly.offline import get_plotlyjs
 
-from clusterdeck import ROOT
-from clusterdeck.components.page import Content, Figure, View, to_json
+from clusterdeck.components.export.standalone import in_light_colours
+from clusterdeck.components.page import Content, Figure, View
 from clusterdeck.components.panels import cards, evidence, map, results
 from clusterdeck.components.widgets import messages, rows
+from clusterdeck.compute.analysis import links
 from clusterdeck.compute.analysis.analysis import Analysis
-from clusterdeck.compute.evaluate import profiles
+from clusterdeck.compute.engine.config import ROOT
 from clusterdeck.compute.wording import listed
 
 ASSETS = ROOT / "assets"
@@ -44,19 +44,17 @@ def markup(part: Any) -> str:
     return f"<{tag}{named}>" + ("" if tag in ("img", "br") else f"{markup(props.get('children'))}</{tag}>")
 
 
-def _plot(figure: Figure, colours: dict[str, str]) -> str:
-    figure["layout"]["dragmode"] = "zoom" if figure["layout"].get("meta", {}).get("map") else False
-    text = re.sub(r'"var\(--(\w+)\)"', lambda token: f'"{colours[token[1]]}"', to_json(figure)).replace(
-        "<", "\\u003c"
-    )
+def _plot(figure: Figure, zoomable: bool) -> str:
+    figure["layout"]["dragmode"] = "zoom" if zoomable else False
+    text = in_light_colours(figure).replace("<", "\\u003c")
     config = "config: {displaylogo: false, showSendToCloud: false, responsive: true}"
     call = f"Plotly.newPlot(document.currentScript.previousSibling, {{...{text}, {config}}})"
     return f'<div class="figure"></div><script>{call}</script>'
 
 
 def report(analysis: Analysis) -> str:
-    view, clusters = View(analysis), cards.everyone(analysis)
-    described = profiles.describe(analysis, clusters[: PROFILED - 1] + clusters[PROFILED - 1 :][-1:])
+    view, clusters = View(analysis), analysis.clustering.fit.groups
+    described = analysis.clustering.profiles(clusters[: PROFILED - 1] + clusters[PROFILED - 1 :][-1:])
     more = (
         messages.hint(f"{len(described)} of {len(clusters):,} groups are described.")
         if len(clusters) > PROFILED
@@ -64,28 +62,27 @@ def report(analysis: Analysis) -> str:
     )
     settings = [
         [key, listed(value, 30) if isinstance(value, list | tuple) else value]
-        for key, value in analysis.settings.items()
+        for key, value in links.resolved(analysis).items()
         if key != "data"
     ]
     sections = {
         "": map.panel().draw(view),
         "Clusters": results.sizes(view),
         "What sets each apart": Content(bottom=[cards.cards(analysis, described, editable=False), more]),
-        "Are they real?": evidence.PANEL.draw(view) if analysis["evidence"] == "1" else None,
+        "Are they real?": evidence.PANEL.draw(view) if analysis.settings.evidence == "1" else None,
         "Clusters against features": cards.effects(analysis, described),
         "Against the known labels": results.truth(view),
         "What was done to the data": results.notes(view),
         "Settings": Content(bottom=rows.table(["Setting", "Value"], settings, "Settings")),
     }
     css = "".join((ASSETS / f"{name}.css").read_text("utf-8") for name in ("theme", "layout", "parts"))
-    colours = dict(re.findall(r"--(\w+): light-dark\((#\w+)", css))
     body = "".join(
         f'<section class="panel">{f"<h2>{title}</h2>" * bool(title)}{markup(content.top)}'
-        f"{_plot(content.figure, colours) if content.figure else ''}{markup(content.bottom)}</section>"
+        f"{_plot(content.figure, zoomable=not title) if content.figure else ''}{markup(content.bottom)}</section>"
         for title, content in sections.items()
         if content
     )
-    title = escape(f"Clusters in {analysis.source.title}")
+    title = escape(f"Clusters in {analysis.data.source.title}")
     return (
         '<!DOCTYPE html><html lang="en"><head><meta charset="utf-8">'
         f'<meta name="viewport" content="width=device-width, initial-scale=1"><title>{title}</title>'

@@ -13,13 +13,12 @@ from clusterdeck.components.charts import colouring
 from clusterdeck.components.page import DATA_SETTINGS, MAP_SETTINGS, Page, if_ready
 from clusterdeck.components.widgets.messages import action, attributes, button, segments
 from clusterdeck.compute.analysis.analysis import Analysis
-from clusterdeck.compute.analysis.query import SETTINGS
+from clusterdeck.compute.analysis.settings import SETTINGS
 from clusterdeck.compute.data import sources
 from clusterdeck.compute.data.builtin import BUILTINS
 from clusterdeck.compute.engine import config
-from clusterdeck.compute.methods import dbscan, hierarchical
+from clusterdeck.compute.methods import METHODS
 from clusterdeck.compute.problem import Problem
-from clusterdeck.compute.scoring.sweeps import rounded
 from clusterdeck.compute.settings.declarations import Setting
 
 IN_SIGHT = 8  # the most controls that a page shows unfolded
@@ -27,59 +26,21 @@ MOST_OPTIONS, MOST_TICKED = 3000, 200
 
 # What `auto` came to, for settings that are not a method's own.
 _RESOLVED: dict[str, Callable[[Analysis], Any]] = {
-    "method": lambda a: a.asked_method,
-    "features": lambda a: list(a.roles.features),
-    "log": lambda a: list(a.roles.log),
-    "truth": lambda a: a.roles.truth,
-    "rowname": lambda a: a.roles.name,
-    "text": lambda a: a.roles.text,
-    "scale": lambda a: a.preparation.scale,
-    "metric": lambda a: a.metric,
-    "space": lambda a: a.space_kind,
-    "pca.components": lambda a: a.components if a.space_kind == "pca" else None,
-    "map": lambda a: a.map_kind,
-    "map.dims": lambda a: str(a.map_dims),
-    "hierarchical.k": lambda a: a.resolved.get("k") or a.fit.clusters,
-    "hierarchical.height": lambda a: rounded(hierarchical.cut_height(a.space, a.resolved), 4),
-    "dbscan.eps_from": lambda a: a.grid.xs[0],
-    "dbscan.eps_to": lambda a: a.grid.xs[-1],
-    "dbscan.samples_from": lambda a: a.grid.ys[0],
-    "dbscan.samples_to": lambda a: a.grid.ys[-1],
-    "read.header": lambda a: {True: "yes", False: "no", None: None}[a.table.how.header],
-}
-
-
-def _whole(low: int, high: int) -> list[float]:
-    return list(dbscan.sample_counts(low, max(low, high), 60))
-
-
-def _radii(analysis: Analysis) -> list[float]:
-    low, high = dbscan.eps_range(
-        analysis.space, {"eps_from": None, "eps_to": None}, 2, min(30, len(analysis.space))
-    )
-    return [rounded(eps) for eps in np.geomspace(low / 1.3, high * 1.3, 80)]
-
-
-def _heights(analysis: Analysis) -> list[float]:
-    top = hierarchical.dendrogram(analysis.space, analysis.values["linkage"]).heights[-1]
-    return [rounded(height) for height in np.linspace(0, top * 1.02, 81)[1:]]
-
-
-# Where each slider stops. Any other value can be typed.
-_STOPS: dict[str, Callable[[Analysis], Sequence[float]]] = {
-    "dbscan.eps": _radii,
-    "hierarchical.height": _heights,
-    "hdbscan.min_cluster_size": lambda a: _whole(2, len(a.prepared.rows) // 3),
-    "gmm.threshold": lambda a: [value / 100 for value in range(30, 101)],
-    "gmm.draw": lambda a: [0, 50, 100, 200, 500, 1000, 2000],
-    "umap.n_neighbors": lambda a: [2, 3, 5, 10, 15, 20, 30, 50, 100, 200],
-    "umap.min_dist": lambda a: [0, 0.05, 0.1, 0.2, 0.3, 0.5, 0.8, 1],
-    **dict.fromkeys(
-        ("kmeans.k", "gmm.k", "hierarchical.k"), lambda a: _whole(1, min(20, len(a.prepared.rows)))
-    ),
-    **dict.fromkeys(
-        ("dbscan.min_samples", "hdbscan.min_samples"), lambda a: _whole(1, min(32, len(a.prepared.rows)))
-    ),
+    "method": lambda a: a.settings.method,
+    "features": lambda a: list(a.data.roles.features),
+    "log": lambda a: list(a.data.roles.log),
+    "truth": lambda a: a.data.roles.truth,
+    "rowname": lambda a: a.data.roles.name,
+    "text": lambda a: a.data.roles.text,
+    "scale": lambda a: a.data.preparation.scale,
+    "metric": lambda a: a.data.metric,
+    "space": lambda a: a.spaces.kind,
+    "pca.components": lambda a: a.spaces.components if a.spaces.kind == "pca" else None,
+    "map": lambda a: a.spaces.map_kind,
+    "map.x": lambda a: a.settings.map_x or "",
+    "map.y": lambda a: a.settings.map_y or "",
+    "map.dims": lambda a: str(a.spaces.map_dims),
+    "read.header": lambda a: {True: "yes", False: "no", None: None}[a.data.table.how.header],
 }
 
 
@@ -88,15 +49,29 @@ def _data_sets(analysis: Analysis) -> dict[str, str]:
     options = {upload.id: upload.filename for upload in own} | {name: b.title for name, b in BUILTINS.items()}
     with suppress(Problem):
         return (
-            {analysis["data"]: analysis.source.title} | options
-            if analysis["data"] not in options
+            {analysis.settings.data: analysis.data.source.title} | options
+            if analysis.settings.data not in options
             else options
         )
     return options
 
 
 def _columns(analysis: Analysis) -> dict[str, str]:
-    return {name: name for name in list(analysis.table.columns)[:MOST_OPTIONS]}
+    return {name: name for name in list(analysis.data.table.columns)[:MOST_OPTIONS]}
+
+
+def _label_columns(analysis: Analysis) -> dict[str, str]:
+    """The likely ones first."""
+    columns = [
+        column for column in analysis.data.table.columns.values() if column.discrete and column.distinct > 1
+    ]
+    return {column.name: column.name for column in sorted(columns, key=lambda c: not c.hint)[:MOST_OPTIONS]}
+
+
+def _number_columns(analysis: Analysis) -> dict[str, str]:
+    columns = [column for column in analysis.data.table.columns.values() if column.kind == "number"]
+    likely = sorted(columns, key=lambda column: column.hint != "map")[:MOST_OPTIONS]
+    return {"": "Auto"} | {column.name: column.name for column in likely}
 
 
 def _colours(analysis: Analysis) -> dict[str, str]:
@@ -108,9 +83,11 @@ _OPTIONS: dict[str, Callable[[Analysis], dict[str, str]]] = {
     "data": _data_sets,
     "color": _colours,
     "features": _columns,
-    "log": lambda a: {name: name for name in a.roles.features[:MOST_OPTIONS]},
-    "read.sheet": lambda a: sources.menus(a.source)["read.sheet"],
-    "read.encoding": lambda a: sources.menus(a.source)["read.encoding"],
+    "map.x": _number_columns,
+    "map.y": _number_columns,
+    "log": lambda a: {name: name for name in a.data.roles.features[:MOST_OPTIONS]},
+    "read.sheet": lambda a: sources.menus(a.data.source)["read.sheet"],
+    "read.encoding": lambda a: sources.menus(a.data.source)["read.encoding"],
     **dict.fromkeys(("truth", "rowname", "text"), lambda a: {"": "None"} | _columns(a)),
 }
 
@@ -164,18 +141,38 @@ def _if_ready(value: Callable[[Analysis], Any] | None, analysis: Analysis) -> An
     return value and if_ready(lambda: value(analysis))
 
 
+def _of_the_method(analysis: Analysis, setting: Setting) -> Any:
+    """What one of the method's own settings came to."""
+    clustering = analysis.clustering
+    if setting not in clustering.method.settings:
+        return None
+    if (value := clustering.resolved.get(setting.short)) is not None:
+        return value
+    shown = clustering.method.shown.get(setting.short)
+    replaced = setting.replaces and analysis.settings[setting.replaces] is not None
+    unset = analysis.settings[setting.key] is None or replaced
+    return shown(clustering.space, clustering.values) if shown and unset else None
+
+
+def _stops(analysis: Analysis, setting: Setting) -> Sequence[float]:
+    """Where its slider stops, if it has one. Any other value can be typed."""
+    method = METHODS.get(setting.key.partition(".")[0])
+    if not (method and (stops := method.stops.get(setting.short))):
+        return setting.stops
+    return stops(analysis.clustering.space, {s.short: analysis.settings[s.key] for s in method.settings})
+
+
 def _shown(analysis: Analysis, key: str) -> Any:
     family, _, short = key.rpartition(".")
-    own = _if_ready(lambda a: a.resolved.get(short) if family == a.method.name else None, analysis)
-    if own is not None:
+    if (own := if_ready(lambda: _of_the_method(analysis, SETTINGS[key]))) is not None:
         return own
     if key in _RESOLVED and (
-        analysis[key] is None or key == "method" or SETTINGS[key].kind in ("list", "text")
+        analysis.settings[key] is None or key == "method" or SETTINGS[key].kind in ("list", "text")
     ):
         return _if_ready(_RESOLVED[key], analysis)
-    if analysis[key] is not None:
-        return analysis[key]
-    return _if_ready(lambda a: getattr(a.table.how, short), analysis) if family == "read" else None
+    if analysis.settings[key] is not None:
+        return analysis.settings[key]
+    return _if_ready(lambda a: getattr(a.data.table.how, short), analysis) if family == "read" else None
 
 
 def _control(setting: Setting, value: Any, analysis: Analysis, error: Problem | None) -> html.Div:
@@ -185,18 +182,22 @@ def _control(setting: Setting, value: Any, analysis: Analysis, error: Problem | 
     if key == "method":
         help = (
             _if_ready(
-                lambda a: f"{a.method.title}. {a.suggested.reason}" if a.suggested else a.method.about,
+                lambda a: (
+                    f"{a.clustering.method.title}. {a.clustering.suggested.reason}"
+                    if a.clustering.suggested
+                    else a.clustering.method.about
+                ),
                 analysis,
             )
             or help
         )
     if setting.kind == "choice" and sum(len(label) + 4 for label in setting.choices.values()) <= 45:
         field: Any = segments(key, setting.choices, value, setting.label, id=target)
-    elif setting.kind == "choice" or key in _OPTIONS:
-        labels = setting.choices or _if_ready(_OPTIONS[key], analysis) or {}
+    elif setting.kind == "choice" or key in _OPTIONS or setting.refers_to == "column":
+        labels = setting.choices or _if_ready(_OPTIONS.get(key, _label_columns), analysis) or {}
         many = setting.kind == "list"
         if key.startswith("read.") and value and value not in labels:  # a link can name any encoding
-            labels = {value: value} | labels
+            labels = {value: value, **labels}
         if many and len(labels) > MOST_TICKED:
             labels, value, help = {}, None, "Too many to list: use the Data page."
         listing: Any = [{"label": label, "value": name} for name, label in labels.items()]
@@ -220,7 +221,7 @@ def _control(setting: Setting, value: Any, analysis: Analysis, error: Problem | 
         unset = "all rows" if key == "sample" else "" if key == "row" else "auto"
         text = "" if value is None else f"{value:.10g}" if isinstance(value, float) else str(value)
         field = [dcc.Input(text, "text", id=target, placeholder=unset, autoComplete="off", className="typed")]
-        if stops := _if_ready(_STOPS.get(key), analysis):
+        if stops := if_ready(lambda: _stops(analysis, setting)):
             at = int(np.abs(np.array(stops) - (value or 0)).argmin())
             slider = dcc.Input(at, "range", id=f"slider-{key}", min=0, max=len(stops) - 1, step=1)
             field.insert(
@@ -232,9 +233,9 @@ def _control(setting: Setting, value: Any, analysis: Analysis, error: Problem | 
                 ),
             )
         field = html.Div(field, className="row")
-        if setting.default is None and key in analysis.query.values:
+        if setting.default is None and key in analysis.settings.given:
             extra = button("Reset", {key: None}, "link", aria_label=f"Reset {setting.label}")
-        elif setting.default is None and analysis[key] is None and value is not None:
+        elif setting.default is None and analysis.settings[key] is None and value is not None:
             extra = html.Span("auto", className="tag")
     said = html.P(str(error), className="error", role="alert") if error else html.P(help, className="hint")
     heading = html.Div([html.Label(setting.label, htmlFor=target), extra], className="heading")

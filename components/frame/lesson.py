@@ -15,17 +15,17 @@ from clusterdeck.compute.wording import listed
 
 
 def _lesson(analysis: Analysis) -> Lesson | Problem | None:
-    if not (name := analysis["lesson"]):
+    if not (name := analysis.settings.lesson):
         return None
     found = lessons.all_lessons().get(name, Problem(f"There is no lesson “{name[:40]}” on this server."))
-    if isinstance(found, Lesson) and analysis["step"] > len(found.steps):
+    if isinstance(found, Lesson) and analysis.settings.step > len(found.steps):
         return Problem(f"This lesson has only {len(found.steps)} steps.")
     return found
 
 
 def current(analysis: Analysis, page: Page) -> LessonStep | None:
     found = _lesson(analysis)
-    step = found.steps[analysis["step"] - 1] if isinstance(found, Lesson) else None
+    step = found.steps[analysis.settings.step - 1] if isinstance(found, Lesson) else None
     return step if step and step.path == page.path else None
 
 
@@ -57,17 +57,21 @@ def address(name: str, lesson: Lesson, number: int, revealed: bool = False, pres
 
 def bar(view: View, page: Page) -> Any:
     analysis = view.analysis
-    lesson, number = _lesson(analysis), analysis["step"]
+    lesson, number = _lesson(analysis), analysis.settings.step
     if not isinstance(lesson, Lesson):
         return lesson and messages.note(
             Note(str(lesson), "Leave the lesson", {"lesson": None, "step": None}, warning=True)
         )
-    step, revealed, present = lesson.steps[number - 1], analysis["reveal"] == "1", analysis["present"] == "1"
+    step, revealed, present = (
+        lesson.steps[number - 1],
+        analysis.settings.reveal == "1",
+        analysis.settings.present == "1",
+    )
 
     def to(number: int, revealed: bool = False) -> str:
         if not 1 <= number <= len(lesson.steps):
             return "/lessons" + "?present=1" * present
-        return address(analysis["lesson"], lesson, number, revealed, present)
+        return address(analysis.settings.lesson or "", lesson, number, revealed, present)
 
     back, onward = (to(number), to(number + 1)) if revealed else (to(number - 1, True), to(number, True))
     label = "Reveal" if not revealed else "Next →" if number < len(lesson.steps) else "Finish"

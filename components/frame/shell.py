@@ -10,6 +10,7 @@ from clusterdeck.components.frame import controls, knock_on
 from clusterdeck.components.page import Content, Page, Panel, View, if_ready
 from clusterdeck.components.widgets import messages
 from clusterdeck.components.widgets.messages import action, attributes
+from clusterdeck.compute.analysis import links
 from clusterdeck.compute.analysis.analysis import Analysis
 from clusterdeck.compute.data.table import MAX_BYTES
 from clusterdeck.compute.engine import config
@@ -153,7 +154,7 @@ def frame(page: Page) -> html.Div:
 def slots(view: View, unplaced: list[Problem]) -> dict[str, Any]:
     """`unplaced` are bad settings that have no control on this page."""
     analysis = view.analysis
-    title = if_ready(lambda: analysis.source.title)
+    title = if_ready(lambda: analysis.data.source.title)
     notices = [
         Note(f"{problem} It was ignored.", "Remove it", {problem.setting: None}, warning=True)
         for problem in unplaced[:5]
@@ -166,17 +167,16 @@ def slots(view: View, unplaced: list[Problem]) -> dict[str, Any]:
 
 
 def _way_back(analysis: Analysis) -> list[html.Div]:
-    if not (parent := analysis.parent):
+    if not ((parent := analysis.parent) and (part := analysis.settings.part)):
         return []
-    part = analysis["part"]
     name = (
         "a selection"
         if part.startswith("rows.")
-        else if_ready(lambda: parent.name_of(int(part))) or "a cluster"
+        else if_ready(lambda: parent.names.of(int(part))) or "a cluster"
     )
     parts = [
         html.Span(f"Exploring inside {name}: only its rows are clustered and drawn."),
-        messages.button("Up one level", analysis.back_to(parent)) if parent.parent else None,
-        messages.button("Back to the whole", analysis.back_to(analysis.whole)),
+        messages.button("Up one level", links.back_to(analysis, parent)) if parent.parent else None,
+        messages.button("Back to the whole", links.back_to(analysis, links.whole(analysis))),
     ]
     return [html.Div(parts, className="note warning")]

@@ -10,20 +10,16 @@ from clusterdeck.components.charts.figures import INK, axis, chart, heatmap, pla
 from clusterdeck.components.page import Content
 from clusterdeck.components.widgets import messages, rows
 from clusterdeck.compute.analysis.analysis import Analysis
-from clusterdeck.compute.evaluate.profiles import Profile, number_features
+from clusterdeck.compute.evaluate.profiles import Profile
 from clusterdeck.compute.wording import amount, percent, readable
 
 MAPPED = 12
 
 
-def everyone(analysis: Analysis) -> list[int]:
-    return [*range(analysis.fit.clusters), *([-1] if analysis.fit.noise else [])]
-
-
 def _member(analysis: Analysis, row: int) -> html.Button:
-    image, text = rows.thumbnail(analysis, row), analysis.roles.text
+    image, text = rows.thumbnail(analysis, row), analysis.data.roles.text
     label: Any = (
-        readable(analysis.table.frame[text].iloc[row])[:200] if text else rows.title(analysis, row)[:40]
+        readable(analysis.data.table.frame[text].iloc[row])[:200] if text else rows.title(analysis, row)[:40]
     )
     return messages.button(
         html.Img(src=image, alt=label, className="thumb") if image else label, {"row": row}, "link content"
@@ -33,14 +29,15 @@ def _member(analysis: Analysis, row: int) -> html.Button:
 def _heading(analysis: Analysis, profile: Profile, editable: bool) -> html.Div:
     cluster = profile.cluster
     size = html.Span(
-        f"{profile.size:,} rows · {percent(profile.size / len(analysis.fit.labels))}", className="aside"
+        f"{profile.size:,} rows · {percent(profile.size / len(analysis.clustering.fit.labels))}",
+        className="aside",
     )
     if not editable or cluster < 0:
-        parts: list[Any] = [html.Strong(analysis.name_of(cluster)), size]
+        parts: list[Any] = [html.Strong(analysis.names.of(cluster)), size]
     else:
-        entries = [entry for entry, owner in analysis.anchored.items() if owner == cluster]
+        entries = [entry for entry, owner in analysis.names.anchored.items() if owner == cluster]
         box = dcc.Input(
-            analysis.names.get(cluster, ""),
+            analysis.names.given.get(cluster, ""),
             "text",
             placeholder="Give it a name",
             maxLength=80,
@@ -76,12 +73,8 @@ def card(analysis: Analysis, profile: Profile, editable: bool = True) -> html.Di
     if profile.keywords:
         facts["Keywords"] = ", ".join(profile.keywords)
     if rule := profile.rule:
-        text = " and ".join(
-            f"{name} {how} {value if how == 'is' else f'{value:,.10g}'}"
-            for name, how, value in rule.conditions
-        )
         facts["Rule"] = [
-            text,
+            str(rule),
             messages.hint(f"Precision {percent(rule.precision)} · recall {percent(rule.recall)}"),
         ]
     members = {"Typical": profile.typical, "Borderline": profile.borderline}
@@ -89,14 +82,14 @@ def card(analysis: Analysis, profile: Profile, editable: bool = True) -> html.Di
         if found:
             facts[name] = html.Div(
                 [_member(analysis, row) for row in found],
-                className="members text" if analysis.roles.text else "members",
+                className="members text" if analysis.data.roles.text else "members",
             )
     parts = [
         _heading(analysis, profile, editable),
         rows.table(
             ["Average of", "Here", "Elsewhere", "Effect"],
             traits,
-            f"What sets {analysis.name_of(profile.cluster)} apart",
+            f"What sets {analysis.names.of(profile.cluster)} apart",
         )
         if traits
         else None,
@@ -117,7 +110,7 @@ def cards(analysis: Analysis, profiles: list[Profile], editable: bool = True) ->
 
 
 def effects(analysis: Analysis, profiles: list[Profile]) -> Content | None:
-    names, matrix = number_features(analysis.preparation), np.array([profile.effects for profile in profiles])
+    names, matrix = analysis.data.preparation.numeric, np.array([profile.effects for profile in profiles])
     if not matrix.any():
         return None
     # Each cluster's strongest features first, so that none goes unexplained.
@@ -131,7 +124,8 @@ def effects(analysis: Analysis, profiles: list[Profile]) -> Content | None:
         **signed(4, "Effect size"),
     )
     labels = [
-        plain(analysis.names.get(p.cluster, "Noise" if p.cluster < 0 else p.cluster), 14) for p in profiles
+        plain(analysis.names.given.get(p.cluster, "Noise" if p.cluster < 0 else p.cluster), 14)
+        for p in profiles
     ]
     y = axis(autorange="reversed", **ticks([plain(names[i], 22) for i in shown]))
     said = f"The {len(shown)} most telling of {len(names):,} features." if len(names) > len(shown) else None

@@ -18,7 +18,7 @@ LISTED = 30
 
 
 def _verdict(analysis: Analysis, verdict: Verdict) -> list[Any]:
-    pca = principal_components(analysis.preparation)
+    pca = principal_components(analysis.data.preparation)
     real = pca.scores[seeded_rows(len(pca.scores), MOST_ROWS), :2]
     both = [
         np.pad(points, ((0, 0), (0, 2 - points.shape[1])))
@@ -62,7 +62,7 @@ def _stability(analysis: Analysis, found: Stability) -> list[Any]:
     )
     method += f" The {LISTED} largest are listed." * (len(found.clusters) > LISTED)
     method += " The UMAP embedding was not refitted, which flatters these figures." * (
-        analysis.space_kind == "umap"
+        analysis.spaces.kind == "umap"
     )
     offers = [
         messages.button("Colour the map by stability", {"color": "stability"}, data_scroll="panel-map"),
@@ -77,7 +77,7 @@ def _stability(analysis: Analysis, found: Stability) -> list[Any]:
 
 def _draw(view: View) -> Content:
     analysis = view.analysis
-    if analysis["evidence"] != "1":
+    if analysis.settings.evidence != "1":
         said = html.Span(
             "Every method draws clusters, even on pure noise. Two checks can tell the difference."
         )
@@ -86,10 +86,19 @@ def _draw(view: View) -> Content:
                 [said, messages.button("Check the evidence", {"evidence": 1}, "plain")], className="note"
             )
         )
-    verdict, found = view.soon(lambda: analysis.verdict), view.soon(lambda: analysis.stability)
+    verdict, found = (
+        view.soon(lambda: analysis.clustering.verdict),
+        view.soon(lambda: analysis.clustering.stability),
+    )
     waiting: list[Any] = [messages.failure(problem, True) for problem in view.missed][:1] or [
         messages.hint("Checking…")
     ]
+    given = [
+        messages.hint(
+            "These labels were given, so there is no refit to test. Pin them, and compare a method's."
+        )
+    ]
+    unrefitted = waiting if analysis.clustering.method.fitted else given
     halves = [
         html.Div(
             [html.H3("Is there any cluster at all?"), *(_verdict(analysis, verdict) if verdict else waiting)]
@@ -97,7 +106,7 @@ def _draw(view: View) -> Content:
         html.Div(
             [
                 html.H3("Does each cluster survive resampling?"),
-                *(_stability(analysis, found) if found else waiting),
+                *(_stability(analysis, found) if found else unrefitted),
             ]
         ),
     ]

@@ -12,7 +12,7 @@ from clusterdeck.components.charts.scatter import (
 )
 from clusterdeck.components.page import Content, Panel, View
 from clusterdeck.components.widgets import messages
-from clusterdeck.compute.analysis import maps
+from clusterdeck.compute.analysis import links, maps
 from clusterdeck.compute.analysis.analysis import Analysis
 from clusterdeck.compute.analysis.maps import Map
 from clusterdeck.compute.engine.steps import Pending
@@ -27,10 +27,10 @@ def current(view: View) -> tuple[Map, Any]:
     try:
         return maps.draw(analysis), None
     except Pending as pending:
-        if analysis.map_kind != "umap" or analysis.space_kind == "umap":
+        if analysis.spaces.map_kind != "umap" or analysis.spaces.kind == "umap":
             raise
         stopped = view.wait_for(pending)
-        if not stopped and view.umap_on_screen == analysis.preparation.key:
+        if not stopped and view.umap_on_screen == analysis.data.preparation.key:
             raise  # one UMAP gives way to the next with no PCA in between
     if stopped:
         return maps.draw(analysis, "pca"), messages.retry_note(f"Showing PCA in place of UMAP. {stopped}")
@@ -38,60 +38,59 @@ def current(view: View) -> tuple[Map, Any]:
 
 
 def headline(view: View, analysis: Analysis) -> html.P:
-    fit = analysis.fit
+    fit = analysis.clustering.fit
     parts: list[Any] = [
         html.Strong(counted(fit.clusters, "cluster")),
         f" · {percent(fit.noise / len(fit.labels))} noise",
     ]
     if fit.clusters > 1:
-        values = view.soon(lambda: analysis.silhouettes)
+        values = view.soon(lambda: analysis.clustering.silhouettes)
         parts.append(f" · silhouette {'…' if values is None else score(scores.mean(values))}")
         parts.append(html.Span(" (noise left out)" if fit.noise else "", className="aside"))
     return html.P(parts, className="headline")
 
 
 def source_line(analysis: Analysis, shown: Map) -> str:
-    (used, dims), rows = analysis.space.x.shape, len(analysis.table.frame)
+    (used, dims), rows = analysis.clustering.space.x.shape, len(analysis.data.table.frame)
+    features = counted(analysis.data.prepared.x.shape[1], "dimension")
     where = {
-        "features": f"in {counted(dims, 'dimension')}",
-        "pca": f"in {counted(dims, 'principal component')} of {counted(analysis.prepared.x.shape[1], 'dimension')}",
+        "features": f"in {features}",
+        "pca": f"in {counted(dims, 'principal component')} of {features}",
         "umap": f"on the {dims}-D UMAP embedding",
-    }[analysis.space_kind]
-    drawn = shown.drawn_with
-    if shown.kind == "columns" and analysis.prepared.x.shape[1] > shown.points.shape[1]:
-        drawn = f"drawn on the first {shown.points.shape[1]} columns"
+    }[analysis.spaces.kind]
+    method = analysis.clustering.method
     count = counted(rows, "row") if used == rows else f"{used:,} of {rows:,} rows"
-    return f"Clustered {where}, {drawn} · {analysis.method.title} on {count}"
+    return f"{'Clustered' if method.fitted else 'Scored'} {where}, {shown.about} · {method.title} on {count}"
 
 
 def panel(decorate: Callable[[View, Map], Overlay] = lambda view, shown: Overlay()) -> Panel:
     def draw(view: View) -> Content:
         analysis = view.analysis
-        view.soon(lambda: analysis.fit)  # started beside the map's own job, not after it
+        view.soon(lambda: analysis.clustering.fit)  # started beside the map's own job, not after it
         shown, interim = current(view)
         overlay = decorate(view, shown)
         paint = (
             overlay.colouring
-            if overlay.colouring and analysis["color"] == "cluster"
+            if overlay.colouring and analysis.settings.color == "cluster"
             else colouring.chosen(analysis, shown)
         )
         if problem := colouring.unusable(analysis):
             view.errors.append(problem)
         # A lesson shows failures on purpose, and gives its own advice.
-        advice = analysis.fit.notes if analysis["lesson"] else []
+        advice = analysis.clustering.fit.notes if analysis.settings.lesson else []
         warnings = messages.notes(note for note in analysis.notes if note.warning and note not in advice)
-        if shown.kind == "columns" and (analysis.prepared.x.shape[1], analysis.map_dims) == (3, 2):
+        if shown.kind == "columns" and shown.basis is not None and shown.basis.shape == (2, 3):
             overlay.tools.append(messages.button("Show all three columns", {"map.dims": 3}))
         if view.selection is not None:
             overlay.tools.append(
                 messages.action(f"Unselect {counted(len(view.selection), 'row')}", "unselect")
             )
-        if not analysis["lesson"]:
+        if not analysis.settings.lesson:
             overlay.tools += [
                 messages.button("Are they real?", {"evidence": 1}, data_scroll="panel-evidence"),
                 messages.button(
                     "Pin to compare",
-                    {"pin": analysis.nested},
+                    {"pin": links.nested(analysis)},
                     data_toast="Pinned. Change anything, then open Compare.",
                 ),
             ]

@@ -16,7 +16,7 @@ CROSSED = 11
 
 
 def sizes(view: View) -> Content | None:
-    analysis, fit = view.analysis, view.analysis.fit
+    analysis, fit = view.analysis, view.analysis.clustering.fit
     counts = [*enumerate(fit.sizes[:LISTED].tolist()), *([(-1, fit.noise)] if fit.noise else [])]
     largest = max(size for _, size in counts)
     body = [
@@ -31,9 +31,10 @@ def sizes(view: View) -> Content | None:
     more = (
         messages.hint(f"And {fit.clusters - LISTED:,} smaller clusters.") if fit.clusters > LISTED else None
     )
+    method = analysis.clustering.method
     links = [
         messages.button("Describe and name them", {}, path="/clusters", data_scroll="panel-cards"),
-        messages.button(f"Tune {analysis.method.title}", {}, path=analysis.method.page),
+        messages.button(f"Tune {method.title}", {}, path=method.page) if method.page else None,
     ]
     return Content(
         html.Div(links, className="row wrap"),
@@ -43,10 +44,10 @@ def sizes(view: View) -> Content | None:
 
 def truth(view: View) -> Content | None:
     analysis = view.analysis
-    if not analysis.roles.truth:
+    if not analysis.data.roles.truth:
         return None
-    found, labels = analysis.truth_scores, analysis.fit.labels
-    known = analysis.column(analysis.roles.truth)
+    found, labels = analysis.clustering.truth_scores, analysis.clustering.fit.labels
+    known = analysis.data.column(analysis.data.roles.truth)
     common = known.value_counts().index[:CROSSED].sort_values()
     columns = np.where(known.isna(), len(common) + 1, common.get_indexer(known) % (len(common) + 1))
     counts = pd.crosstab(np.where(labels < 0, CROSSED + 1, np.minimum(labels, CROSSED)), columns)
@@ -54,7 +55,7 @@ def truth(view: View) -> Content | None:
     lead = counts.drop(index=CROSSED + 1, errors="ignore")
     counts = counts[lead.idxmax().sort_values(kind="stable").index] if len(lead) else counts
     across = [*(plain(readable(level), 11) for level in common), "Others", "No label"]
-    down = [*(plain(analysis.names.get(c, c), 14) for c in range(CROSSED)), "Others", "Noise"]
+    down = [*(plain(analysis.names.given.get(c, c), 14) for c in range(CROSSED)), "Others", "Noise"]
     numbers = {"texttemplate": "%{z}", "textfont": {"size": 10}} if counts.shape[1] <= 12 else {}
     cells = heatmap(
         np.where(counts > 0, counts, np.nan),
@@ -64,14 +65,14 @@ def truth(view: View) -> Content | None:
         **numbers,
     )
     x = axis(
-        plain(analysis.roles.truth),
+        plain(analysis.data.roles.truth),
         tickangle=-45 * (len("".join(across[:-2])) > 24),
         tickfont={"size": 11},
         **ticks([across[i] for i in counts.columns]),
     )
     y = axis("Cluster", autorange="reversed", **ticks([down[i] for i in counts.index]))
     said: list = [html.Strong(f"ARI {score(found['ari'])}")]
-    if analysis.fit.noise:
+    if analysis.clustering.fit.noise:
         said.append(
             html.Span(f" with noise as one group · {score(found['ari_clustered'])} on clustered rows")
         )
@@ -84,7 +85,7 @@ def truth(view: View) -> Content | None:
 
 def notes(view: View) -> Content | None:
     analysis = view.analysis
-    data = analysis.data_notes
+    data = analysis.data.notes
     ordered = [*data, *(note for note in analysis.notes if note not in data)]
     shown = messages.notes(note for note in ordered if not note.warning)
     return Content(bottom=shown) if shown else None
@@ -92,14 +93,14 @@ def notes(view: View) -> Content | None:
 
 def suggestions(view: View) -> Content:
     analysis = view.analysis
-    found, (shown, _) = analysis.suggestions, map.current(view)
+    found, (shown, _) = analysis.clustering.suggestions, map.current(view)
     tiles = [
         thumbnails.result(
             view,
-            shown.points,
+            shown.even,
             one.changes,
             METHODS[one.method].title,
-            lambda other, one=one: [thumbnails.outcome(other.fit), one.reason],
+            lambda other, one=one: [thumbnails.outcome(other.clustering.fit), one.reason],
         )
         for one in found
     ]

@@ -16,11 +16,11 @@ def _selection(view: View) -> Content | None:
     analysis, positions = view.analysis, selected_positions(view)
     if not positions.size:
         return None
-    clusters, sizes = np.unique(analysis.fit.labels[positions], return_counts=True)
+    clusters, sizes = np.unique(analysis.clustering.fit.labels[positions], return_counts=True)
     mix = [html.Span([chip(analysis, int(clusters[i])), f": {sizes[i]:,}"]) for i in np.argsort(-sizes)[:6]]
     head = [
         html.Strong(f"{counted(len(positions), 'row')} selected"),
-        inside_button(analysis, subsets.pack(analysis.prepared.rows[positions]))
+        inside_button(analysis, subsets.pack(analysis.data.prepared.rows[positions]))
         if len(positions) > 1
         else None,
         messages.action("Clear", "unselect"),
@@ -33,7 +33,7 @@ def _selection(view: View) -> Content | None:
 
 
 def _row(view: View) -> Content | None:
-    row = view.analysis["row"]
+    row = view.analysis.settings.row
     if row is None or not (shown := card(view.analysis, row)):
         return None
     head = [

@@ -20,7 +20,7 @@ from clusterdeck.components.page import Content, Panel, View
 from clusterdeck.components.panels import map
 from clusterdeck.components.widgets import messages, thumbnails
 from clusterdeck.compute.analysis.analysis import Analysis
-from clusterdeck.compute.analysis.query import SETTINGS
+from clusterdeck.compute.analysis.settings import SETTINGS
 from clusterdeck.compute.scoring import scores
 from clusterdeck.compute.wording import counted, percent, score
 
@@ -28,16 +28,19 @@ OUTLINED = 4
 
 
 def _changes(analysis: Analysis, cell: int) -> dict[str, Any]:
-    return {f"{analysis.method.name}.{key}": value for key, value in analysis.grid.settings(cell).items()}
+    return {
+        f"{analysis.clustering.method.name}.{key}": value
+        for key, value in analysis.clustering.grid.settings(cell).items()
+    }
 
 
 def _named(analysis: Analysis, cell: int) -> str:
-    return ", ".join(f"{key} {value:g}" for key, value in analysis.grid.settings(cell).items())
+    return ", ".join(f"{key} {value:g}" for key, value in analysis.clustering.grid.settings(cell).items())
 
 
 def _position(analysis: Analysis) -> tuple[float, float]:
     """Where the current settings lie in the grid; between cells if they are not one of them."""
-    grid, now = analysis.grid, analysis.resolved
+    grid, now = analysis.clustering.grid, analysis.clustering.resolved
 
     def along(value: float, values: tuple) -> float:
         return float(np.interp(value, values, range(len(values)), -0.4, len(values) - 0.6))
@@ -60,10 +63,10 @@ def _borders(region: list[int], width: int) -> np.ndarray:
 
 
 def _heat(view: View) -> Content:
-    analysis, grid = view.analysis, view.analysis.grid
-    cells, plateaus, n = grid.table(), grid.plateaus(), len(analysis.space)
-    key, shape = f"{analysis.method.name}.shade", (len(grid.ys), len(grid.xs))
-    shade = analysis[key]
+    analysis, grid = view.analysis, view.analysis.clustering.grid
+    cells, plateaus, n = grid.table(), grid.plateaus(), len(analysis.clustering.space)
+    key, shape = f"{analysis.clustering.method.name}.shade", (len(grid.ys), len(grid.xs))
+    shade = analysis.settings[key]
     values = np.array(plateaus.agreement if shade == "agreement" else [cell[shade] for cell in cells], float)
     bar = colour_bar(SETTINGS[key].choices[shade])
     if shade == "clusters":  # on a log scale, or a few cells of dust would take all the colours
@@ -88,7 +91,7 @@ def _heat(view: View) -> Content:
         "colorscale": "Viridis",
         "showscale": True,
         "colorbar": bar,
-        "textfont": {"size": 13 if analysis["present"] == "1" else 9},
+        "textfont": {"size": 13 if analysis.settings.present == "1" else 9},
         "texttemplate": "%{text}",
     }
     heat["text"] = by_row([str(cell["clusters"]) if 0 < cell["clusters"] < 100 else "" for cell in cells])
@@ -125,7 +128,7 @@ def _heat(view: View) -> Content:
 
 
 def _around(view: View) -> Content:
-    analysis, grid = view.analysis, view.analysis.grid
+    analysis, grid = view.analysis, view.analysis.clustering.grid
     grid.table()  # one job for all the cells
     shown, _ = map.current(view)
 
@@ -141,8 +144,8 @@ def _around(view: View) -> Content:
         for column in three(x, len(grid.xs))
     ):
         fit = grid.fits[cell].get()
-        picture = thumbnails.image(shown.points, scores.matched(fit.labels, analysis.fit.labels))
-        current = grid.fits[cell].key == analysis.call.key
+        picture = thumbnails.image(shown.even, scores.matched(fit.labels, analysis.clustering.fit.labels))
+        current = grid.fits[cell].key == analysis.clustering.call.key
         tiles.append(
             thumbnails.tile(
                 picture, thumbnails.outcome(fit), [_named(analysis, cell)], _changes(analysis, cell), current

@@ -3,7 +3,7 @@
 import logging
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from dash import ALL, ClientsideFunction, Dash, Input, Output, no_update
@@ -17,8 +17,10 @@ from clusterdeck.compute.engine import steps
 from clusterdeck.compute.jobs import precompile
 from clusterdeck.compute.jobs.pool import Pool
 
+OnDrawn = Callable[[dict[str, Any], bytes], None]  # takes the drawing, and the lasso's rows as bits
 
-def register(app: Dash, pages: Sequence[Page], pool: Pool) -> None:
+
+def register(app: Dash, pages: Sequence[Page], pool: Pool, on_drawn: OnDrawn | None = None) -> None:
     by_path, warm = {page.path: page for page in pages}, threading.Event()
 
     def warm_up() -> None:
@@ -41,6 +43,8 @@ def register(app: Dash, pages: Sequence[Page], pool: Pool) -> None:
             # Until this process is warm, even a cheap step would hold the request for seconds.
             with steps.quick(steps.CHEAP_SECONDS if warm.is_set() else 0):
                 drawn = draw(page, request, lambda call: pool.submit(call, web.visitor()))
+            if on_drawn:
+                on_drawn(drawn, request.selection)
             return no_update if request.frame == page.path else shell.frame(page), drawn
         except ValidationError:
             return no_update, {"failed": "This link is too long or malformed.", "at": time.time()}

@@ -19,14 +19,15 @@ from clusterdeck.components.export import exports
 from clusterdeck.components.frame import controls, knock_on, lesson, shell
 from clusterdeck.components.page import Content, Page, Panel, Stopped, View, if_ready, to_json
 from clusterdeck.components.widgets import messages
-from clusterdeck.compute.analysis import subsets
+from clusterdeck.compute.analysis import links, subsets
 from clusterdeck.compute.analysis.analysis import Analysis
-from clusterdeck.compute.analysis.query import Query
 from clusterdeck.compute.analysis.rereading import Rereading
+from clusterdeck.compute.analysis.settings import Settings
 from clusterdeck.compute.data import uploads
 from clusterdeck.compute.engine import store
 from clusterdeck.compute.engine.steps import Call, Pending
 from clusterdeck.compute.problem import Changes, Problem
+from clusterdeck.compute.settings.query import Query
 from clusterdeck.compute.teaching import lessons
 from clusterdeck.compute.wording import listed
 
@@ -65,20 +66,21 @@ store.also_clear.append(_clear_recent)
 
 def draw(page: Page, request: Request, submit: Callable[[Call], None]) -> dict[str, Any]:
     have = request.have if request.frame == page.path else {}
-    analysis = Analysis(Query.parse(request.search).on_page(page.path))
-    reread = if_ready(partial(_reread, analysis, request.read_as)) if request.read_as else None
-    analysis, lost = reread or (analysis, "")
+    query = links.on_page(Query.parse(request.search), page.path)
+    reread = if_ready(partial(_reread, query, request.read_as)) if request.read_as else None
+    query, lost = reread or (query, "")
+    settings, mistakes = Settings.sifted(query)
     # Nothing that differs between visitors may be missing from this key.
-    key: tuple = page.path, analysis.query.pairs, request.selection, request.export, *web.own_uploads()
+    key: tuple = page.path, query, request.selection, request.export, *web.own_uploads()
     # A deleted upload and an edited lesson take effect at once.
-    upload = if_ready(lambda: uploads.find(analysis["data"]))
+    upload = if_ready(lambda: uploads.find(settings.data))
     key += (upload, *lessons.stamps(lessons.own_folder()))
     with _recent_lock:
         drawn = _recent.get(key)
     if not drawn:
         stopped = {job: Stopped(*problem) for job, problem in request.stopped.items()}
-        view = View(analysis, stopped=stopped, umap_on_screen=request.umap, submit=submit)
-        drawn = _draw(page, request, view, have)
+        view = View(Analysis(settings), stopped=stopped, umap_on_screen=request.umap, submit=submit)
+        drawn = _draw(page, request, view, have, mistakes) | {"search": str(query)}
         if not (view.jobs or view.stopped or view.errors or request.export):
             with _recent_lock, suppress(ValueError):  # raised for one that is too large
                 _recent[key] = drawn
@@ -88,45 +90,48 @@ def draw(page: Page, request: Request, submit: Callable[[Call], None]) -> dict[s
     return drawn | {"number": request.number, "slots": changed, "lost": lost}
 
 
-def _reread(analysis: Analysis, read_as: str) -> tuple[Analysis, str]:
-    """The analysis with its settings carried over from an earlier reading, and what they lost on the way."""
-    query, lost = Rereading(Analysis(Query.parse(read_as)).table, analysis.table).carry(analysis.query)
-    return Analysis(query), f"What does not fit this reading was cleared: {listed(lost)}." if lost else ""
+def _reread(query: Query, read_as: str) -> tuple[Query, str]:
+    """The settings carried over from an earlier reading, and what they lost on the way."""
+    old, new = (Analysis(Settings.sifted(one)[0]).data.table for one in (Query.parse(read_as), query))
+    query, lost = Rereading(old, new).carry(query)
+    return query, f"What does not fit this reading was cleared: {listed(lost)}." if lost else ""
 
 
-def _draw(page: Page, request: Request, view: View, have: dict[str, str]) -> dict[str, Any]:
+def _draw(
+    page: Page, request: Request, view: View, have: dict[str, str], mistakes: dict[str, Problem]
+) -> dict[str, Any]:
+    """`mistakes` are the address's bad settings, which the analysis leaves out."""
     given = view.analysis
     analysis = view.analysis = if_ready(lambda: page.narrow(given)) or given
     # A first candidate could not be narrowed as the final one will be.
-    if analysis is given and analysis.asked_method == "auto" and page.clusters:
+    if analysis is given and analysis.settings.method == "auto" and page.clusters:
         analysis = view.analysis = _soonest(view)
     step = lesson.current(analysis, page)
     highlight = view.selection = if_ready(lambda: page.highlight(analysis))
     if highlight is None and request.selection:
-        view.selection = if_ready(lambda: subsets.from_bits(request.selection, len(analysis.table.frame)))
+        view.selection = if_ready(
+            lambda: subsets.from_bits(request.selection, len(analysis.data.table.frame))
+        )
 
     slots: dict[str, Any] = {}
     for panel in page.panels:
         wanted = not step or step.shows(panel.name)
         slots |= _panel(panel if wanted else replace(panel, draw=lambda view: None), view, have)
-    errors = {problem.setting: problem for problem in view.errors if problem.setting} | analysis.query.errors
+    errors = {problem.setting: problem for problem in view.errors if problem.setting} | mistakes
     settings, values = controls.slots(
         page, step.controls if step else page.controls(analysis), analysis, errors
     )
     slots["lesson"] = {"children": lesson.bar(view, page)}
-    slots |= settings | shell.slots(
-        view, [problem for key, problem in analysis.query.errors.items() if key not in values]
-    )
+    slots |= settings | shell.slots(view, [problem for key, problem in mistakes.items() if key not in values])
 
     texts = {name: to_json(props) for name, props in slots.items()}
     return {
         "frame": page.path,
         "title": " · ".join(
-            filter(None, [page.title, if_ready(lambda: analysis.source.title), "Clusterdeck"])
+            filter(None, [page.title, if_ready(lambda: analysis.data.source.title), "Clusterdeck"])
         ),
-        "search": str(given.query),
-        "read": if_ready(lambda: analysis.table) is not None,
-        "pinned": str(if_ready(lambda: analysis.pinned) or analysis.query),
+        "read": if_ready(lambda: analysis.data.table) is not None,
+        "pinned": str(if_ready(lambda: links.pinned(analysis)) or analysis.settings.query),
         "slots": {name: (hashlib.sha1(text.encode()).hexdigest()[:12], text) for name, text in texts.items()},
         "values": values,
         "kept": if_ready(lambda: knock_on.kept(analysis)) or {},
@@ -141,11 +146,11 @@ def _draw(page: Page, request: Request, view: View, have: dict[str, str]) -> dic
 
 def _soonest(view: View) -> Analysis:
     """The best suggestion or, while the ranking is on its way, the first candidate."""
-    provisional = replace(view.analysis, provisional=True)
+    provisional = Analysis(view.analysis.settings, provisional=True)
     with suppress(Problem):  # the panels will tell it
         if (
-            view.soon(lambda: view.analysis.suggestions) is None
-            and view.soon(lambda: provisional.suggestions) is not None
+            view.soon(lambda: view.analysis.clustering.suggestions) is None
+            and view.soon(lambda: provisional.clustering.suggestions) is not None
         ):
             return provisional
     return view.analysis
@@ -153,26 +158,28 @@ def _soonest(view: View) -> Analysis:
 
 def _suggested(analysis: Analysis) -> dict[str, Any] | None:
     return (
-        {"page": analysis.method.page, "changes": analysis.suggested.changes} if analysis.suggested else None
+        {"page": analysis.clustering.method.page, "changes": analysis.clustering.suggested.changes}
+        if analysis.clustering.suggested
+        else None
     )
 
 
 def _carried(analysis: Analysis, page: Page) -> dict[str, str] | None:
     """The method on show, if it came with the address and is not the page's own."""
-    own = not page.clusters or page.path == analysis.method.page
-    return None if own else {"name": analysis.asked_method, "title": analysis.method.title}
+    own = not page.clusters or page.path == analysis.clustering.method.page
+    return None if own else {"name": analysis.settings.method, "title": analysis.clustering.method.title}
 
 
 def _export(view: View, extension: str) -> dict[str, str] | None:
     """Where to fetch the file or why not, or None while it is being written."""
     try:
-        name, _ = exports.download(replace(view.analysis, provisional=False), extension)
+        name, _ = exports.download(Analysis(view.analysis.settings), extension)
     except Pending as pending:
         stopped = view.wait_for(pending)
         return {"failed": str(stopped)} if stopped else None
     except Problem as problem:
         return {"failed": str(problem)}
-    return {"name": name, "path": f"api/export/{extension[1:]}", "search": str(view.analysis.query)}
+    return {"name": name, "path": f"api/export/{extension[1:]}", "search": str(view.analysis.settings.query)}
 
 
 def _panel(panel: Panel, view: View, have: dict[str, str]) -> dict[str, Any]:
@@ -189,7 +196,7 @@ def _panel(panel: Panel, view: View, have: dict[str, str]) -> dict[str, Any]:
     except Problem as raised:
         problem = raised
     except Exception:
-        logging.exception("The panel %s failed on %s", panel.name, view.analysis.query.values.keys())
+        logging.exception("The panel %s failed on %s", panel.name, view.analysis.settings.given.keys())
         problem = Stopped("This panel could not be drawn.", "The server's log has the details.")
     if problem and str(problem) not in map(str, view.errors):  # one cause is told once
         view.errors.append(problem)

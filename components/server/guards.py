@@ -53,8 +53,10 @@ def protect(app: Dash) -> None:
     scripts = " ".join(["'self'", "'unsafe-eval'", *app.csp_hashes()])
     policy = (
         f"default-src 'self'; script-src {scripts}; style-src 'self' 'unsafe-inline'; "
-        "img-src 'self' data: blob:; font-src 'self' data:; object-src 'none'; base-uri 'none'; frame-ancestors 'self'"
+        "img-src 'self' data: blob:; font-src 'self' data:; object-src 'none'; base-uri 'none'"
     )
+    if not config.current().embedded:  # a notebook's page has another origin
+        policy += "; frame-ancestors 'self'"
 
     @server.after_request
     def finish(response: Response) -> Response:

@@ -58,6 +58,10 @@ def _on_the_network() -> str | None:
 
 def for_others(link: SplitResult) -> tuple[SplitResult, list[str]]:
     """Takes the link in the sharer's browser. Returns the one to hand out, and a warning if it will not work."""
+    if config.current().embedded:
+        return link, [
+            "Others cannot open this link: it lasts as long as the Python session that opened it, on this computer."
+        ]
     if web.local_only():
         return link, [
             "Others cannot open this link: Clusterdeck listens on this computer only. "

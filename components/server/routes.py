@@ -13,18 +13,19 @@ from clusterdeck.components.export import exports
 from clusterdeck.components.server import reach
 from clusterdeck.components.widgets import rows
 from clusterdeck.compute.analysis.analysis import Analysis
-from clusterdeck.compute.analysis.query import Query
+from clusterdeck.compute.analysis.settings import Settings
 from clusterdeck.compute.data import uploads
 from clusterdeck.compute.data.table import MAX_BYTES
 from clusterdeck.compute.engine import config, steps
 from clusterdeck.compute.problem import Problem
+from clusterdeck.compute.settings.query import Query
 
 api = Blueprint("api", __name__)
 
 
 def asked() -> Analysis:
     """The settings are the request's body, since they can be too long for an address."""
-    return Analysis(Query.parse(request.get_data(as_text=True)))
+    return Analysis(Settings.of(request.get_data(as_text=True)))
 
 
 @api.errorhandler(Problem)
@@ -78,12 +79,10 @@ def export(extension: str) -> Response:
 def share() -> dict[str, Any]:
     """The link for others to open, its QR code, and what the sharer should know."""
     link, notes = reach.for_others(urlsplit(request.get_data(as_text=True)))
-    query = Query.parse(link.query or link.fragment).changed(
-        {"present": None}
-    )  # phones need no projector mode
-    if uploads.ID.fullmatch(query.values.get("data", "")):
+    query = Query.of_link(link.geturl()).changed({"present": None})  # phones need no projector mode
+    if any(map(uploads.ID.fullmatch, query.texts().get("data", ()))):
         notes.append("Anyone who has this link can see and download the rows.")
-    text, code = link._replace(**{"fragment" if link.fragment else "query": str(query)}).geturl(), None
+    text, code = query.at(link._replace(query="", fragment="").geturl()), None
     with suppress(segno.DataOverflowError):
         code = segno.make(text, error="l", micro=False).svg_data_uri(light="white", omitsize=True)
     return {"link": text, "code": code, "notes": notes + ["The link is too long for a QR code."] * (not code)}

@@ -5,8 +5,9 @@ from urllib.parse import urlsplit
 
 from clusterdeck.components.frame import lesson
 from clusterdeck.components.page import Page, View
+from clusterdeck.compute.analysis import links
 from clusterdeck.compute.analysis.analysis import Analysis
-from clusterdeck.compute.analysis.query import Query
+from clusterdeck.compute.analysis.settings import Settings
 from clusterdeck.compute.data.builtin import BUILTINS
 from clusterdeck.compute.engine import steps
 from clusterdeck.compute.jobs import precompile
@@ -20,9 +21,7 @@ def _visit(pages: Sequence[Page], link: str) -> None:
     page = next(
         (page for page in pages if page.path == "/" + parts.path.rstrip("/").rpartition("/")[2]), pages[0]
     )
-    view = View(page.narrow(Analysis(Query.of_link(link))))
-    for problem in view.analysis.query.errors.values():
-        raise problem
+    view = View(page.narrow(Analysis(Settings.of(links.query_of(link)))))
     step = lesson.current(view.analysis, page)
     for panel in page.panels if page.path != "/data" else ():
         if not step or step.shows(panel.name):
@@ -31,9 +30,9 @@ def _visit(pages: Sequence[Page], link: str) -> None:
         step.filled()
 
 
-def warm(pages: Sequence[Page], links: list[str], report: Callable[[str], None]) -> None:
+def warm(pages: Sequence[Page], given: list[str], report: Callable[[str], None]) -> None:
     """Goes on past a mistake, and raises all of them at the end."""
-    wanted, mistakes = {f"Link {number}": [link] for number, link in enumerate(links, 1)}, []
+    wanted, mistakes = {f"Link {number}": [link] for number, link in enumerate(given, 1)}, []
     for name, found in lessons.all_lessons().items():
         if isinstance(found, Problem):
             mistakes.append(str(found))

@@ -6,7 +6,7 @@ from typing import Any
 
 from dash import html
 
-from clusterdeck.compute.analysis.query import SETTINGS
+from clusterdeck.compute.analysis.settings import SETTINGS
 from clusterdeck.compute.problem import Changes, Note, Problem
 
 

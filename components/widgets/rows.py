@@ -13,6 +13,7 @@ from PIL import Image
 from clusterdeck.components.charts.figures import PALETTE
 from clusterdeck.components.page import View
 from clusterdeck.components.widgets import messages
+from clusterdeck.compute.analysis import links
 from clusterdeck.compute.analysis.analysis import Analysis
 from clusterdeck.compute.engine.steps import Pending
 from clusterdeck.compute.problem import Problem
@@ -29,37 +30,37 @@ def data_uri(image: Image.Image, **options: Any) -> str:
 
 
 def thumbnail(analysis: Analysis, row: int) -> str | None:
-    if analysis.source.content != "digits":
+    if analysis.data.source.content != "digits":
         return None
-    pixels = analysis.table.frame.iloc[row, :64].to_numpy(float).reshape(8, 8)
+    pixels = analysis.data.table.frame.iloc[row, :64].to_numpy(float).reshape(8, 8)
     return data_uri(Image.fromarray((255 - pixels * 255 / 16).astype(np.uint8)))
 
 
 def telling_columns(analysis: Analysis, most: int) -> list[str]:
     """Labels and words first, then features, then the rest."""
-    roles = analysis.roles
-    features = () if analysis.source.content == "digits" else roles.features
+    roles = analysis.data.roles
+    features = () if analysis.data.source.content == "digits" else roles.features
     used = set(roles.features)
-    others = (name for name in analysis.table.columns if name not in used)
+    others = (name for name in analysis.data.table.columns if name not in used)
     names = [roles.truth, roles.text, *features[:most], *(others if features or roles.text else ())]
     return [name for name in dict.fromkeys(names) if name and name != roles.name][:most]
 
 
 def title(analysis: Analysis, row: int) -> str:
-    return analysis.row_names(np.array([row]))[0] if analysis.roles.name else f"Row {row}"
+    return analysis.data.row_names(np.array([row]))[0] if analysis.data.roles.name else f"Row {row}"
 
 
 def card(analysis: Analysis, row: int) -> dict[str, Any] | None:
-    if (place := analysis.position_of(row)) is None:
+    if (place := analysis.data.position_of(row)) is None:
         return None
-    frame = analysis.table.frame
+    frame = analysis.data.table.frame
     fields = [(name, readable(frame[name].iloc[row])[:200]) for name in telling_columns(analysis, 8)]
-    if analysis["color"] in frame and analysis["color"] not in dict(fields):
-        fields.insert(0, (analysis["color"], readable(frame[analysis["color"]].iloc[row])[:200]))
+    if analysis.settings.color in frame and analysis.settings.color not in dict(fields):
+        fields.insert(0, (analysis.settings.color, readable(frame[analysis.settings.color].iloc[row])[:200]))
     cluster = ""
     with suppress(Pending, Problem):  # a page may show rows without clustering them
-        fit = analysis.fit
-        cluster = analysis.name_of(int(fit.labels[place]))
+        fit = analysis.clustering.fit
+        cluster = analysis.names.of(int(fit.labels[place]))
         if fit.confidence is not None and fit.labels[place] >= 0:
             cluster += f" · confidence {fit.confidence[place]:.2f}"
     return {
@@ -75,7 +76,7 @@ def colour_class(cluster: int) -> str:
 
 
 def chip(analysis: Analysis, cluster: int) -> html.Span:
-    return html.Span(analysis.name_of(cluster), className=f"chip {colour_class(cluster)}")
+    return html.Span(analysis.names.of(cluster), className=f"chip {colour_class(cluster)}")
 
 
 def bar(cluster: int, value: float, most: float) -> html.Meter:
@@ -100,31 +101,35 @@ def listing(
     kind: str = "",
 ) -> html.Div:
     """Clustered rows with their cluster, the `extra` columns, and some of their own cells."""
-    rows, names, extra = analysis.prepared.rows[positions], telling_columns(analysis, columns), extra or {}
-    cells = analysis.table.frame[names].iloc[rows].to_numpy(object)
+    rows, names, extra = (
+        analysis.data.prepared.rows[positions],
+        telling_columns(analysis, columns),
+        extra or {},
+    )
+    cells = analysis.data.table.frame[names].iloc[rows].to_numpy(object)
     body = []
-    for i, (row, name) in enumerate(zip(rows.tolist(), analysis.row_names(rows), strict=True)):
+    for i, (row, name) in enumerate(zip(rows.tolist(), analysis.data.row_names(rows), strict=True)):
         image = thumbnail(analysis, row)
         link = messages.button(
             [image and html.Img(src=image, alt="", className="thumb"), name], {"row": row}, "link"
         )
-        cluster = chip(analysis, int(analysis.fit.labels[positions[i]]))
+        cluster = chip(analysis, int(analysis.clustering.fit.labels[positions[i]]))
         body.append(
             [link, cluster, *(values[i] for values in extra.values()), *(readable(c)[:120] for c in cells[i])]
         )
-    return table([analysis.roles.name or "Row", "Cluster", *extra, *names], body, "Rows", kind)
+    return table([analysis.data.roles.name or "Row", "Cluster", *extra, *names], body, "Rows", kind)
 
 
 def selected_positions(view: View) -> np.ndarray:
     return np.flatnonzero(
-        np.isin(view.analysis.prepared.rows, () if view.selection is None else view.selection)
+        np.isin(view.analysis.data.prepared.rows, () if view.selection is None else view.selection)
     )
 
 
 def inside_button(analysis: Analysis, part: str) -> Any:
     if len(part) > LONGEST_PART:
         return messages.hint("Too many rows for a link: explore a cluster instead.")
-    return messages.button("Explore inside", analysis.inside(part), path="/")
+    return messages.button("Explore inside", links.inside(analysis, part), path="/")
 
 
 def pager(key: str, page: int, total: int, size: int, noun: str) -> html.Div:
@@ -144,7 +149,7 @@ def page_of(asked: int, total: int, size: int) -> tuple[int, slice]:
 
 
 def search_box(analysis: Analysis, label: str) -> html.Label:
-    box = dcc.Input(analysis["find"] or "", "search", placeholder=label, className="typed")
+    box = dcc.Input(analysis.settings.find or "", "search", placeholder=label, className="typed")
     return html.Label(
         [html.Span(label, className="unseen"), box], className="search", **messages.attributes(data_search="")
     )

@@ -22,9 +22,11 @@ _COLOURS = bytes(3) + b"".join(bytes.fromhex(colour[1:]) for colour in (NOISE, *
 
 def image(points: np.ndarray, labels: np.ndarray, span: np.ndarray | None = None) -> html.Img:
     """`span` holds points whose extent the image covers, where several images share one."""
+    drawn = ~np.isnan(points[:, 0])
+    points, labels = points[drawn], labels[drawn]
     radius = float(np.interp(np.log10(len(points)), [1, 2.3, 3.3, 4.3], [9, 4.5, 2.3, 1]))
     span = (points if span is None else span)[:, :2]
-    low, high, size = span.min(axis=0), span.max(axis=0), np.array([WIDTH, HEIGHT])
+    low, high, size = np.nanmin(span, axis=0), np.nanmax(span, axis=0), np.array([WIDTH, HEIGHT])
     per_pixel = ((high - low) / (size - 24)).max() or 1
     pixels = np.clip(
         (points[:, :2] - (low + high) / 2) / per_pixel * [1, -1] + size / 2, 10, size - 11
@@ -68,12 +70,14 @@ def result(
     lines: Callable[..., list[str]],
 ) -> html.Button:
     """Another clustering of the same rows, in the map's colours."""
-    other, reference = view.analysis.changed(changes), view.analysis.fit
+    other, reference = view.analysis.changed(changes), view.analysis.clustering.fit
     try:
-        fit = view.soon(lambda: other.fit)
+        fit = view.soon(lambda: other.clustering.fit)
     except Problem as problem:
         return tile(blank(problem.what), title, [], changes, False)
     if not fit:
         return tile(awaited(view), title, [], changes, False)
     picture = image(points, scores.matched(fit.labels, reference.labels))
-    return tile(picture, title, lines(other), changes, other.call.key == view.analysis.call.key)
+    return tile(
+        picture, title, lines(other), changes, other.clustering.call.key == view.analysis.clustering.call.key
+    )

@@ -1,65 +1,116 @@
-"""Where each row is drawn, and how far a map can be trusted."""
+"""Where each row is drawn."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from clusterdeck.compute.analysis.analysis import Analysis
+from clusterdeck.compute.data.roles import known
+from clusterdeck.compute.data.sources import table
 from clusterdeck.compute.engine.steps import step
+from clusterdeck.compute.features.numbers import as_matrix
 from clusterdeck.compute.features.preparation import Preparation, prepared
+from clusterdeck.compute.problem import Problem
 from clusterdeck.compute.spaces.pca import pca_scores, principal_components
 from clusterdeck.compute.spaces.quality import Quality, map_quality
+from clusterdeck.compute.wording import counted
+
+SETTINGS = ("map", "map.dims", "map.x", "map.y", "umap.n_neighbors", "umap.min_dist", "color")
+LIKE_RANGES = 4  # two columns whose ranges are within this factor are taken to share a unit
 
 
 @dataclass(frozen=True)
 class Map:
     kind: str
-    points: np.ndarray
+    points: np.ndarray  # (positions, 2 or 3); NaN for a row with a gap in a chosen column
     axes: list[str]  # empty for UMAP, whose axes mean nothing
     key: str
+    about: str  # as in "drawn with PCA"
     # For a linear map, points = (prepared values - middle) @ basis.T
     basis: np.ndarray | None = None
     middle: np.ndarray | None = None
+    stretch: float = 1  # how much longer a unit is drawn up than across
 
     @property
-    def drawn_with(self) -> str:
-        return {"umap": "drawn with UMAP", "pca": "drawn with PCA"}.get(self.kind, "drawn on its own columns")
+    def even(self) -> np.ndarray:
+        """The points in the proportions that they are drawn in."""
+        return self.points if self.stretch == 1 else self.points * [1, self.stretch]
+
+
+def chosen_columns(analysis: Analysis) -> tuple[str, str] | None:
+    """The columns that `map.x` and `map.y` name. For one that is not given, the first other feature stands in."""
+    table, given = analysis.data.table, {key: analysis.settings[key] for key in ("map.x", "map.y")}
+    usual = (
+        n
+        for n in analysis.data.roles.features
+        if n not in given.values() and table.columns[n].kind == "number"
+    )
+    if not any(given.values()):
+        return None
+    for key, name in given.items():
+        given[key] = name = known(table, name or next(usual, next(filter(None, given.values()))), key)
+        if table.columns[name].kind != "number":
+            raise Problem(f"“{name}” does not hold numbers.", "Draw on another column.", key, {key: None})
+    return given["map.x"], given["map.y"]
+
+
+@step("Drawing the columns", lambda *_: 0)
+def _own_columns(prep: Preparation, names: tuple[str, str]) -> np.ndarray:
+    points = as_matrix(table(prep.source).frame, list(names), prep.missing)[prepared(prep).rows].astype(float)
+    points[np.isnan(points).any(axis=1)] = np.nan
+    return points
+
+
+def _on_columns(analysis: Analysis, names: tuple[str, str]) -> Map:
+    call = _own_columns.call(analysis.data.preparation, names)
+    points, about = call.get(), f"drawn on {names[0]} and {names[1]}"
+    if (gaps := int(np.isnan(points[:, 0]).sum())) == len(points):
+        raise Problem(f"No row has both {names[0]} and {names[1]}.", "Draw on other columns.", "map.x")
+    about += f" (less {counted(gaps, 'row')} with a gap there)" * bool(gaps)
+    across, up = (np.nanmax(column) - np.nanmin(column) or 1 for column in points.T)
+    alike = 1 / LIKE_RANGES < across / up < LIKE_RANGES
+    return Map("columns", points, list(names), call.key, about, stretch=1 if alike else float(across / up))
 
 
 def draw(analysis: Analysis, kind: str = "") -> Map:
-    kind, dims = kind or analysis.map_kind, analysis.map_dims
+    """The chosen map, or one of another `kind`."""
+    kind, dims = kind or analysis.spaces.map_kind, analysis.spaces.map_dims
+    if kind == "columns" and (names := chosen_columns(analysis)):
+        return _on_columns(analysis, names)
     if kind == "umap":
-        return Map(kind, analysis.umap.get(), [], analysis.umap.key)
-    prep, data = analysis.preparation, analysis.prepared
+        return Map(kind, analysis.spaces.umap.get(), [], analysis.spaces.umap.key, "drawn with UMAP")
+    prep, data = analysis.data.preparation, analysis.data.prepared
     if kind == "pca":
         pca = principal_components(prep)
         points, basis, middle = pca.scores[:, :dims], pca.axes[:dims], pca.middle
         axes = [f"PC{i + 1} ({share:.1%} of the variance)" for i, share in enumerate(pca.variance[:dims])]
+        about = "drawn with PCA"
     else:
         points, middle = data.x[:, :dims].astype(float), np.zeros(data.x.shape[1])
         basis = np.eye(points.shape[1], len(middle))
         axes = [name + _treatment(analysis, name) for name in data.dims[:dims]]
+        about = f"drawn on the first {dims} columns" if len(middle) > dims else "drawn on its own columns"
     short = dims - points.shape[1]
     points, basis = np.pad(points, ((0, 0), (0, short))), np.pad(basis, ((0, short), (0, 0)))
-    return Map(kind, points, axes + [""] * short, f"{prep.key}{kind}{dims}", basis, middle)
+    return Map(kind, points, axes + [""] * short, f"{prep.key}{kind}{dims}", about, basis, middle)
 
 
 def _treatment(analysis: Analysis, name: str) -> str:
     scale = {"standard": "standardised", "robust": "scaled", "minmax": "scaled"}.get(
-        analysis.preparation.scale
+        analysis.data.preparation.scale
     )
-    done = [word for word in ("log-like" if name in analysis.roles.log else None, scale) if word]
+    done = [word for word in ("log-like" if name in analysis.data.roles.log else None, scale) if word]
     return f" ({', '.join(done)})" if done else ""
 
 
 def from_space(analysis: Analysis, shown: Map) -> tuple[np.ndarray, np.ndarray] | None:
-    """(matrix, offset) that carry a point of the clustering space onto the map; None where UMAP is involved."""
-    if shown.basis is None or shown.middle is None or analysis.space_kind == "umap":
+    """(matrix, offset) that carry a point of the clustering space onto the map; None where there is no such matrix."""
+    if shown.basis is None or shown.middle is None or analysis.spaces.kind == "umap":
         return None
-    if analysis.space_kind == "features":
+    if analysis.spaces.kind == "features":
         return shown.basis.T, -shown.middle @ shown.basis.T
-    pca = principal_components(analysis.preparation, analysis.components)
-    return pca.axes[: analysis.components] @ shown.basis.T, (pca.middle - shown.middle) @ shown.basis.T
+    pca = principal_components(analysis.data.preparation, analysis.spaces.components)
+    return pca.axes[: analysis.spaces.components] @ shown.basis.T, (pca.middle - shown.middle) @ shown.basis.T
 
 
 @step("Drawing the columns", lambda prep, dims: 0)
@@ -68,6 +119,16 @@ def _columns(prep: Preparation, dims: int) -> np.ndarray:
 
 
 def quality(analysis: Analysis, kind: str) -> Quality:
-    linear = pca_scores if kind == "pca" else _columns
-    points = analysis.umap if kind == "umap" else linear.call(analysis.preparation, analysis.map_dims)
-    return map_quality(analysis.map_space, points)
+    spaces, preparation = analysis.spaces, analysis.data.preparation
+    if kind == "columns" and (names := chosen_columns(analysis)):
+        points = _own_columns.call(preparation, names)
+        if np.isnan(points.get()).any():
+            what = "Neighbours on this map cannot be counted, since some rows have no place on it."
+            raise Problem(what, "Colour by something else.", "color", {"color": None})
+    else:
+        points = (
+            spaces.umap
+            if kind == "umap"
+            else (pca_scores if kind == "pca" else _columns).call(preparation, spaces.map_dims)
+        )
+    return map_quality(spaces.mapped, points)

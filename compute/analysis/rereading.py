@@ -1,15 +1,15 @@
 """Carrying settings over when a file is read in another way, so that all that still applies is kept."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 
-from clusterdeck.compute.analysis.query import SETTINGS, Query
+from clusterdeck.compute.analysis.settings import SETTINGS, Settings
 from clusterdeck.compute.data import roles
 from clusterdeck.compute.data.table import Table
 from clusterdeck.compute.problem import Changes
+from clusterdeck.compute.settings.query import Query
 
-IN_THE_TREE = ("branch", "hierarchical.open")
-DISTANCES = ("dbscan.eps", "dbscan.eps_from", "dbscan.eps_to", "hierarchical.height")
+Translation = Callable[[str], str | None]  # None where a value no longer applies
 
 
 @dataclass(frozen=True)
@@ -61,18 +61,17 @@ class Rereading:
     def carry(self, query: Query) -> tuple[Query, list[str]]:
         """The settings of the old reading in terms of the new, and the labels of those that lost something."""
         same_rows = self.same_table and not self.shift
-        translations: dict[str, Callable[[str], str | None]] = {
-            **dict.fromkeys(("features", "include", "ignore", "log"), self.column),
-            **dict.fromkeys(
-                ("truth", "rowname", "text"),
-                lambda name: self.column(name) if name in self.old.columns else name,
-            ),
-            **dict.fromkeys(DISTANCES, lambda value: value if self.same_table else None),
-            **dict.fromkeys(IN_THE_TREE, lambda value: value if same_rows else None),
-            **dict.fromkeys(("pin", "within"), self._view),
+        by_referent: dict[str, Translation] = {
+            "column": lambda name: self.column(name) if name in self.old.columns else name,
+            "distance": lambda value: value if self.same_table else None,
+            "branch": lambda value: value if same_rows else None,
+        }
+        by_key: dict[str, Translation] = {
             "part": lambda part: (
                 part if (same_rows if part.startswith("rows.") else self.same_table) else None
             ),
+            "within": self._view,
+            "pin": self._view,
             "missing": self._code,
             "color": self._colour,
             "name": self._name,
@@ -80,14 +79,16 @@ class Rereading:
         }
         changes: Changes = {}
         lost = []
-        for key in (key for key in query.values if key in translations):
-            given: Iterable[str] = (
-                query.values[key] if SETTINGS[key].kind == "list" else [str(query.values[key])]
-            )
-            before = roles.split(self.old, given) if translations[key] == self.column else list(given)
-            after = [text for text in map(translations[key], before) if text is not None]
+        for key, value in Settings.sifted(query)[0].given.items():
+            setting = SETTINGS[key]
+            if not (translate := by_key.get(key) or by_referent.get(setting.refers_to)):
+                continue
+            before = list(value) if setting.kind == "list" else [str(value)]
+            if setting.kind == "list" and setting.refers_to == "column":
+                before = roles.split(self.old, before)
+            after = [text for text in map(translate, before) if text is not None]
             if after != before:
                 changes[key] = after or None
             if len(after) < len(before):
-                lost.append(SETTINGS[key].label)
+                lost.append(setting.label)
         return query.changed(changes), lost

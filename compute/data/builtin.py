@@ -1,7 +1,4 @@
-"""The built-in data sets. The small teaching sets follow Varada Kolhatkar's lectures (UBC CPSC 330).
-
-Exported scripts quote these functions, so each needs only `np`, `pd` and its own imports.
-"""
+"""The built-in data sets. The small teaching sets follow Varada Kolhatkar's lectures (UBC CPSC 330)."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field

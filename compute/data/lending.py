@@ -17,7 +17,7 @@ _borrowed: dict[str, Path] = {}  # on a worker: the folder for the copy of each 
 
 
 def _exists(upload: Upload) -> bool:
-    if upload.id not in uploads.lent:
+    if upload.id not in _borrowed:
         return uploads.holder(upload) is not None
     with remote.connected() as redis:
         return bool(redis.exists(f"lent:{store.tag(upload.digest)}"))
@@ -55,8 +55,7 @@ def borrowing(upload: Upload) -> Iterator[None]:
     """A worker's job on an upload, which may be on another machine."""
     with ExitStack() as stack:
         if config.current().redis_url:
-            uploads.lent[upload.id], done = upload, threading.Event()
-            stack.callback(uploads.lent.clear)
+            done = threading.Event()
             _borrowed[upload.id] = stack.enter_context(scratch.folder(store.tag(upload.digest)))
             stack.callback(_borrowed.clear)
             threading.Thread(target=_watch, args=(store.tag(upload.digest), done), daemon=True).start()

@@ -1,12 +1,12 @@
 """Which column does what: the reader's defaults, overruled by the settings."""
 
 import difflib
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any
 
 from clusterdeck.compute.data.table import Role, Table
-from clusterdeck.compute.problem import Changes, Note, Problem
+from clusterdeck.compute.problem import Changes, Problem
+from clusterdeck.compute.settings.common import Preparing
 from clusterdeck.compute.wording import listed
 
 
@@ -20,6 +20,7 @@ class Roles:
     missing: tuple[tuple[str, float], ...]
     added: tuple[str, ...]
     ignored: tuple[str, ...]
+    reserved: tuple[str, ...]  # columns of the user's own labels
 
     def reassigned(self, columns: list[str], role: Role) -> Changes:
         """The settings that give these columns another role, and leave every other column its own."""
@@ -55,14 +56,18 @@ def _columns(table: Table, texts: Iterable[str], key: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(known(table, name, key) for name in split(table, texts)))
 
 
-def assign(table: Table, given: Callable[[str], Any]) -> Roles:
-    listing, added, ignored = (
-        _columns(table, given(key) or (), key) for key in ("features", "include", "ignore")
+def assign(table: Table, given: Preparing, taken: Mapping[str, str]) -> Roles:
+    """`taken` holds the columns that other settings name and that can be no feature, by the setting's key."""
+    listing = _columns(table, given.features or (), "features")
+    added, ignored = (
+        _columns(table, given.include or (), "include"),
+        _columns(table, given.ignore or (), "ignore"),
     )
-    chosen = tuple(column for column in dict.fromkeys(listing + added) if column not in ignored)
+    reserved = tuple(known(table, name, key) for key, name in taken.items())
+    chosen = tuple(column for column in dict.fromkeys(listing + added) if column not in ignored + reserved)
 
-    def single(key: str, role: Role) -> str:
-        if (name := given(key)) is not None:
+    def single(name: str | None, key: str, role: Role) -> str:
+        if name is not None:
             return (
                 ""
                 if name == "" or (name == "none" and name not in table.columns)
@@ -70,9 +75,8 @@ def assign(table: Table, given: Callable[[str], Any]) -> Roles:
             )
         return next((c.name for c in table.columns.values() if c.role == role and c.name not in chosen), "")
 
-    truth, name, text = single("truth", "truth"), single("rowname", "name"), single("text", "text")
-    if listing and given("text") is None:
-        text = ""
+    truth, name = single(given.truth, "truth", "truth"), single(given.rowname, "rowname", "name")
+    text = "" if listing and given.text_column is None else single(given.text_column, "text", "text")
     if truth in chosen:
         raise Problem(
             f"“{truth}” cannot be both the known labels and a feature.", "Take it out of one.", "truth"
@@ -85,11 +89,13 @@ def assign(table: Table, given: Callable[[str], Any]) -> Roles:
         if text
         else tuple(c.name for c in table.columns.values() if c.role == "feature" and c.name != name)
     )
-    out = {truth, text, *ignored}
+    out = {truth, text, *ignored, *reserved}
     features = tuple(column for column in dict.fromkeys((listing or usual) + added) if column not in out)
-    log = _columns(table, given("log") or (), "log")
-    missing = tuple(_code(table, entry) for entry in given("missing") or ())
-    return Roles(features, truth, name, text, tuple(c for c in log if c in features), missing, added, ignored)
+    log = _columns(table, given.log or (), "log")
+    missing = tuple(_code(table, entry) for entry in given.missing or ())
+    return Roles(
+        features, truth, name, text, tuple(c for c in log if c in features), missing, added, ignored, reserved
+    )
 
 
 def _code(table: Table, entry: str) -> tuple[str, float]:
@@ -101,37 +107,3 @@ def _code(table: Table, entry: str) -> tuple[str, float]:
             f"“{entry[:80]}” is not a code for unknown.", "Write it like age=-999.", "missing"
         ) from None
     return known(table, column, "missing"), code
-
-
-def explain(table: Table, roles: Roles) -> list[Note]:
-    """Why columns were left out, and what looks wrong with those that were not."""
-    used = {*roles.features, roles.text}
-    reasons: dict[str, list[str]] = {}
-    for column in table.columns.values():
-        if column.name not in used:
-            reason = "it holds the known labels" if column.name == roles.truth else column.reason
-            reasons.setdefault(reason or "it was not chosen", []).append(column.name)
-    notes = []
-    for reason, names in reasons.items():
-        text = f"{names[0]} was left out: {reason}."
-        if len(names) > 1:
-            text = f"{listed(names)} were left out: {reason.replace('it ', 'each ', 1)}."
-        usable = [n for n in names if n != roles.truth and table.columns[n].kind == "number"]
-        usable = [n for n in usable if table.columns[n].distinct > 1]
-        undo = 0 < len(usable) <= 20
-        offer = "Use anyway" if usable == names else f"Use {listed(usable, 2)} anyway"
-        notes.append(Note(text, offer, roles.reassigned(usable, "feature")) if undo else Note(text))
-
-    features = [table.columns[name] for name in roles.features]
-    coded = {c.name: c.missing_code for c in features if c.missing_code is not None}
-    coded = {name: code for name, code in coded.items() if (name, code) not in roles.missing}
-    if coded:
-        found = listed(f"{code:g} in {name}" for name, code in coded.items())
-        codes = [f"{name}={code:.15g}" for name, code in (*roles.missing, *coded.items())]
-        text = f"{found} may stand for “unknown”, but was clustered as a real value."
-        notes.append(Note(text, "Treat as gaps", {"missing": codes}, warning=True))
-    skewed = [c.name for c in features if c.skewed and c.name not in roles.log]
-    if skewed and len(features) <= 60:
-        text = f"A few large values dominate {listed(skewed)}. A log-like transform evens them out."
-        notes.append(Note(text, "Transform", {"log": [*roles.log, *skewed]}))
-    return notes

@@ -1,18 +1,43 @@
-"""Where a table comes from: a built-in set, an upload, or a file named on the command line."""
+"""Where a table comes from: a built-in set, an upload, a file on this machine, or a frame in memory."""
 
 import hashlib
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
+from typing import ClassVar
+from weakref import WeakValueDictionary
 
 import pandas as pd
 
 from clusterdeck.compute.data import lending, reading, uploads
 from clusterdeck.compute.data.builtin import BUILTINS
+from clusterdeck.compute.data.reading.frames import FlatFrame
 from clusterdeck.compute.data.table import ReadOptions, Role, Table
-from clusterdeck.compute.engine.steps import Recipe, step
+from clusterdeck.compute.engine.memory import MemoryCache
+from clusterdeck.compute.engine.steps import Cache, Recipe, step
 from clusterdeck.compute.problem import Problem
 from clusterdeck.compute.wording import listed
+
+
+@dataclass(frozen=True, eq=False)
+class InMemory:
+    """A table from Python. Neither it nor anything computed from it is written to disk."""
+
+    frame: FlatFrame
+    digest: str
+    cache: MemoryCache
+    filename: ClassVar[str] = "DataFrame"
+
+
+File = Path | uploads.Upload | InMemory
+_caches: WeakValueDictionary[str, MemoryCache] = WeakValueDictionary()
+
+
+def in_memory(frame: FlatFrame) -> InMemory:
+    """While one result on a table lives, the next fit on the same table shares its graph and trees."""
+    digest = frame.digest()
+    return InMemory(frame, digest, _caches.setdefault(digest, MemoryCache()))
 
 
 @dataclass(frozen=True)
@@ -21,11 +46,18 @@ class Source(Recipe):
     extension: str = ""
     options: ReadOptions = field(default_factory=ReadOptions)
     title: str = field(default="", compare=False)
-    file: Path | uploads.Upload | None = field(default=None, compare=False)
+    file: File | None = field(default=None, compare=False)
 
     @property
-    def path(self) -> Path | None:
-        return lending.fetch(self.file) if isinstance(self.file, uploads.Upload) else self.file
+    def readable(self) -> Path | FlatFrame | None:
+        """What the reader takes; None for a built-in set."""
+        if isinstance(self.file, uploads.Upload):
+            return lending.fetch(self.file)
+        return self.file.frame if isinstance(self.file, InMemory) else self.file
+
+    @cached_property
+    def _own_cache(self) -> Cache | None:
+        return self.file.cache if isinstance(self.file, InMemory) else None
 
     def guarded(self) -> AbstractContextManager[None]:
         return lending.guarded(self.file) if isinstance(self.file, uploads.Upload) else super().guarded()
@@ -36,7 +68,7 @@ def named(data: str, options: ReadOptions) -> Source:
     if data in BUILTINS:
         return Source(data, title=BUILTINS[data].title)
     if upload := uploads.find(data):
-        return _file(upload.digest, upload.filename, upload, options)
+        return of_file(upload, options)
     raise Problem(
         f"There is no data set “{data[:40]}”. If it was an upload, it has been deleted, has expired or is elsewhere.",
         f"Upload the file again, or choose a built-in set: {listed(BUILTINS, 20)}.",
@@ -45,23 +77,25 @@ def named(data: str, options: ReadOptions) -> Source:
     )
 
 
-def local(path: Path, options: ReadOptions) -> Source:
+def of_file(file: File, options: ReadOptions) -> Source:
+    if not isinstance(file, Path):
+        return _file(file.digest, file.filename, file, options)
     try:
-        uploads.check_size(path.stat().st_size)
-        with path.open("rb") as file:
-            return _file(hashlib.file_digest(file, "sha256").hexdigest(), path.name, path, options)
+        uploads.check_size(file.stat().st_size)
+        with file.open("rb") as stream:
+            return _file(hashlib.file_digest(stream, "sha256").hexdigest(), file.name, file, options)
     except OSError as error:
-        raise Problem(f"Cannot read {path}: {error.strerror}.", "Check the path.") from error
+        raise Problem(f"Cannot read {file}: {error.strerror}.", "Check the path.") from error
 
 
-def _file(digest: str, filename: str, file: Path | uploads.Upload, options: ReadOptions) -> Source:
+def _file(digest: str, filename: str, file: File, options: ReadOptions) -> Source:
     return Source(digest, "".join(Path(filename).suffixes[-2:]).lower(), options, filename, file)
 
 
 @step("Reading the table", lambda source: 5 if source.file or source.content == "cells" else 0.1)
 def table(source: Source) -> Table:
-    if source.path:
-        return reading.read_table(source.path, source.title, source.options)
+    if readable := source.readable:
+        return reading.read_table(readable, source.title, source.options)
     builtin = BUILTINS[source.content]
     made = builtin.make()
     read = reading.table_from_frame(made)
@@ -76,16 +110,16 @@ def table(source: Source) -> Table:
             role, reason = "truth", "it holds the known labels"
         elif name == builtin.names:
             role, reason = "name", "it names the rows"
-        columns[name] = replace(column, role=role, reason=reason)
+        columns[name] = replace(column, role=role, reason=reason, hint="labels" if role == "truth" else "")
     return replace(read, columns=columns)
 
 
 @step("Looking into the file", lambda source: 1e-8 * getattr(source.file, "size", 0))
 def _menus(source: Source) -> dict[str, dict[str, str]]:
-    if not source.path:
+    if not isinstance(path := source.readable, Path):
         return {"read.sheet": {}, "read.encoding": {}}
-    sheets = reading.sheets(source.path, source.title)
-    return {"read.sheet": {name: name for name in sheets}, "read.encoding": reading.encodings(source.path)}
+    sheets = reading.sheets(path, source.title)
+    return {"read.sheet": {name: name for name in sheets}, "read.encoding": reading.encodings(path)}
 
 
 def menus(source: Source) -> dict[str, dict[str, str]]:
@@ -95,6 +129,6 @@ def menus(source: Source) -> dict[str, dict[str, str]]:
 
 def cells(source: Source) -> pd.DataFrame:
     """The table's cells as they were written, for export."""
-    if source.path:
-        return reading.read_cells(source.path, source.title, source.options)
+    if readable := source.readable:
+        return reading.read_cells(readable, source.title, source.options)
     return BUILTINS[source.content].make()

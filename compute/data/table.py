@@ -14,6 +14,8 @@ MAX_COLUMNS = 50_000
 MAX_CELLS = 200_000_000
 
 Kind = Literal["number", "category", "text", "date", "empty"]
+# What a column that is no feature seems to hold: known labels, or another tool's clusters or map.
+Hint = Literal["", "labels", "clusters", "map"]
 Role = Literal["feature", "name", "truth", "describe", "text"]
 
 
@@ -41,6 +43,8 @@ class Column:
     histogram: tuple[int, ...]  # up to 12 bins of a number, or the counts of the commonest values
     skewed: bool = False
     missing_code: float | None = None  # a value such as -999 that seems to stand for "unknown"
+    discrete: bool = True  # whether it holds no fractions
+    hint: Hint = ""
 
 
 @dataclass(frozen=True)
@@ -51,4 +55,3 @@ class Table:
     columns: dict[str, Column]
     how: ReadOptions = ReadOptions()  # with the reader's choices filled in
     notes: tuple[str, ...] = ()
-    units: bool = False  # a row of units below the header was skipped

@@ -50,7 +50,6 @@ class Upload:
         return self.expires is not None and self.expires < time.time()
 
 
-lent: dict[str, Upload] = {}  # on a worker: the upload of the job in hand, which may be on another machine
 _arriving: list[tuple[str, int]] = []
 _arriving_lock = threading.Lock()
 
@@ -142,7 +141,7 @@ def _read(id: str) -> Upload | None:
 
 
 def find(id: str) -> Upload | None:
-    upload = (lent.get(id) or _read(id)) if ID.fullmatch(id) else None
+    upload = _read(id) if ID.fullmatch(id) else None
     return upload if upload and not upload.expired else None
 
 

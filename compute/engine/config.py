@@ -14,6 +14,8 @@ import platformdirs
 
 from clusterdeck.compute.problem import Problem
 
+ROOT = Path(__file__).parents[2]  # the package's folder
+
 
 @dataclass(frozen=True)
 class Config:

@@ -12,14 +12,14 @@ import logging
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, is_dataclass
 from importlib.metadata import version
-from typing import Any, Generic, ParamSpec, TypeVar
+from typing import Any, Generic, ParamSpec, Protocol, TypeVar
 
 import psutil
 
-from clusterdeck import ROOT
 from clusterdeck.compute.engine import config, scratch, store
+from clusterdeck.compute.engine.config import ROOT
 from clusterdeck.compute.problem import Problem
 
 P = ParamSpec("P")
@@ -50,7 +50,22 @@ def _fingerprint(value: Any) -> str:
         return value.key
     if isinstance(value, tuple):
         return f"({','.join(map(_fingerprint, value))})"
-    return repr(value)
+    if is_dataclass(value):
+        return _fingerprint(tuple(getattr(value, field.name) for field in fields(value)))
+    if value is None or isinstance(value, str | bytes | int | float | Step):
+        return repr(value)
+    # An array's repr leaves most of it out, so two different ones would share a key.
+    raise TypeError(f"A step takes recipes and plain values, not {type(value).__name__}.")
+
+
+class Cache(Protocol):
+    def get(self, key: str) -> Any:
+        """The value, or MISSING."""
+
+    def put(self, key: str, value: Any) -> None: ...
+
+    def remember(self, key: str, value: Any, size: int) -> None:
+        """In this process only."""
 
 
 @dataclass(frozen=True)
@@ -75,9 +90,24 @@ class Recipe:
             value = value[0]
         return value
 
+    def lineage(self) -> Iterator[Recipe]:
+        """This recipe, and each that it is made from, back to the source."""
+        yield self
+        if isinstance(first := self._first(), Recipe):
+            yield from first.lineage()
+
     @property
     def root(self) -> Recipe:
-        return self._first().root if isinstance(self._first(), Recipe) else self
+        return list(self.lineage())[-1]
+
+    @functools.cached_property
+    def _own_cache(self) -> Cache | None:
+        return first._own_cache if isinstance(first := self._first(), Recipe) else None
+
+    @property
+    def cache(self) -> Cache:
+        """Where all results from its source are kept."""
+        return self._own_cache or store
 
     def guarded(self) -> AbstractContextManager[None]:
         """Surrounds each storing of a root's results, so that a source can refuse once it is deleted."""
@@ -92,13 +122,13 @@ class Call(Recipe, Generic[T]):
     step: Step[..., T]
 
     def get(self) -> T:
-        value = store.get(self.key)
+        value = self.cache.get(self.key)
         return self._compute() if value is store.MISSING else value
 
     def put(self, value: T) -> None:
         try:
             with self.root.guarded():
-                store.put(self.key, value)
+                self.cache.put(self.key, value)
         except Problem as problem:
             if _must_store.get():
                 raise
@@ -120,7 +150,7 @@ class Call(Recipe, Generic[T]):
                 need_memory(0, self.step.stage)  # steps with no estimate of their own add up too
                 progress(None)
             with scratch.turn(self.key) if slow else nullcontext():  # two jobs may need one slow step
-                value = store.get(self.key) if slow else store.MISSING
+                value = self.cache.get(self.key) if slow else store.MISSING
                 if value is store.MISSING:
                     value = self.step.function(*self.args)
                     self.put(value)
@@ -131,7 +161,7 @@ class Call(Recipe, Generic[T]):
 
 @functools.cache
 def _warn_once(text: str) -> None:
-    logging.warning("Going on without the cache. %s", text)
+    logging.getLogger("clusterdeck").warning("Going on without the cache. %s", text)
 
 
 class Pending(Exception):

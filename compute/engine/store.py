@@ -17,9 +17,9 @@ from weakref import WeakSet
 from cachetools import LRUCache
 
 from clusterdeck.compute.engine import config, disk, remote, scratch
+from clusterdeck.compute.engine.memory import MISSING, freeze
 from clusterdeck.compute.problem import Problem
 
-MISSING: Any = object()
 TAG_LENGTH = 16
 TOUCH_SECONDS = 60  # how often a value that is served from memory tells the disk that it is in use
 
@@ -53,6 +53,7 @@ def tag(owner: str) -> str:
 
 def remember(key: str, value: Any, size: int) -> None:
     """In this process only."""
+    freeze(value)
     with _lock, suppress(ValueError):  # raised for a value larger than the whole memory
         _memory[key] = _Entry(value, size + 500, time.monotonic())
 

@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from clusterdeck.compute.analysis.analysis import Analysis
 from clusterdeck.compute.data.sources import Source, table
 from clusterdeck.compute.engine.steps import Call, progress, step
 from clusterdeck.compute.evaluate.rules import Rule, find_rule
-from clusterdeck.compute.features.preparation import Preparation, log_like, numbers, prepared
+from clusterdeck.compute.features.numbers import log_like, log_unit
+from clusterdeck.compute.features.preparation import Preparation, prepared
 from clusterdeck.compute.scoring.fit import Fit
 from clusterdeck.compute.spaces.space import Space
 
@@ -43,15 +43,6 @@ class Profile:
     rule: Rule | None
 
 
-def number_features(prep: Preparation) -> list[str]:
-    columns = table(prep.source).columns
-    return [name for name in prep.features if columns[name].kind == "number"]
-
-
-def describe(analysis: Analysis, clusters: list[int]) -> list[Profile]:
-    return _profiles(analysis.preparation, analysis.call, tuple(clusters), analysis.roles.truth)
-
-
 def _moments(x: np.ndarray) -> np.ndarray:
     """Each column's count, sum and sum of squares, gaps left out."""
     known = ~np.isnan(x)
@@ -69,19 +60,22 @@ def cohens_d(own: np.ndarray, everyone: np.ndarray) -> np.ndarray:
         return np.nan_to_num((own[1] / own[0] - rest[1] / rest[0]) / np.sqrt(pooled), posinf=0, neginf=0)
 
 
-def _cost(prep: Preparation, fit: Call[Fit], clusters: tuple[int, ...], truth: str) -> float:
+def _cost(prep: Preparation, space: Space, fit: Call[Fit], clusters: tuple[int, ...], truth: str) -> float:
     data = prepared(prep)
     return data.x.size * 3e-8 + len(clusters) * (0.008 + len(data.x) * 2e-6) + bool(prep.text)
 
 
 @step("Describing the clusters", _cost)
-def _profiles(prep: Preparation, call: Call[Fit], clusters: tuple[int, ...], truth: str) -> list[Profile]:
-    read, rows, fit, names = table(prep.source), prepared(prep).rows, call.get(), number_features(prep)
-    raw = numbers(prep, names)[rows]
+def describe(
+    prep: Preparation, space: Space, call: Call[Fit], clusters: tuple[int, ...], truth: str
+) -> list[Profile]:
+    """A profile for each of `clusters`, where -1 is the noise. `truth` names the known labels, if there are any."""
+    read, rows, fit, names = table(prep.source), prepared(prep).rows, call.get(), prep.numeric
+    raw = prep.numbers()[rows]
     compared = raw.copy()
     for name in set(prep.log) & set(names):
         column = compared[:, names.index(name)]
-        column[~np.isnan(column)] = log_like(column[~np.isnan(column)])
+        column[:] = log_like(column, log_unit(column[~np.isnan(column)]))
     compared -= np.nan_to_num(np.fmin.reduce(compared, axis=0))  # an offset would swamp the sums of squares
     everyone = _moments(compared)
     categorical = [c.name for c in read.columns.values() if c.kind == "category" or c.name == truth]
@@ -105,7 +99,7 @@ def _profiles(prep: Preparation, call: Call[Fit], clusters: tuple[int, ...], tru
         rule = None if alone else find_rule(inside, {names[i]: raw[:, i] for i in ranked}, features)
         levels = [] if alone else _levels(categories, inside)
         keywords = _keywords(*words, inside) if words and not alone else []
-        typical, borderline = (rows[positions].tolist() for positions in _members(call.args[0], fit, inside))
+        typical, borderline = (rows[positions].tolist() for positions in _members(space, fit, inside))
         profiles.append(
             Profile(cluster, int(inside.sum()), effects, traits, levels, keywords, typical, borderline, rule)
         )
@@ -151,8 +145,8 @@ def _members(space: Space, fit: Fit, inside: np.ndarray) -> tuple[np.ndarray, np
     x = space.x[positions]
     away = np.square(x - np.median(x, axis=0)).sum(axis=1)
     firm = np.ones(len(positions)) if fit.confidence is None else np.nan_to_num(fit.confidence[positions])
-    if "role" in fit.columns:
-        firm = (fit.columns["role"][positions] == "core").astype(float)
+    if fit.core is not None:
+        firm = fit.core[positions].astype(float)
     typical = np.lexsort((away, firm < np.median(firm)))[: min(MEMBERS, (len(positions) + 1) // 2)]
     weakest = np.lexsort((-away, firm))
     return positions[typical], positions[weakest[~np.isin(weakest, typical)][:MEMBERS]]

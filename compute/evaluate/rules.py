@@ -17,6 +17,12 @@ class Rule:
     precision: float
     recall: float
 
+    def __str__(self) -> str:
+        return " and ".join(
+            f"{name} {how} {value if how == 'is' else f'{value:,.10g}'}"
+            for name, how, value in self.conditions
+        )
+
 
 def _thresholds(values: np.ndarray, inside: np.ndarray) -> list[float]:
     """Round numbers at the edges of the cluster and of the rest, and between the two."""

@@ -1,26 +1,19 @@
 """The labels file: every source row, in order and unchanged, then what the clustering says about it."""
 
-import functools
-from datetime import date, datetime, time, timedelta
-from decimal import Decimal
-from pathlib import Path
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
 from clusterdeck.compute.analysis.analysis import Analysis
 from clusterdeck.compute.data import sources
 from clusterdeck.compute.data.reading.numbers import GAPS
-from clusterdeck.compute.data.reading.raw import as_text
-from clusterdeck.compute.problem import Problem
-
-FIRST_DAY = (1900, 3)  # Excel has no dates before 1900, and takes that year for a leap year
 
 
-def labelled(analysis: Analysis) -> pd.DataFrame:
-    fit, data, cells = analysis.fit, analysis.prepared, sources.cells(analysis.source)
-    names = np.array([analysis.name_of(cluster) for cluster in (*range(fit.clusters), -1)], object)
+def labelled(analysis: Analysis, cells: pd.DataFrame | None = None) -> pd.DataFrame:
+    """The source's cells as they were written, or the same rows as `cells` has them, with the added columns."""
+    fit, data = analysis.clustering.fit, analysis.data.prepared
+    cells = sources.cells(analysis.data.source) if cells is None else cells
+    names = np.array([analysis.names.of(cluster) for cluster in (*range(fit.clusters), -1)], object)
+    stability = analysis.clustering.stability if analysis.settings.evidence == "1" else None
     added = pd.DataFrame(
         {
             "cluster": pd.array(fit.labels, "Int32"),
@@ -28,7 +21,7 @@ def labelled(analysis: Analysis) -> pd.DataFrame:
             "confidence": np.nan if fit.confidence is None else fit.confidence,
             "status": np.where(fit.labels < 0, "noise", "clustered"),
             **fit.columns,
-            **({"stability": analysis.stability.rows} if analysis["evidence"] == "1" else {}),
+            **({"stability": stability.rows} if stability else {}),
         },
         index=data.rows,
     ).reindex(range(len(cells)))
@@ -39,124 +32,15 @@ def labelled(analysis: Analysis) -> pd.DataFrame:
         renamed[name] = f"{name}_source"
         while renamed[name] in taken:
             renamed[name] += "_source"
-    return pd.concat([cells.rename(columns=renamed), added], axis=1)
+    return pd.concat([cells.rename(columns=renamed), added.set_axis(cells.index)], axis=1)
 
 
-def _inert(texts: pd.Series) -> pd.Series:
-    """A leading apostrophe keeps a spreadsheet from running text as a formula. Signed numbers stay as they are."""
-    texts = texts.astype("str")
-    risky = texts.str.match(r"\s*[=+\-@]|[\t\r]") & ~texts.str.fullmatch(
-        r"\s*[+-][\d\s.,$€£%]*(?:[eE][+-]?\d+)?"
-    )
-    return texts.mask(risky, "'" + texts)
-
-
-def _texts(cells: pd.Series) -> pd.Series:
-    return (
-        cells if cells.dtype == "str" else cells.astype(object).map(as_text, na_action="ignore").astype("str")
-    )
-
-
-def write_csv(frame: pd.DataFrame, path: Path) -> None:
-    """UTF-8 with a byte-order mark, without which Excel assumes a legacy encoding."""
-    frame = frame.copy(deep=False)
-    for name in frame.select_dtypes(["object", "str", "category", "timedelta"]):
-        frame[name] = _inert(_texts(frame[name]))
-    frame.to_csv(path, index=False, header=list(_inert(frame.columns.to_series())), encoding="utf-8-sig")
-
-
-def write_parquet(frame: pd.DataFrame, path: Path) -> None:
-    # A spreadsheet's column can mix types, which Parquet cannot hold.
-    mixed = [
-        name
-        for name in frame.columns[frame.dtypes == "object"]
-        if frame[name].dropna().map(type).nunique() > 1
-    ]
-    frame = frame.copy(deep=False)
-    for name in mixed:
-        frame[name] = _texts(frame[name])
-    frame.to_parquet(path, index=False)
-
-
-def write_excel(frame: pd.DataFrame, path: Path) -> None:
-    """Text is written as text, so nothing becomes a formula or a link."""
-    import xlsxwriter
-
-    if frame.shape[1] > 16_384 or frame.size > 20_000_000:
-        raise Problem(
-            "The table is too large for Excel: 16,384 columns or 20 million cells.", "Use CSV or Parquet."
-        )
-    # Widened directly, a single-precision 0.1 would show as 0.100000001.
-    singles = frame.columns[frame.dtypes == "float32"]
-    frame = frame.astype(dict.fromkeys(singles, "str")).astype(dict.fromkeys(singles, float))
-    timed = [cells.dtype.kind == "M" and (cells > cells.dt.normalize()).any() for _, cells in frame.items()]
-    with xlsxwriter.Workbook(path, {"constant_memory": True}) as book:
-        sheet = book.add_worksheet("Clusters")
-        # Or text would become a link, and {=...} a formula.
-        sheet.add_write_handler(str, lambda sheet, *cell: sheet.write_string(*cell))
-        style = functools.cache(lambda shown: book.add_format({"num_format": shown}) if shown else None)
-        sheet.freeze_panes(1, 0)
-        sheet.write_row(0, 0, list(frame.columns), book.add_format({"bold": True}))
-        widths: dict[int, int] = {}
-        for number, row in enumerate(frame.itertuples(index=False, name=None), 1):
-            for place, cell in enumerate(row):
-                value, shown = _for_excel(cell, timed[place])
-                if sheet.write(number, place, value, style(shown)):
-                    what = f"Row {number:,} has a cell longer than Excel allows."
-                    raise Problem(what, "Use CSV or Parquet.")
-                if shown:
-                    widths[place] = max(widths.get(place, 16), len(shown) + 1)
-        for place, width in widths.items():  # a date that does not fit shows as ####
-            sheet.set_column(place, place, width)
-
-
-def _for_excel(cell: Any, timed: bool) -> tuple[object, str]:
-    """A value and its number format. What Excel cannot hold exactly becomes text.
-
-    `timed` says that the column has times of day, so that midnight is one too.
-    """
-    if not pd.api.types.is_scalar(cell):
-        return str(cell), ""
-    if pd.isna(cell) or cell == "":
-        return None, ""
-    if isinstance(cell, bool | np.bool_):
-        return bool(cell), ""
-    if isinstance(cell, float | np.floating) and np.isfinite(cell):
-        return cell, ""
-    if isinstance(cell, int | np.integer) and abs(int(cell)) < 10**15:
-        return cell, "0" if abs(int(cell)) >= 10**11 else ""  # or it would show as 4.01E+12
-    if isinstance(cell, Decimal) and Decimal(f"{cell:.15g}") == cell:
-        return float(cell), ""
-    if isinstance(cell, date | time | timedelta) and (shown := _time_format(cell, timed)):
-        return cell / timedelta(days=1) if isinstance(cell, timedelta) else cell, shown
-    return as_text(cell), ""
-
-
-def _time_format(cell: date | time | timedelta, timed: bool) -> str:
-    """Empty for what Excel lacks: time zones, early dates, negative durations, parts of a millisecond."""
-    micro = cell.microseconds if isinstance(cell, timedelta) else getattr(cell, "microsecond", 0)
-    if micro % 1000 or getattr(cell, "nanosecond", 0) or getattr(cell, "tzinfo", None):
-        return ""
-    rest = ":mm:ss.000" if micro else ":mm:ss"
-    if isinstance(cell, timedelta):
-        return f"[h]{rest}" if cell.days >= 0 else ""
-    if isinstance(cell, time):
-        return f"hh{rest}"
-    if (cell.year, cell.month) < FIRST_DAY:
-        return ""
-    return (
-        f"yyyy-mm-dd hh{rest}"
-        if isinstance(cell, datetime) and (timed or cell.time() != time())
-        else "yyyy-mm-dd"
-    )
-
-
-def with_numbers(analysis: Analysis, frame: pd.DataFrame) -> pd.DataFrame:
-    """A text file's plain numbers as numbers, for formats that tell the two apart. `0001` and `$5` stay text."""
-    frame = frame.copy(deep=False)
-    for name, column in zip(frame.columns, analysis.table.columns.values(), strict=False):
+def typed(analysis: Analysis) -> pd.DataFrame:
+    """The labels file with a text file's plain numbers as numbers. `0001` and `$5` stay text."""
+    frame = labelled(analysis)
+    for name, column in zip(frame.columns, analysis.data.table.columns.values(), strict=False):
         if column.kind == "number" and frame[name].dtype == "str":
-            cells, values = frame[name], analysis.table.frame[column.name]
+            cells, values = frame[name], analysis.data.table.frame[column.name]
             plain = (
                 cells.str.fullmatch(r"-?(?:0|[1-9]\d{0,14})(?:[.,]\d+)?(?:[eE][-+]?\d+)?") & values.notna()
             )

@@ -47,7 +47,7 @@ class LocalPool(Pool):
     def close(self) -> None:
         self._closed.set()
         for runner in self._runners:
-            runner.stop()
+            runner.close()
 
     def _tend(self, runner: Runner) -> None:
         # The first two fill numba's cache for the rest, with the cores to themselves.

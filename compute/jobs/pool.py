@@ -64,7 +64,7 @@ class Pool(ABC):
                         state.present(one.name, one.queue, one.warm, one.spare)
                 closed.wait(1)
             for spare in crew[1:]:
-                spare.stop()
+                spare.close()
 
         def relieve(spare: Runner) -> None:
             try:

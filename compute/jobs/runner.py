@@ -2,6 +2,7 @@
 
 import multiprocessing
 import secrets
+import threading
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
@@ -21,6 +22,7 @@ class Runner:
         self.name, self.queue, self.spare, self.warm = secrets.token_hex(8), queue, spare, False
         self._process: Any = None
         self._pipe: Any = None
+        self._closed, self._starting = False, threading.Lock()
 
     def start(self) -> bool:
         """Make sure of a warm process. Returns whether there is one."""
@@ -32,8 +34,11 @@ class Runner:
         process = context.Process(
             target=worker.serve, args=(far_end, self.queue, config.current()), daemon=True
         )
-        process.start()
-        self._process = process
+        with self._starting:
+            if self._closed:
+                return False
+            process.start()
+            self._process = process
         far_end.close()
         with suppress(EOFError, OSError):
             self.warm = self._pipe.recv() == ("ready",)
@@ -44,6 +49,12 @@ class Runner:
         if self._process:
             self._process.kill()
             self._process.join()
+
+    def close(self) -> None:
+        """Stop for good, even if another thread is about to start it."""
+        with self._starting:
+            self._closed = True
+        self.stop()
 
     def run(self, call: Call, wanted: Callable[[str, float | None], bool]) -> Problem | None:
         """See a job to its end. `wanted` hears of its progress, and stops it by returning False."""

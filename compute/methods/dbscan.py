@@ -1,17 +1,28 @@
 """DBSCAN at any eps, read off the spanning tree in linear memory."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import pandas as pd
 
 from clusterdeck.compute.engine.steps import step
 from clusterdeck.compute.geometry.trees import components
-from clusterdeck.compute.methods.method import Method, Values, at_most_rows
+from clusterdeck.compute.methods.animation import UNSEEN, Animation, Frame
+from clusterdeck.compute.methods.method import (
+    DensitySearch,
+    Method,
+    Values,
+    at_most_rows,
+    counts_to,
+    thinned,
+)
 from clusterdeck.compute.problem import Note, Problem
 from clusterdeck.compute.scoring.fit import Fit, by_size
-from clusterdeck.compute.scoring.sweeps import Grid, knee, rounded
+from clusterdeck.compute.scoring.sweeps import Grid, knee, rounded, spread_counts
 from clusterdeck.compute.settings.declarations import choice, count, number
 from clusterdeck.compute.spaces.graphs import neighbours, tree
 from clusterdeck.compute.spaces.space import Space
+from clusterdeck.compute.wording import counted
 
 ROLES = ("core", "border", "noise")
 MAX_MIN_SAMPLES = 500
@@ -37,6 +48,7 @@ def fit(space: Space, eps: float, min_samples: int) -> Fit:
         labels,
         columns={"role": pd.Categorical.from_codes(roles, ROLES)},
         notes=_advice(space, labels, eps, min_samples),
+        core=core,
     )
 
 
@@ -90,23 +102,19 @@ def eps_range(space: Space, values: Values, fewest: int, most: int) -> tuple[flo
     return float(low), float(high)
 
 
-def sample_counts(low: int, high: int, steps: int) -> tuple[int, ...]:
-    """Up to `steps` whole numbers, spread evenly on a log scale."""
-    low, high = min(low, high), max(low, high)
-    counts: list[int] = []
-    for value in np.geomspace(low, high, min(steps, high - low + 1)):
-        counts.append(max(round(value), counts[-1] + 1 if counts else low))
-    return tuple(counts)
-
-
 def grid(space: Space, values: Values) -> Grid:
     most = min(values["samples_to"] or int(np.clip(len(space) // 10, 7, 30)), len(space))
-    counts = sample_counts(min(values["samples_from"] or (3 if most > 7 else 2), most), most, 6)
+    counts = spread_counts(min(values["samples_from"] or (3 if most > 7 else 2), most), most, 6)
     low, high = eps_range(space, values, counts[0], counts[-1])
     digits = 3 + max(0, int(np.log10(low / (high - low)) + 0.7))
     radii = tuple(dict.fromkeys(rounded(eps, digits) for eps in np.geomspace(low, high, values["steps"])))
     return Grid(
-        "eps", radii, tuple(fit.call(space, eps, m) for m in counts for eps in radii), "min_samples", counts
+        space,
+        "eps",
+        radii,
+        tuple(fit.call(space, eps, m) for m in counts for eps in radii),
+        "min_samples",
+        counts,
     )
 
 
@@ -131,13 +139,73 @@ def script(space: Space, values: Values) -> str:
     """
 
 
+def _frames(space: Space, eps: float, needed: int) -> Iterator[Frame]:
+    point_set, n = space.point_set(), len(space)
+    near = [np.flatnonzero(point_set.distances_from(row) <= eps) for row in range(n)]
+    labels, border, cluster = np.full(n, UNSEEN), np.zeros(n, bool), -1
+
+    def frame(text: str, *focus: int) -> Frame:
+        return Frame(text, labels.copy(), border.copy(), list(focus))
+
+    yield frame(
+        f"No point has been visited. A core point has {needed} points within {eps:g}, itself included."
+    )
+    for first in range(n):
+        if labels[first] != UNSEEN:
+            continue
+        if len(near[first]) < needed:
+            labels[first] = -1
+            yield frame(f"Point {first} counts only {len(near[first])} in its circle: noise, for now.", first)
+            continue
+        cluster += 1
+        labels[first], queue = cluster, [first]
+        for row in queue:
+            if len(near[row]) < needed:
+                border[row] = True
+                yield frame(
+                    f"Point {row} counts only {len(near[row])}: a border point, which takes nobody in.", row
+                )
+                continue
+            new, claimed = (near[row][labels[near[row]] == state] for state in (UNSEEN, -1))
+            labels[new] = labels[claimed] = cluster
+            border[claimed] = True
+            queue += new.tolist()
+            text = f"Point {row} counts {len(near[row])}: a core point. "
+            text += "It starts a cluster and takes in " if row == first else "It takes in "
+            text += f"{counted(len(new), 'new point')}."
+            if claimed.size:
+                text += (
+                    f" It also claims {', '.join(map(str, claimed))}, marked as noise earlier: now border."
+                )
+            if new.size or claimed.size or row == first or n <= 40:
+                yield frame(text, row)
+    yield frame(
+        f"Every point has been visited: {counted(cluster + 1, 'cluster')}, and {(labels < 0).sum()} noise."
+    )
+
+
+def _options(space: Space) -> list[Values]:
+    return [
+        {"eps": rounded(eps), "min_samples": min_samples}
+        for min_samples in (10, 5)
+        if min_samples <= len(space) / 2
+        for eps in np.quantile(tree(space, min_samples).length, (0.995, 0.98, 0.95, 0.9, 0.85, 0.8, 0.7))
+        if eps > 0
+    ]
+
+
+def _radii(space: Space, values: Values) -> list[float]:
+    low, high = eps_range(space, {"eps_from": None, "eps_to": None}, 2, min(30, len(space)))
+    return [rounded(eps) for eps in np.geomspace(low / 1.3, high * 1.3, 80)]
+
+
 METHOD = Method(
-    "dbscan",
-    "DBSCAN",
-    "/dbscan",
-    "Groups of any shape at one density; the rest is noise.",
-    (
-        number("dbscan.eps", "Radius (eps)", "Rows this close are neighbours."),
+    name="dbscan",
+    title="DBSCAN",
+    about="Groups of any shape at one density; the rest is noise.",
+    page="/dbscan",
+    settings=(
+        number("dbscan.eps", "Radius (eps)", "Rows this close are neighbours.", refers_to="distance"),
         count(
             "dbscan.min_samples",
             "Min samples",
@@ -146,15 +214,26 @@ METHOD = Method(
             MAX_MIN_SAMPLES,
         ),
         choice("dbscan.shade", "Colour the sweep by", "What each cell shows.", *SHADES),
-        number("dbscan.eps_from", "Sweep eps from", "The first column."),
-        number("dbscan.eps_to", "Sweep eps to", "The last column."),
+        number("dbscan.eps_from", "Sweep eps from", "The first column.", refers_to="distance"),
+        number("dbscan.eps_to", "Sweep eps to", "The last column.", refers_to="distance"),
         count("dbscan.steps", "Sweep columns", "How many values of eps.", 2, 40, 20),
         count("dbscan.samples_from", "Sweep min samples from", "The first row.", 1, MAX_MIN_SAMPLES),
         count("dbscan.samples_to", "Sweep min samples to", "The last row.", 1, MAX_MIN_SAMPLES),
     ),
-    resolve,
-    lambda space, values: fit.call(space, values["eps"], values["min_samples"]),
-    grid,
-    script,
-    row_counts=("min_samples",),
+    main=("eps", "min_samples"),
+    resolve=resolve,
+    fit=lambda space, values: fit.call(space, values["eps"], values["min_samples"]),
+    grid=grid,
+    script=script,
+    on_subsample=thinned("min_samples"),
+    groundwork=lambda space, values: 2 * space.search_seconds(),
+    density=DensitySearch(_options),
+    stops={"eps": _radii, "min_samples": counts_to(32)},
+    shown={
+        "eps_from": lambda space, values: grid(space, values).xs[0],
+        "eps_to": lambda space, values: grid(space, values).xs[-1],
+        "samples_from": lambda space, values: grid(space, values).ys[0],
+        "samples_to": lambda space, values: grid(space, values).ys[-1],
+    },
+    animation=Animation(lambda space, values: [list(_frames(space, values["eps"], values["min_samples"]))]),
 )

@@ -1,5 +1,6 @@
 """Gaussian mixtures: each row has a probability of belonging to each of k components."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -7,8 +8,16 @@ import numpy as np
 from clusterdeck.compute.engine.steps import need_memory, progress, step
 from clusterdeck.compute.engine.threads import in_parallel
 from clusterdeck.compute.geometry import mixture as em
+from clusterdeck.compute.methods.animation import Animation, Frame
 from clusterdeck.compute.methods.kmeans import lloyd
-from clusterdeck.compute.methods.method import Method, Values, at_most_rows
+from clusterdeck.compute.methods.method import (
+    Measure,
+    Method,
+    Values,
+    at_most_rows,
+    counts_to,
+    k_within,
+)
 from clusterdeck.compute.problem import Note
 from clusterdeck.compute.scoring.fit import Fit, by_size
 from clusterdeck.compute.scoring.sweeps import Grid, knee
@@ -102,7 +111,13 @@ def fit(space: Space, k: int, shape: str, seed: int) -> Fit:
         notes.append(Note(text, "Fit on 3 principal components", {"space": "pca", "pca.components": "3"}))
     flags = {"converged": best.converged, "collapsed": bool(collapsed)}
     return Fit(
-        labels, top, {name: float(value) for name, value in scores.items()}, flags, columns, notes, best
+        labels,
+        top,
+        {name: float(value) for name, value in scores.items()},
+        flags,
+        columns,
+        notes,
+        detail=best,
     )
 
 
@@ -191,7 +206,9 @@ def sample(mixture: em.Mixture, count: int, seed: int) -> tuple[np.ndarray, np.n
 
 def grid(space: Space, values: Values) -> Grid:
     ks = tuple(range(1, len(_calls(space, values, "full")) + 1))
-    return Grid("k", ks, sum((_calls(space, values, shape) for shape in SHAPES), ()), "covariance", SHAPES)
+    return Grid(
+        space, "k", ks, sum((_calls(space, values, shape) for shape in SHAPES), ()), "covariance", SHAPES
+    )
 
 
 def script(space: Space, values: Values) -> str:
@@ -203,33 +220,81 @@ def script(space: Space, values: Values) -> str:
     """
 
 
+def _frames(space: Space, k: int, shape: str, start: np.ndarray) -> Iterator[Frame]:
+    middle = space.x.mean(axis=0)
+    x = space.x - middle
+    for done, (_, mixture) in enumerate(em.ascent(x, start, k, shape, reg_covar(x))):
+        responsibilities, likelihood = em.expect(x, mixture, shape)
+        text = (
+            "Points are shared out by probability, and each oval refits its share."
+            if done
+            else "The first ovals come from k-means."
+        )
+        text += f" Mean log-likelihood {likelihood:.3f}." + " It has stopped rising." * mixture.converged
+        shapes = [mixture.full(c) for c in range(k)]
+        yield Frame(
+            text,
+            responsibilities.argmax(axis=0),
+            responsibilities.max(axis=0) < 0.9,
+            [],
+            mixture.means + middle,
+            shapes,
+        )
+
+
+def _runs(space: Space, values: Values) -> list[list[Frame]]:
+    k = values["k"]
+    return [
+        list(_frames(space, k, values["covariance"], start)) for start in starts(space, k, values["seed"])
+    ]
+
+
 METHOD = Method(
-    "gmm",
-    "Gaussian mixture",
-    "/gmm",
-    "Overlapping oval groups, with a probability for each row.",
-    (
+    name="gmm",
+    title="Gaussian mixture",
+    about="Overlapping oval groups, with a probability for each row.",
+    page="/gmm",
+    settings=(
         count("gmm.k", "Components (k)", "Auto takes the lowest BIC.", 1, 100),
         choice(
             "gmm.covariance",
             "Covariance",
             "Any oval, one shared, upright, or round.",
-            "full",
-            "tied",
-            "diag",
+            *SHAPES[:3],
             "spherical:Sphere",
         ),
         number(
-            "gmm.threshold", "Certain from", "Rows with a lower top probability are ambiguous.", 0, 1, 0.9
+            "gmm.threshold",
+            "Certain from",
+            "Rows with a lower top probability are ambiguous.",
+            0,
+            1,
+            0.9,
+            stops=tuple(value / 100 for value in range(30, 101)),
         ),
         count("gmm.max_k", "Sweep up to k", "The largest k that is tried.", 2, 50),
         choice("gmm.criterion", "Criterion", "BIC charges more for each parameter.", "bic:BIC", "aic:AIC"),
-        count("gmm.draw", "New points", "Sampled from the fitted mixture.", 0, 5000, 0),
+        count(
+            "gmm.draw",
+            "New points",
+            "Sampled from the fitted mixture.",
+            0,
+            5000,
+            0,
+            stops=(0, 50, 100, 200, 500, 1000, 2000),
+        ),
     ),
-    resolve,
-    lambda space, values: fit.call(space, values["k"], values["covariance"], values["seed"]),
-    grid,
-    script,
-    lambda values: "A Gaussian mixture models the coordinates themselves, and has no other distance.",
-    advice,
+    main=("k", "covariance"),
+    resolve=resolve,
+    fit=lambda space, values: fit.call(space, values["k"], values["covariance"], values["seed"]),
+    euclidean_only=lambda values: (
+        "A Gaussian mixture models the coordinates themselves, and has no other distance."
+    ),
+    advice=advice,
+    grid=grid,
+    script=script,
+    on_subsample=k_within,
+    stops={"k": counts_to(20)},
+    measures={"entropy": Measure(None, "high")},
+    animation=Animation(_runs),
 )

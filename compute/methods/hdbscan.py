@@ -1,17 +1,26 @@
 """HDBSCAN at any cluster size, from the shared spanning tree. The hdbscan package selects the clusters."""
 
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 
 from clusterdeck.compute.engine.steps import step
 from clusterdeck.compute.geometry.condensed import Condensed, condense
 from clusterdeck.compute.geometry.trees import Edges, components, distinct_rows, to_linkage
-from clusterdeck.compute.methods.dbscan import MAX_MIN_SAMPLES, SHADES, core_distances, sample_counts
-from clusterdeck.compute.methods.method import Method, Values, at_most_rows
+from clusterdeck.compute.methods.dbscan import MAX_MIN_SAMPLES, SHADES, core_distances
+from clusterdeck.compute.methods.method import (
+    DensitySearch,
+    Measure,
+    Method,
+    Values,
+    at_most_rows,
+    counts_to,
+    thinned,
+)
 from clusterdeck.compute.problem import Note
 from clusterdeck.compute.scoring.fit import Fit, by_size
-from clusterdeck.compute.scoring.sweeps import Grid
+from clusterdeck.compute.scoring.sweeps import Grid, spread_counts
 from clusterdeck.compute.settings.declarations import choice, count
 from clusterdeck.compute.spaces.graphs import tree
 from clusterdeck.compute.spaces.space import Space
@@ -117,10 +126,10 @@ def resolve(space: Space, values: Values) -> Values:
 
 def grid(space: Space, values: Values) -> Grid:
     n, usual = len(space), _usual_size(len(space))
-    sizes = sample_counts(max(2, usual // 4), max(2, min(usual * 5, n // 2)), 10)
-    counts = sample_counts(2 if n > 30 else 1, min(max(5, n // 8), 30, n), 5)
+    sizes = spread_counts(max(2, usual // 4), max(2, min(usual * 5, n // 2)), 10)
+    counts = spread_counts(2 if n > 30 else 1, min(max(5, n // 8), 30, n), 5)
     fits = tuple(fit.call(space, size, m, values["selection"]) for m in counts for size in sizes)
-    return Grid("min_cluster_size", sizes, fits, "min_samples", counts)
+    return Grid(space, "min_cluster_size", sizes, fits, "min_samples", counts)
 
 
 def script(space: Space, values: Values) -> str:
@@ -134,19 +143,44 @@ def script(space: Space, values: Values) -> str:
     """
 
 
+def _options(space: Space) -> list[Values]:
+    usual = resolve(space, {"min_cluster_size": None, "min_samples": None, "selection": "eom"})
+    size = usual["min_cluster_size"]
+    sizes = dict.fromkeys((max(size // 2, min(size, 5)), size, 2 * size, 4 * size))
+    return [
+        usual | {"min_cluster_size": size, "min_samples": min_samples}
+        for min_samples, size in product((10, 5, 20, 2), sizes)  # ties go to the most usual
+        if max(size, min_samples) <= len(space) / 2
+    ]
+
+
+def _scaled_up(values: Values, factor: float) -> Values:
+    """Over 32 min samples would need a wider neighbour graph, which large data cannot afford."""
+    size, min_samples = (round(values[key] * factor) for key in ("min_cluster_size", "min_samples"))
+    return values | {"min_cluster_size": size, "min_samples": min(min_samples, 32)}
+
+
 METHOD = Method(
-    "hdbscan",
-    "HDBSCAN",
-    "/hdbscan",
-    "Groups of any shape and density; the rest is noise.",
-    (
-        count("hdbscan.min_cluster_size", "Smallest cluster", "Smaller groups count as noise.", 2, 1_000_000),
+    name="hdbscan",
+    title="HDBSCAN",
+    about="Groups of any shape and density; the rest is noise.",
+    page="/hdbscan",
+    settings=(
+        count(
+            "hdbscan.min_cluster_size",
+            "Smallest cluster",
+            "Smaller groups count as noise.",
+            2,
+            1_000_000,
+            clears=("branch",),
+        ),
         count(
             "hdbscan.min_samples",
             "Min samples",
             "Higher is stricter, and gives more noise.",
             1,
             MAX_MIN_SAMPLES,
+            clears=("branch",),
         ),
         choice(
             "hdbscan.selection",
@@ -154,14 +188,23 @@ METHOD = Method(
             "The most persistent groups, or the finest.",
             "eom:Persistent (eom)",
             "leaf:Finest (leaf)",
+            clears=("branch",),
         ),
         choice("hdbscan.shade", "Colour the sweep by", "What each cell shows.", *SHADES),
     ),
-    resolve,
-    lambda space, values: fit.call(
+    main=("min_cluster_size", "min_samples"),
+    resolve=resolve,
+    fit=lambda space, values: fit.call(
         space, values["min_cluster_size"], values["min_samples"], values["selection"]
     ),
-    grid,
-    script,
-    row_counts=("min_cluster_size", "min_samples"),
+    grid=grid,
+    script=script,
+    on_subsample=thinned("min_cluster_size", "min_samples"),
+    groundwork=lambda space, values: 2 * space.search_seconds(),
+    density=DensitySearch(_options, _scaled_up),
+    stops={
+        "min_cluster_size": lambda space, values: spread_counts(2, max(2, len(space) // 3), 60),
+        "min_samples": counts_to(32),
+    },
+    measures={"outlier_score": Measure(worst="high")},
 )

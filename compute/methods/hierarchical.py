@@ -1,18 +1,25 @@
 """Agglomerative clustering: one linkage, and any cut of it."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from clusterdeck.compute.engine.steps import need_memory, step
+from clusterdeck.compute.engine.steps import Call, need_memory, step
 from clusterdeck.compute.features.preparation import Preparation, prepared
 from clusterdeck.compute.geometry.points import PointSet
 from clusterdeck.compute.geometry.trees import Edges, components, first_positions, to_linkage
 from clusterdeck.compute.geometry.ward import ward
-from clusterdeck.compute.methods.method import Method, Values
+from clusterdeck.compute.methods.animation import UNSEEN, Animation, Frame
+from clusterdeck.compute.methods.method import (
+    Method,
+    Values,
+    counts_to,
+    k_within,
+)
 from clusterdeck.compute.problem import Note
 from clusterdeck.compute.scoring.fit import Fit, by_size
-from clusterdeck.compute.scoring.sweeps import Grid
+from clusterdeck.compute.scoring.sweeps import Grid, rounded
 from clusterdeck.compute.settings.declarations import choice, count, number
 from clusterdeck.compute.spaces.graphs import tree
 from clusterdeck.compute.spaces.space import Space, seeded_rows
@@ -151,7 +158,7 @@ def cut_height(space: Space, resolved: Values) -> float:
 
 def grid(space: Space, values: Values) -> Grid:
     ks = tuple(range(2, min(12, len(space)) + 1))
-    return Grid("k", ks, tuple(fit.call(space, values["linkage"], k, None) for k in ks))
+    return Grid(space, "k", ks, tuple(fit.call(space, values["linkage"], k, None) for k in ks))
 
 
 def _euclidean_only(values: Values) -> str:
@@ -169,20 +176,99 @@ def script(space: Space, values: Values) -> str:
     """
 
 
+def _frames(space: Space, linkage: str, clusters: int) -> Iterator[Frame]:
+    tree, n = dendrogram(space, linkage), len(space)
+    labels = np.full(n, UNSEEN)
+    yield Frame(f"Each of the {n} points starts as a cluster of its own.", labels.copy())
+    for done, (left, right, height, _) in enumerate(tree.merges[: n - clusters].tolist(), 1):
+        sides = tree.rows(int(left)), tree.rows(int(right))
+        older = max(sides, key=len)[0]
+        joined = np.concatenate(sides)
+        labels[joined] = labels[older] if labels[older] >= 0 else older
+        a, b = (f"point {side[0]}" if len(side) == 1 else f"a group of {len(side)}" for side in sides)
+        text = f"The closest pair is {a} and {b}. They merge at height {height:.3f}, leaving {n - done}."
+        yield Frame(text, labels.copy(), focus=joined.tolist(), merges=done)
+    alone = np.flatnonzero(labels == UNSEEN)
+    labels[alone] = alone
+    yield Frame(f"The cut is reached, with {counted(clusters, 'cluster')}.", labels, merges=n - clusters)
+
+
+def _cut(space: Space, values: Values) -> Call[Fit]:
+    return fit.call(space, values["linkage"], values.get("k"), values.get("height"))
+
+
+def _on_subsample(values: Values, n: int, m: int) -> Values:
+    if values["linkage"] == "ward" and values.get("height"):
+        return values | {
+            "height": values["height"] * (m / n) ** 0.5
+        }  # a squared Ward height is a sum over rows
+    return k_within(values, n, m)
+
+
+def _groundwork(space: Space, values: Values) -> float:
+    return _cost(space, values["linkage"]) + 2 * space.search_seconds() * (values["linkage"] == "single")
+
+
+def _heights(space: Space, values: Values) -> list[float]:
+    top = dendrogram(space, values["linkage"]).heights[-1]
+    return [rounded(height) for height in np.linspace(0, top * 1.02, 81)[1:]]
+
+
 METHOD = Method(
-    "hierarchical",
-    "Hierarchical",
-    "/dendrogram",
-    "A tree of merges, cut where you choose.",
-    (
-        choice("hierarchical.linkage", "Linkage", "How far apart two groups are.", *LINKAGES),
-        count("hierarchical.k", "At most k clusters", "Auto cuts at the widest gap.", 1, 1_000_000),
-        number("hierarchical.height", "Or cut at height", "Merges up to here are made.", low=0),
-        count("hierarchical.open", "Opened branch", "Shown in detail; the clusters stay.", 0, 2_000_000),
+    name="hierarchical",
+    title="Hierarchical",
+    about="A tree of merges, cut where you choose.",
+    page="/dendrogram",
+    settings=(
+        choice(
+            "hierarchical.linkage",
+            "Linkage",
+            "How far apart two groups are.",
+            *LINKAGES,
+            clears=("hierarchical.height", "hierarchical.open", "branch"),
+        ),
+        count(
+            "hierarchical.k",
+            "At most k clusters",
+            "Auto cuts at the widest gap.",
+            1,
+            1_000_000,
+            replaces="hierarchical.height",
+        ),
+        number(
+            "hierarchical.height",
+            "Or cut at height",
+            "Merges up to here are made.",
+            low=0,
+            refers_to="distance",
+            replaces="hierarchical.k",
+        ),
+        count(
+            "hierarchical.open",
+            "Opened branch",
+            "Shown in detail; the clusters stay.",
+            0,
+            2_000_000,
+            refers_to="branch",
+        ),
     ),
-    resolve,
-    lambda space, values: fit.call(space, values["linkage"], values.get("k"), values.get("height")),
-    grid,
-    script,
-    _euclidean_only,
+    main=("linkage", "k"),
+    resolve=resolve,
+    fit=_cut,
+    euclidean_only=_euclidean_only,
+    grid=grid,
+    script=script,
+    on_subsample=_on_subsample,
+    groundwork=_groundwork,
+    stops={"k": counts_to(20), "height": _heights},
+    shown={
+        "k": lambda space, values: _cut(space, resolve(space, values)).get().clusters,
+        "height": lambda space, values: rounded(cut_height(space, resolve(space, values)), 4),
+    },
+    # A height means nothing in another tree, but the number of clusters that it gave does.
+    portable=lambda values, fit: {} if values["height"] is None else {"k": fit.clusters},
+    animation=Animation(
+        lambda space, values: [list(_frames(space, values["linkage"], _cut(space, values).get().clusters))],
+        most_rows=50,
+    ),
 )

@@ -1,11 +1,19 @@
 """k-means: each row joins the nearest of k centres."""
 
 import warnings
+from collections.abc import Iterator
 
 import numpy as np
 
 from clusterdeck.compute.engine.steps import step
-from clusterdeck.compute.methods.method import Method, Values, at_most_rows
+from clusterdeck.compute.methods.animation import UNSEEN, Animation, Frame
+from clusterdeck.compute.methods.method import (
+    Method,
+    Values,
+    at_most_rows,
+    counts_to,
+    k_within,
+)
 from clusterdeck.compute.problem import Note
 from clusterdeck.compute.scoring.fit import Fit, by_size
 from clusterdeck.compute.scoring.sweeps import Grid, knee
@@ -52,7 +60,7 @@ def fit(space: Space, k: int, seed: int) -> Fit:
 
 def grid(space: Space, values: Values) -> Grid:
     ks = tuple(range(2, max(2, min(values["max_k"], len(space) - 1)) + 1))
-    return Grid("k", ks, tuple(fit.call(space, k, values["seed"]) for k in ks))
+    return Grid(space, "k", ks, tuple(fit.call(space, k, values["seed"]) for k in ks))
 
 
 def elbow(space: Space, values: Values) -> int:
@@ -74,20 +82,52 @@ def script(space: Space, values: Values) -> str:
     """
 
 
+def _frames(x: np.ndarray, centres: np.ndarray) -> Iterator[Frame]:
+    labels = np.full(len(x), UNSEEN)
+    yield Frame(
+        f"{counted(len(centres), 'point')}, spread out at random, start as centres.", labels, centres=centres
+    )
+    still = False
+    for _ in range(300):
+        before, labels = labels, np.square(x[:, None] - centres).sum(axis=2).argmin(axis=1)
+        moved = int((before != labels).sum())
+        if still or not moved:
+            yield Frame("The centres have settled, so k-means stops.", labels, centres=centres)
+            return
+        yield Frame(f"Each point joins its nearest centre: {moved} changed.", labels, centres=centres)
+        means = np.array(
+            [x[labels == c].mean(axis=0) if (labels == c).any() else at for c, at in enumerate(centres)]
+        )
+        still, centres = np.square(means - centres).sum() <= 1e-4 * x.var(axis=0).mean(), means
+        yield Frame("Each centre moves to the mean of its points.", labels, centres=centres)
+
+
+def _runs(space: Space, k: int, seed: int) -> list[list[Frame]]:
+    from sklearn.cluster import kmeans_plusplus
+
+    x, random = space.x, np.random.RandomState(seed)
+    picks = [kmeans_plusplus(x - x.mean(axis=0), k, random_state=random)[1] for _ in range(STARTS)]
+    return [list(_frames(x, x[rows])) for rows in picks]
+
+
 METHOD = Method(
-    "kmeans",
-    "k-means",
-    "/kmeans",
-    "Round groups of similar spread, around k centres.",
-    (
-        count("kmeans.k", "Clusters (k)", "Auto takes the best silhouette.", 1, 500),
+    name="kmeans",
+    title="k-means",
+    about="Round groups of similar spread, around k centres.",
+    page="/kmeans",
+    settings=(
+        count("kmeans.k", "Clusters (k)", "Auto takes the best silhouette.", 1, 500, clears=("branch",)),
         count("kmeans.max_k", "Sweep up to k", "The largest k that is tried.", 3, 50, 12),
     ),
-    resolve,
-    lambda space, values: fit.call(space, values["k"], values["seed"]),
-    grid,
-    script,
-    lambda values: (
+    main=("k",),
+    resolve=resolve,
+    fit=lambda space, values: fit.call(space, values["k"], values["seed"]),
+    euclidean_only=lambda values: (
         "k-means puts each centre at a mean, which is only the best place under Euclidean distance."
     ),
+    grid=grid,
+    script=script,
+    on_subsample=k_within,
+    stops={"k": counts_to(20)},
+    animation=Animation(lambda space, values: _runs(space, values["k"], values["seed"])),
 )

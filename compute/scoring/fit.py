@@ -10,12 +10,16 @@ from clusterdeck.compute.problem import Note
 
 @dataclass(frozen=True)
 class Fit:
+    """Each array has one value for each row of the space."""
+
     labels: np.ndarray  # from 0 by falling size; noise is -1
     confidence: np.ndarray | None = None  # 0 to 1, and NaN for noise
     scores: dict[str, float | None] = field(default_factory=dict)
     flags: dict[str, bool] = field(default_factory=dict)
     columns: dict[str, Any] = field(default_factory=dict)  # more about each row, for maps and exports
     notes: list[Note] = field(default_factory=list)
+    core: np.ndarray | None = None  # for a method with no confidence: which rows are its firm members
+    names: tuple[str, ...] = ()  # each cluster's, if they come with names
     detail: Any = None  # what the method's own page needs
 
     @property
@@ -25,6 +29,11 @@ class Fit:
     @property
     def clusters(self) -> int:
         return int(self.labels.max()) + 1
+
+    @property
+    def groups(self) -> list[int]:
+        """The clusters, and then -1 if there is noise."""
+        return [*range(self.clusters), *([-1] if self.noise else [])]
 
     @property
     def noise(self) -> int:

@@ -27,8 +27,8 @@ def scoring_bytes(space: Space, labelings: int, clusters: int = 0) -> float:
     return max(30 * labelings * n, 17 * labelings * n + sums) + n * (32 * d + 64)
 
 
-def score_together(fits: tuple[Call[Fit], ...]) -> np.ndarray:
-    space: Space = fits[0].args[0]
+def score_together(space: Space, fits: tuple[Call[Fit], ...]) -> np.ndarray:
+    """Silhouettes as (fits, rows), from one pass over the pairs."""
     need_memory(
         scoring_bytes(space, len(fits), sum(fit.get().clusters for fit in fits)), "Scoring the clusters"
     )
@@ -36,9 +36,9 @@ def score_together(fits: tuple[Call[Fit], ...]) -> np.ndarray:
     return silhouettes(space.x, space.metric, labelings, seeded_rows(len(space), _scored(len(space))))
 
 
-@step("Scoring the clusters", lambda fit: silhouette_seconds(fit.args[0]) * (fit.get().clusters > 1))
-def row_silhouettes(fit: Call[Fit]) -> np.ndarray:
-    return score_together((fit,))[0]
+@step("Scoring the clusters", lambda space, fit: silhouette_seconds(space) * (fit.get().clusters > 1))
+def row_silhouettes(space: Space, fit: Call[Fit]) -> np.ndarray:
+    return score_together(space, (fit,))[0]
 
 
 def mean(values: np.ndarray) -> float | None:

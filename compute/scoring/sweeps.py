@@ -8,6 +8,7 @@ import numpy as np
 from clusterdeck.compute.engine.steps import Call, need_memory, progress, step
 from clusterdeck.compute.scoring import scores
 from clusterdeck.compute.scoring.fit import Fit
+from clusterdeck.compute.spaces.space import Space
 
 STEADY = 0.9  # cells on one plateau agree at least this well (ARI) with the cell that it grew from
 
@@ -16,6 +17,7 @@ STEADY = 0.9  # cells on one plateau agree at least this well (ARI) with the cel
 class Grid:
     """Fits over one or two settings; `x` changes fastest."""
 
+    space: Space
     x: str
     xs: tuple[Any, ...]
     fits: tuple[Call[Fit], ...]
@@ -27,30 +29,31 @@ class Grid:
         return {self.x: self.xs[column]} | ({self.y: self.ys[row]} if self.y else {})
 
     def table(self) -> list[dict[str, Any]]:
-        return [self.settings(cell) | row for cell, row in enumerate(sweep(self.fits))]
+        return [self.settings(cell) | row for cell, row in enumerate(sweep(self.space, self.fits))]
 
     def plateaus(self) -> "Plateaus":
-        return _plateaus(self.fits, len(self.xs))
+        return _plateaus(self.space, self.fits, len(self.xs))
 
 
-def _cost(fits: tuple[Call[Fit], ...]) -> float:
-    space = fits[0].args[0]
-    need_memory(
-        scores.scoring_bytes(space, len(fits)) + 4 * len(fits) * len(space), "The sweep"
-    )  # and labels
+def _cost(space: Space, fits: tuple[Call[Fit], ...]) -> float:
+    labels = 4 * len(fits) * len(space)
+    need_memory(scores.scoring_bytes(space, len(fits)) + labels, "The sweep")
     return sum(fit.step.cost(*fit.args) + 1e-3 for fit in fits) + scores.silhouette_seconds(space)
 
 
-@step("Sweeping the settings", _cost, parts=lambda fits: fits)
-def sweep(fits: tuple[Call[Fit], ...]) -> list[dict[str, Any]]:
+@step("Sweeping the settings", _cost, parts=lambda space, fits: fits)
+def sweep(space: Space, fits: tuple[Call[Fit], ...]) -> list[dict[str, Any]]:
+    """Each fit's cluster count, noise, largest share, silhouette and own scores."""
     results, scoring = [], scores.scoring_bytes(fits[0].args[0], len(fits))
     for fit in fits:
         need_memory(scoring, "The sweep")  # only running a fit shows how much it holds besides its labels
         results.append(fit.get())
         progress(len(results) / len(fits))
     rows = []
-    for fit, result, values in zip(fits, results, scores.score_together(fits), strict=True):
-        scores.row_silhouettes.call(fit).put(values)  # so that choosing a cell needs no pass of its own
+    for fit, result, values in zip(fits, results, scores.score_together(space, fits), strict=True):
+        scores.row_silhouettes.call(space, fit).put(
+            values
+        )  # so that choosing a cell needs no pass of its own
         largest = float(result.sizes.max(initial=0) / len(result.labels))
         summary = {"clusters": result.clusters, "noise": result.noise, "largest_share": largest}
         rows.append(summary | {"silhouette": scores.mean(values)} | result.scores | result.flags)
@@ -63,8 +66,8 @@ class Plateaus:
     regions: list[list[int]]  # best first, each with its best cell first
 
 
-@step("Looking for plateaus", lambda fits, width: len(fits) * len(fits[0].args[0]) * 1e-7)
-def _plateaus(fits: tuple[Call[Fit], ...], width: int) -> Plateaus:
+@step("Looking for plateaus", lambda space, fits, width: len(fits) * len(space) * 1e-7)
+def _plateaus(space: Space, fits: tuple[Call[Fit], ...], width: int) -> Plateaus:
     results = [fit.get() for fit in fits]
     known: dict[tuple[int, int], float] = {}
 
@@ -116,3 +119,12 @@ def knee(values: np.ndarray) -> int:
 
 def rounded(value: float, digits: int = 3) -> float:
     return float(f"{value:.{digits}g}")
+
+
+def spread_counts(low: int, high: int, steps: int) -> tuple[int, ...]:
+    """Up to `steps` whole numbers, spread evenly on a log scale."""
+    low, high = min(low, high), max(low, high)
+    counts: list[int] = []
+    for value in np.geomspace(low, high, min(steps, high - low + 1)):
+        counts.append(max(round(value), counts[-1] + 1 if counts else low))
+    return tuple(counts)

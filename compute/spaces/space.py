@@ -19,17 +19,23 @@ class Space(Recipe):
 
     @property
     def x(self) -> np.ndarray:
+        """(rows, dims), read-only."""
         return prepared(self.origin).x if isinstance(self.origin, Preparation) else self.origin.get()
+
+    @property
+    def preparation(self) -> Preparation:
+        """The one that its points come from."""
+        return next(recipe for recipe in self.lineage() if isinstance(recipe, Preparation))
 
     def __len__(self) -> int:
         return len(self.x)
 
     def point_set(self) -> PointSet:
         """Kept in memory only: one job's searches share its tree, which is quicker to build than to store."""
-        point_set = store.get(self.key)
+        point_set = self.cache.get(self.key)
         if point_set is store.MISSING:
             point_set = PointSet(self.x, self.metric)
-            store.remember(self.key, point_set, 2 * point_set.x.nbytes)
+            self.cache.remember(self.key, point_set, 2 * point_set.x.nbytes)
         return point_set
 
     def scan_seconds(self) -> float:

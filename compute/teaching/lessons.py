@@ -10,13 +10,14 @@ from urllib.parse import urlsplit
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
-from clusterdeck import ROOT
-from clusterdeck.compute.analysis import maps
+from clusterdeck.compute.analysis import links, maps
 from clusterdeck.compute.analysis.analysis import Analysis
-from clusterdeck.compute.analysis.query import SETTINGS, Query
+from clusterdeck.compute.analysis.settings import SETTINGS, Settings
 from clusterdeck.compute.engine import config
+from clusterdeck.compute.engine.config import ROOT
 from clusterdeck.compute.methods import hierarchical
 from clusterdeck.compute.problem import Problem
+from clusterdeck.compute.settings.query import Query
 from clusterdeck.compute.spaces.pca import principal_components
 from clusterdeck.compute.wording import listed, score
 
@@ -25,37 +26,42 @@ BLANK = re.compile(r"\{(?:(\w+)\.)?(\w+)\}")
 
 
 def _merge(analysis: Analysis, number: int) -> str:
-    a, b, height, _ = hierarchical.dendrogram(analysis.space, analysis.resolved["linkage"]).merges[number]
+    a, b, height, _ = hierarchical.dendrogram(
+        analysis.clustering.space, analysis.clustering.resolved["linkage"]
+    ).merges[number]
     return f"{a:.0f} and {b:.0f} at {height:.3f}"
 
 
 def _top_feature(analysis: Analysis) -> str:
-    name, share = max(analysis.prepared.shares.items(), key=lambda item: item[1])
+    name, share = max(analysis.data.prepared.shares.items(), key=lambda item: item[1])
     return f"{name} ({share:.1%})"
 
 
 FACTS: dict[str, Callable[[Analysis], object]] = {
-    "rows": lambda a: f"{len(a.fit.labels):,}",
-    "clusters": lambda a: a.fit.clusters,
-    "noise": lambda a: a.fit.noise,
-    "noise_share": lambda a: f"{a.fit.noise / len(a.fit.labels):.0%}",
-    "sizes": lambda a: " and ".join(listed(a.fit.sizes, 12).rsplit(", ", 1)),
-    "silhouette": lambda a: score(a.scores["silhouette"]),
-    "ari": lambda a: score(a.truth_scores["ari"]),
-    "bic": lambda a: score(a.fit.scores["bic"], 0),
-    "core": lambda a: (a.fit.columns["role"] == "core").sum(),
-    "border": lambda a: (a.fit.columns["role"] == "border").sum(),
+    "rows": lambda a: f"{len(a.clustering.fit.labels):,}",
+    "clusters": lambda a: a.clustering.fit.clusters,
+    "noise": lambda a: a.clustering.fit.noise,
+    "noise_share": lambda a: f"{a.clustering.fit.noise / len(a.clustering.fit.labels):.0%}",
+    "sizes": lambda a: " and ".join(listed(a.clustering.fit.sizes, 12).rsplit(", ", 1)),
+    "silhouette": lambda a: score(a.clustering.scores["silhouette"]),
+    "ari": lambda a: score(a.clustering.truth_scores["ari"]),
+    "bic": lambda a: score(a.clustering.fit.scores["bic"], 0),
+    "core": lambda a: (a.clustering.fit.columns["role"] == "core").sum(),
+    "border": lambda a: (a.clustering.fit.columns["role"] == "border").sum(),
     "neighbours": lambda a: (
-        a.space.point_set().distances_from(a.position_of(a["row"]) or 0) <= a.resolved["eps"]
+        a.clustering.space.point_set().distances_from(a.data.position_of(a.settings.row) or 0)
+        <= a.clustering.resolved["eps"]
     ).sum(),
-    "ambiguous": lambda a: (np.asarray(a.fit.confidence) < a.resolved["threshold"]).sum(),
+    "ambiguous": lambda a: (
+        np.asarray(a.clustering.fit.confidence) < a.clustering.resolved["threshold"]
+    ).sum(),
     "first_merge": lambda a: _merge(a, 0),
     "second_merge": lambda a: _merge(a, 1),
-    "variance": lambda a: f"{principal_components(a.preparation).variance[:2].sum():.0%}",
+    "variance": lambda a: f"{principal_components(a.data.preparation).variance[:2].sum():.0%}",
     "trust_pca": lambda a: score(maps.quality(a, "pca").trustworthiness),
     "trust_umap": lambda a: score(maps.quality(a, "umap").trustworthiness),
     "top_feature": _top_feature,
-    "verdict": lambda a: a.verdict.text,
+    "verdict": lambda a: a.clustering.verdict.text,
 }
 
 
@@ -83,7 +89,7 @@ class LessonStep(BaseModel):
         return self.panels is None or panel in self.panels
 
     def query(self, revealed: bool) -> Query:
-        return _changed(Query.of_link(self.link), self.then * revealed)
+        return _changed(links.query_of(self.link), self.then * revealed)
 
     def views(self) -> dict[str | None, Query]:
         after = self.query(True)
@@ -94,7 +100,9 @@ class LessonStep(BaseModel):
     @model_validator(mode="after")
     def _check(self) -> "LessonStep":
         views = self.views()
-        mistakes = [str(problem) for query in views.values() for problem in query.errors.values()]
+        mistakes = [
+            str(problem) for query in views.values() for problem in Settings.sifted(query)[1].values()
+        ]
         mistakes += [
             f"There is no setting “{key}” for a control." for key in self.controls if key not in SETTINGS
         ]
@@ -106,7 +114,7 @@ class LessonStep(BaseModel):
         return self
 
     def filled(self) -> str:
-        analyses = {name: Analysis(query) for name, query in self.views().items()}
+        analyses = {name: Analysis(Settings.of(query)) for name, query in self.views().items()}
 
         def fill(blank: re.Match) -> str:
             try:

@@ -15,5 +15,7 @@ def stalled_link(seed):
     search = (
         f"data={stored(points)}&method=hierarchical&hierarchical.linkage=average&hierarchical.k=3&map=pca"
     )
-    with FileLock(config.folder("locks") / hierarchical.dendrogram.call(link(search).space, "average").key):
+    with FileLock(
+        config.folder("locks") / hierarchical.dendrogram.call(link(search).clustering.space, "average").key
+    ):
         yield f"/?{search}"

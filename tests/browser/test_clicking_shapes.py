@@ -26,7 +26,10 @@ def test_a_branch_of_the_condensed_tree_near_its_edges(visit):
 
 
 def test_the_bottom_of_a_silhouette_is_its_own_cluster(visit):
-    one, sizes = visit().open("/kmeans?data=iris&map=pca"), link("data=iris&method=kmeans").fit.sizes
+    one, sizes = (
+        visit().open("/kmeans?data=iris&map=pca"),
+        link("data=iris&method=kmeans").clustering.fit.sizes,
+    )
     one.page.mouse.move(*one.pixel("profile", 0.05, sizes[0] * 0.93), steps=2)
     expect(one.page.locator("#tooltip")).to_contain_text("Cluster 0")
     one.click("profile", 0.05, sizes[0] * 0.93)
@@ -36,7 +39,7 @@ def test_the_bottom_of_a_silhouette_is_its_own_cluster(visit):
 
 
 def test_a_joint_under_the_cut_and_the_end_of_a_bar(visit):
-    tree = hierarchical.dendrogram(link("data=eleven-points").space, "ward")
+    tree = hierarchical.dendrogram(link("data=eleven-points").clustering.space, "ward")
     at, lines = dendrogram.joints(tree, 20)
     x, height = at[18]
     cut = f"{height + 0.01:.3f}"

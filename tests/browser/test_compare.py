@@ -11,7 +11,9 @@ def test_pin_compare_and_read_a_verdict(visit):
     one.choose("method", "k-means")
     one.type("kmeans.k", 2)
     one.changes(one.page.get_by_role("link", name="Compare").click)
-    ari = adjusted_rand_score(suggested.fit.labels, link("data=moons&kmeans.k=2").fit.labels)
+    ari = adjusted_rand_score(
+        suggested.clustering.fit.labels, link("data=moons&kmeans.k=2").clustering.fit.labels
+    )
     expect(one.page.locator("#panel-moves")).to_contain_text(f"ARI {ari:.2f}")
     expect(one.page.locator("#panel-all img")).to_have_count(5)
     one.press("Show on the maps")
@@ -24,7 +26,10 @@ def test_pin_compare_and_read_a_verdict(visit):
 
 
 def test_tuning_a_suggestion_starts_from_its_values(visit):
-    one, suggested = visit().open("/?data=stretched"), link("data=stretched").suggested
-    assert suggested.method == "gmm"
+    one, suggested = visit().open("/?data=stretched"), link("data=stretched").clustering.suggested
+    assert suggested.clustering.method == "gmm"
     one.type("gmm.k", 4)
-    assert (one.setting("method"), one.setting("gmm.covariance")) == ("gmm", suggested.values["covariance"])
+    assert (one.setting("method"), one.setting("gmm.covariance")) == (
+        "gmm",
+        suggested.clustering.values["covariance"],
+    )

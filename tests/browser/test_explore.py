@@ -33,7 +33,7 @@ def test_umap_is_swapped_in_and_no_clustering_refits_it(visit):
     expect(one.page.locator("#panel-map")).to_contain_text("Clustered in 61 dimensions, drawn with UMAP")
     expect(one.page.locator("#panel-truth")).to_contain_text("0.97")
     with steps.quick(0):
-        umap = link("").umap
+        umap = link("").spaces.umap
         points = umap.get()
     jobs = []
     one.page.on("request", lambda request: jobs.append(request.post_data or ""))

@@ -9,7 +9,10 @@ from clusterdeck.compute.methods import hierarchical
 
 
 def test_dbscan(visit):
-    one, grid = visit().open("/dbscan?data=moons-outliers"), link("data=moons-outliers&method=dbscan").grid
+    one, grid = (
+        visit().open("/dbscan?data=moons-outliers"),
+        link("data=moons-outliers&method=dbscan").clustering.grid,
+    )
     one.click("sweep", 7, 2)
     assert (one.setting("dbscan.eps"), one.setting("dbscan.min_samples")) == (
         str(grid.xs[7]),
@@ -31,7 +34,7 @@ def test_dbscan(visit):
 
 
 def test_hdbscan(visit):
-    one, fit = visit().open("/hdbscan?map=pca"), link("").fit
+    one, fit = visit().open("/hdbscan?map=pca"), link("").clustering.fit
     one.changes(one.page.locator("#panel-persistence button").first.click)
     assert (one.setting("branch"), one.selected()) == (str(fit.detail.branches[0]), fit.sizes[0])
     one.press("Finest (leaf)")
@@ -44,7 +47,7 @@ def test_dendrogram(visit):
     expect(one.headline).to_contain_text("7 clusters")
     one.press("3 clusters")
     assert one.setting("hierarchical.height") is None
-    tree = hierarchical.dendrogram(link("data=wine").space, "ward")
+    tree = hierarchical.dendrogram(link("data=wine").clustering.space, "ward")
     one.open("/dendrogram?data=wine&map=pca&hierarchical.k=3").click("tree", 3, 0)
     assert one.selected() == tree.size[int(one.setting("hierarchical.open"))]
     expect(one.headline).to_contain_text("3 clusters")
@@ -55,10 +58,14 @@ def test_dendrogram(visit):
 def test_gmm(visit):
     one, analysis = visit().open("/gmm?data=iris&map=pca&gmm.k=3"), link("data=iris&method=gmm&gmm.k=3")
     one.drag("certainty", (0.9, 10), (0.7, 10))
-    count = (analysis.fit.confidence < float(one.setting("gmm.threshold"))).sum()
+    count = (analysis.clustering.fit.confidence < float(one.setting("gmm.threshold"))).sum()
     expect(one.page.locator("#panel-ambiguous tbody tr")).to_have_count(int(count))
     assert count == 1
-    one.click("criteria", 2, analysis.changed({"gmm.k": 2, "gmm.covariance": "spherical"}).fit.scores["bic"])
+    one.click(
+        "criteria",
+        2,
+        analysis.changed({"gmm.k": 2, "gmm.covariance": "spherical"}).clustering.fit.scores["bic"],
+    )
     assert (one.setting("gmm.k"), one.setting("gmm.covariance")) == ("2", "spherical")
 
 
@@ -67,7 +74,7 @@ def test_kmeans(visit):
     one.click("elbow", 4, 200)
     expect(one.headline).to_contain_text("4 clusters")
     one.click("profile", 0.2, 10)
-    assert one.selected() == link("data=stretched&method=kmeans&kmeans.k=4").fit.sizes[0]
+    assert one.selected() == link("data=stretched&method=kmeans&kmeans.k=4").clustering.fit.sizes[0]
 
 
 def test_projection(visit):

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from stalling import stalled_link
 
 from clusterdeck.compute.analysis import maps
-from clusterdeck.compute.analysis.query import Query
+from clusterdeck.compute.settings.query import Query
 
 
 def link_in_dialog(one):
@@ -91,7 +91,11 @@ def test_the_pinned_map_tells_of_the_pinned_clusters(visit):
     one = visit().open("/compare?data=moons&kmeans.k=2&pin=method%3Dkmeans%26kmeans.k%3D6")
     pinned = link("data=moons&kmeans.k=6")
     points = maps.draw(pinned).points
-    row = int(np.flatnonzero(pinned.fit.labels == 5)[points[pinned.fit.labels == 5, 0].argmax()])
+    row = int(
+        np.flatnonzero(pinned.clustering.fit.labels == 5)[
+            points[pinned.clustering.fit.labels == 5, 0].argmax()
+        ]
+    )
     one.page.mouse.move(*one.pixel("pinned", *points[row]), steps=3)
     expect(one.page.locator("#tooltip")).to_contain_text("Cluster 5")
 
@@ -106,5 +110,5 @@ def test_a_link_too_long_for_any_server_reloads_exports_and_is_shared(visit):
     one.page.reload()
     expect(one.settle().page.locator("#panel-map")).to_contain_text("Clustered in 2 dimensions")
     assert pd.read_csv(one.download("Labels as CSV"))["cluster"].nunique() == 2
-    assert Query.of_link(shared(one)).values["ignore"] == tuple(names)
+    assert Query.of_link(shared(one)).texts()["ignore"] == names
     expect(one.page.locator("#dialog")).to_contain_text("Anyone who has this link")

@@ -12,6 +12,7 @@ from clusterdeck.compute.data.reading.arrays import read_npy, read_parquet
 from clusterdeck.compute.data.reading.columns import type_table
 from clusterdeck.compute.data.reading.decoding import unpack
 from clusterdeck.compute.data.reading.delimited import OTHER_FORMAT, read_delimited
+from clusterdeck.compute.data.reading.frames import FlatFrame
 from clusterdeck.compute.data.reading.limits import check_bytes, check_shape
 from clusterdeck.compute.data.reading.previews import previews
 from clusterdeck.compute.data.reading.raw import Raw, named, transposed
@@ -32,12 +33,12 @@ EXTENSIONS = {".parquet": "parquet", ".npy": "npy"}
 READERS = {"parquet": read_parquet, "npy": read_npy, "workbook": read_workbook, "text": read_delimited}
 
 
-def read_table(path: Path, filename: str, options: ReadOptions) -> Table:
+def read_table(path: Path | FlatFrame, filename: str, options: ReadOptions) -> Table:
     """Read, type and give default roles. `filename` is the user's name for the file at `path`."""
     return type_table(_read(path, filename, options))
 
 
-def read_cells(path: Path, filename: str, options: ReadOptions) -> pd.DataFrame:
+def read_cells(path: Path | FlatFrame, filename: str, options: ReadOptions) -> pd.DataFrame:
     """The rows and columns of `read_table`, with their cells as the file has them."""
     return _read(path, filename, options).cells
 
@@ -76,8 +77,8 @@ def format_of(path: Path, filename: str) -> str:
     return next((kind for mark, kind in SIGNATURES.items() if start.startswith(mark)), by_name)
 
 
-def _read(path: Path, filename: str, options: ReadOptions) -> Raw:
-    source = READERS[format_of(path, filename)](path, options)
+def _read(path: Path | FlatFrame, filename: str, options: ReadOptions) -> Raw:
+    source = path.raw() if isinstance(path, FlatFrame) else READERS[format_of(path, filename)](path, options)
     if options.transpose and not source.cells.empty:
         source = transposed(source)
     if source.cells.empty:

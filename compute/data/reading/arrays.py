@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from clusterdeck.compute.data.reading.frames import MARK, FlatFrame
 from clusterdeck.compute.data.reading.limits import check_shape, check_unpacked
 from clusterdeck.compute.data.reading.raw import Raw
 from clusterdeck.compute.data.table import ReadOptions
@@ -33,8 +34,12 @@ def read_parquet(path: Path, options: ReadOptions) -> Raw:
                 batches.append(batch)
         table = pa.Table.from_batches(batches, schema)
         cells = table.to_pandas(types_mapper=_keep_integers)
+    except Problem:
+        raise
     except (pa.ArrowException, OSError, ValueError) as error:
         raise Problem("The Parquet file is damaged or cut short.", "Save or copy it again.") from error
+    if mark := (schema.metadata or {}).get(MARK):
+        return FlatFrame(cells, mark != b"\0" and cells.dtypes.iloc[0] == "str").raw()
     # An unnamed index of numbers is only what was left of the row numbers after filtering.
     if any(cells.index.names) or not pd.api.types.is_numeric_dtype(cells.index):
         cells = cells.reset_index(allow_duplicates=True)

@@ -36,8 +36,9 @@ def type_table(source: Raw) -> Table:
     converter = Converter(source.how, decimal)
     if source.first_is_name:
         converter.reasons[next(iter(cells))] = IS_NAME
+    kept = {*converter.reasons, *(source.cells.select_dtypes("category") if source.categorical else ())}
     typed = {
-        name: _strings(column) if name in converter.reasons else converter.convert(name, column)
+        name: _strings(column) if name in kept else converter.convert(name, column)
         for name, column in cells.items()
     }
     frame = pd.DataFrame(typed)
@@ -46,7 +47,7 @@ def type_table(source: Raw) -> Table:
     if how.header is not None:  # only formats that are written by hand have a decimal mark
         how = replace(how, decimal=decimal or "point")
     columns = assign_roles(summaries, frame, converter.reasons)
-    return Table(frame, columns, how, (*source.notes, *converter.notes()), source.units)
+    return Table(frame, columns, how, (*source.notes, *converter.notes()))
 
 
 def _array(column: pd.Series) -> np.ndarray | pa.Array:

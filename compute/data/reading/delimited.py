@@ -5,7 +5,9 @@ from __future__ import annotations
 import csv
 import io
 import re
+import threading
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
@@ -30,7 +32,18 @@ SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "space":
 QUOTED_CELL = re.compile(r'(?<![^,;\t|\n])"[^"]*(?:""[^"]*)*"')
 OTHER_FORMAT = re.compile(rb'\s*(%PDF|<\?xml|<!doctype|<html|\[?\s*\{\s*")', re.IGNORECASE)
 
-csv.field_size_limit(table.MAX_BYTES)
+_reading = threading.Lock()
+
+
+@contextmanager
+def _long_cells() -> Iterator[None]:
+    """The csv module's limit belongs to the whole process, which may be a user's own."""
+    with _reading:
+        usual = csv.field_size_limit(table.MAX_BYTES)
+        try:
+            yield
+        finally:
+            csv.field_size_limit(usual)
 
 
 @dataclass(frozen=True)
@@ -72,6 +85,7 @@ class Text:
         return [row for _, row in islice(self.rows(), HEAD_ROWS)]
 
 
+@_long_cells()
 def read_delimited(path: Path, options: ReadOptions) -> Raw:
     data, encoding = decode(unpack(path), options.encoding)
     if not data or data.isspace():

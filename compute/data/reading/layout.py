@@ -105,7 +105,6 @@ def tidy(source: Raw) -> Raw:
         header=_texts(grid.iloc[:1])[0] if header else None,
         how=replace(source.how, header=header),
         notes=notes,
-        units=units,
     )
 
 

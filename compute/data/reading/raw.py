@@ -24,7 +24,7 @@ class Raw:
     header: list[str] | None = None  # as written, so perhaps blank or repeated
     notes: list[str] = field(default_factory=list)
     first_is_name: bool = False
-    units: bool = False
+    categorical: bool = False  # whether a Categorical column stays one, even if it holds digits
 
 
 def as_text(cell: object) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -10,13 +11,18 @@ import pandas as pd
 
 from clusterdeck.compute.data.reading.raw import UNNAMED
 from clusterdeck.compute.data.reading.summaries import ColumnSummary
-from clusterdeck.compute.data.table import Column, Role
+from clusterdeck.compute.data.table import Column, Hint, Role
 
 # Matched against a whole name, written as lower-case words with spaces between them.
 LABEL = re.compile(r"(.* )?(labels?|class|species|target|cluster|truth)( (id|name|no|number|code))?")
 GROUPING = re.compile(
     r"category|group|segment|type|variety|cultivar|diagnosis|outcome|intent|cell ?type|digit"
 )
+CLUSTERS = re.compile(
+    r"(.* )?(louvain|leiden|phenograph|k ?means|h?dbscan|gmm|clusters|clustering|community|snn res)( .*|\d+)?"
+    r"|(.* )?cluster( (id|no|number|\d+))?|topic"
+)
+MAP_AXIS = re.compile(r"(.*(?:umap|t ?sne|phate|pacmap|trimap)) ?(?:[0-3]|[xyz])")
 ID = re.compile(
     r"(.* )?(id|uuid|guid|identifier|zip|zipcode|postcode|phone|ssn|isbn|sku|code)"
     r"|id .*|index|idx|unnamed \d+"
@@ -34,9 +40,12 @@ FREE_TEXT = 3.5  # words in an average cell
 IS_ID = "it looks like an id"
 IS_NAME = "it names the rows"
 IS_LABEL = "it looks like known labels"
+IS_CLUSTERS = "it looks like clusters from another tool"
+IS_MAP = "it looks like an axis of a map"
 IS_MIXED = "it mixes numbers and words"
 IS_TEXT = "it is free text"
 IS_CATEGORY = "it holds categories, which describe the clusters unless you choose them"
+HINTS: dict[str, Hint] = {IS_LABEL: "labels", IS_CLUSTERS: "clusters", IS_MAP: "map"}
 
 
 def assign_roles(
@@ -46,9 +55,12 @@ def assign_roles(
     by_name = {one.column.name: one for one in summaries}
     words = {name: _words(name) for name in by_name}
     reasons = {name: _reason(one, words[name]) for name, one in by_name.items()}
-    reasons |= {name: reason for name, reason in known.items() if reasons[name] != IS_LABEL}
+    reasons |= {name: reason for name, reason in known.items() if reasons[name] not in HINTS}
 
-    # The remaining guesses rest on the values alone, so they never take the last feature.
+    # The remaining guesses are weaker, so they never take the last feature.
+    axes = _map_axes({name: words[name] for name, reason in reasons.items() if not reason})
+    if any(not reason and name not in axes for name, reason in reasons.items()):
+        reasons |= dict.fromkeys(axes, IS_MAP)
     numbers = [name for name, reason in reasons.items() if not reason]
     for name in numbers.copy():
         if not MEASURE.fullmatch(words[name]) and _counts_rows(by_name[name], frame, len(numbers) - 1):
@@ -65,19 +77,26 @@ def assign_roles(
     roles: dict[str, Role] = {one.column.name: "feature" for one in having("") or having(IS_CATEGORY)}
     if not roles and (texts := having(IS_TEXT) or having(IS_NAME)):
         roles[max(texts, key=lambda one: one.words).column.name] = "text"
-    if labels := having(IS_LABEL):
-        roles[min(labels, key=lambda one: not LABEL.fullmatch(words[one.column.name])).column.name] = "truth"
+    named_so = [one for one in having(IS_LABEL, IS_CLUSTERS) if LABEL.fullmatch(words[one.column.name])]
+    if labels := named_so or having(IS_LABEL):
+        roles[labels[0].column.name] = "truth"
     names = [one for one in having(IS_NAME) + having(IS_ID) if one.column.name not in roles]
     if name_of_rows := next((one for one in names if one.column.distinct >= 0.9 * len(frame)), None):
         roles[name_of_rows.column.name] = "name"
 
     def with_role(name: str) -> Column:
         role = roles.get(name, "describe")
-        return replace(
-            by_name[name].column, role=role, reason="" if role in ("feature", "text") else reasons[name]
-        )
+        reason = "" if role in ("feature", "text") else reasons[name]
+        return replace(by_name[name].column, role=role, reason=reason, hint=HINTS.get(reason, ""))
 
     return {name: with_role(name) for name in by_name}
+
+
+def _map_axes(words: dict[str, str]) -> list[str]:
+    """Columns such as UMAP1 and UMAP2. More than three of one name are an embedding to cluster."""
+    stems = {name: found[1] for name, text in words.items() if (found := MAP_AXIS.fullmatch(text))}
+    sizes = Counter(re.sub(r" ?(\d+|[xyz])$", "", text) for text in words.values())
+    return [name for name, stem in stems.items() if sizes[stem] in (2, 3)]
 
 
 def _words(name: str) -> str:
@@ -95,11 +114,9 @@ def _reason(one: ColumnSummary, words: str) -> str:
     if column.kind == "date":
         return "it holds dates or times"
     repeats = not one.unique and column.distinct <= max(10, one.count / 2)
-    if (
-        repeats
-        and (LABEL.fullmatch(words) or GROUPING.fullmatch(words))
-        and (one.whole or column.kind != "number")
-    ):
+    if repeats and column.discrete and CLUSTERS.fullmatch(words):
+        return IS_CLUSTERS
+    if repeats and column.discrete and (LABEL.fullmatch(words) or GROUPING.fullmatch(words)):
         return IS_LABEL
     if column.kind == "number":
         return _number_reason(one, words)

@@ -60,7 +60,9 @@ def _numbers(name: str, values: np.ndarray) -> ColumnSummary | None:
     histogram = tuple(end - start for start, end in zip([0, *edges], [*edges, count], strict=True))
     code = _missing_code(ordered) if distinct > 2 else None
     skewed = distinct > BINS and _is_skewed(ordered if code is None else ordered[ordered != code])
-    column = Column(name, "number", "feature", "", len(values) - count, distinct, histogram, skewed, code)
+    column = Column(
+        name, "number", "feature", "", len(values) - count, distinct, histogram, skewed, code, whole
+    )
     return ColumnSummary(column, count, whole, low, high)
 
 

@@ -30,6 +30,8 @@ def _opened(path: Path) -> Iterator[calamine.CalamineWorkbook]:
             _check_archive(path)
         with path.open("rb") as file, calamine.CalamineWorkbook.from_filelike(file) as book:
             yield book
+    except Problem:
+        raise
     except calamine.PasswordError as error:
         raise Problem("The workbook is protected by a password.", "Save a copy without one.") from error
     except (calamine.CalamineError, zipfile.BadZipFile, zlib.error, OSError, ValueError) as error:

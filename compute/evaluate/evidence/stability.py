@@ -7,8 +7,6 @@ import numpy as np
 
 from clusterdeck.compute.engine.steps import Call, progress, reporting, step
 from clusterdeck.compute.methods import METHODS
-from clusterdeck.compute.methods.hierarchical import dendrogram
-from clusterdeck.compute.methods.method import Values
 from clusterdeck.compute.spaces.space import Space
 
 STABLE, DISSOLVED = 0.75, 0.5
@@ -49,19 +47,6 @@ def _subsample(space: Space, seed: int, number: int) -> np.ndarray:
     return space.x[drawn_rows(len(space), seed, number)]
 
 
-def scaled(method: str, values: Values, count: int, kept: int) -> Values:
-    """The settings that ask of `kept` rows what `values` ask of `count` rows."""
-    values = dict(values)
-    for key in METHODS[method].row_counts:
-        # The row itself is always there; only the others thin out.
-        values[key] = max(1 + round((values[key] - 1) * (kept - 1) / (count - 1)), min(values[key], 2))
-    if values.get("k"):
-        values["k"] = min(values["k"], kept)
-    if values.get("linkage") == "ward" and values.get("height"):
-        values["height"] *= (kept / count) ** 0.5  # a squared Ward height is a sum over rows
-    return values
-
-
 def best_matches(before: np.ndarray, after: np.ndarray, clusters: int) -> tuple[np.ndarray, np.ndarray]:
     """Each old cluster's best Jaccard index, and whether each row stayed. Noise is no cluster's match."""
     sizes = np.bincount(before[before >= 0], minlength=clusters)
@@ -80,19 +65,18 @@ def best_matches(before: np.ndarray, after: np.ndarray, clusters: int) -> tuple[
 def _cost(space: Space, method: str, values: Items, seed: int, number: int = 0) -> float:
     """A subsample shares no graph or tree with the whole, so those count too."""
     settings, share = dict(values), _kept(len(space)) / len(space)
-    fit, linkage = METHODS[method].fit(space, settings | {"seed": seed}), settings.get("linkage")
-    pairwise = dendrogram.cost(space, linkage) if linkage else 0
-    if "min_samples" in settings or linkage == "single":
-        pairwise += 2 * space.search_seconds()
+    fit = METHODS[method].fit(space, settings | {"seed": seed})
+    pairwise = METHODS[method].groundwork(space, settings)
     return 0.005 + share * (fit.step.cost(*fit.args) + space.x.size * 1e-8) + share**2 * pairwise
 
 
 @step("Refitting on a subsample", _cost)
 def resample(space: Space, method: str, values: Items, seed: int, number: int) -> Resample:
-    fit, settings = METHODS[method].fit, dict(values) | {"seed": seed}
+    fit, resized, settings = METHODS[method].fit, METHODS[method].on_subsample, dict(values) | {"seed": seed}
+    assert resized
     whole, rows = fit(space, settings).get(), drawn_rows(len(space), seed, number)
     part = Space(_subsample.call(space, seed, number), space.metric)
-    labels = fit(part, scaled(method, settings, len(space), len(rows))).get().labels
+    labels = fit(part, resized(settings, len(space), len(rows))).get().labels
     jaccard, stayed = best_matches(whole.labels[rows], labels, whole.clusters)
     return Resample(rows.astype(np.int32), stayed, jaccard)
 

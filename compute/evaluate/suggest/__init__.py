@@ -20,7 +20,6 @@ SAMPLE = 10_000  # larger data is judged by this many of its rows
 FEW_COLUMNS = 5  # in more, real groups are seldom Gaussian, and ICL keeps adding ovals to cover them
 MARGIN = 4 / 3  # times the leader's merit. Dense groups are cut along valleys, so they start ahead on it.
 ALIKE = 0.8  # the ARI from which two clusterings tell the same story
-MOST_MIN_SAMPLES = 32  # more would need a wider neighbour graph, which large data cannot afford
 
 
 @dataclass(frozen=True)
@@ -108,8 +107,9 @@ def _candidates(space: Space, seed: int, euclidean: bool, exact: bool) -> Iterat
         return
     lead, second = _compact(space, seed, euclidean, exact)
     yield lead
-    yield candidates.dense(space, "hdbscan")
-    yield candidates.dense(space, "dbscan") if exact else None
+    searches = [(method.name, method.density) for method in METHODS.values() if method.density]
+    for name, search in sorted(searches, key=lambda pair: not pair[1].scaled_up):
+        yield candidates.dense(space, name, search) if exact or search.scaled_up else None
     yield second
 
 
@@ -120,8 +120,7 @@ def _ranked(space: Space, found: list[Candidate]) -> list[Candidate]:
         if rival.valleys.separation >= CLEAR and rival.valleys.merit > MARGIN * kept[0].valleys.merit:
             kept = [rival]
     for rival in found:
-        compact = rival.method not in ("hdbscan", "dbscan")
-        if compact and refines(space, rival.fit.labels, kept[0].fit.labels):
+        if not METHODS[rival.method].density and refines(space, rival.fit.labels, kept[0].fit.labels):
             kept = [rival]
     for candidate in sorted(found, key=lambda c: -c.valleys.merit):
         if all((ari(candidate.fit.labels, other.fit.labels) or 0) < ALIKE for other in kept):
@@ -131,19 +130,16 @@ def _ranked(space: Space, found: list[Candidate]) -> list[Candidate]:
 
 def _for_all_rows(candidate: Candidate, rows: int) -> Suggestion:
     """Settings that count rows grow with the data."""
-    values = dict(candidate.values)
-    if candidate.method == "hdbscan":
-        values["min_cluster_size"] = round(values["min_cluster_size"] * rows / SAMPLE)
-        values["min_samples"] = min(round(values["min_samples"] * rows / SAMPLE), MOST_MIN_SAMPLES)
+    values, search = candidate.values, METHODS[candidate.method].density
+    if search and search.scaled_up:
+        values = search.scaled_up(values, rows / SAMPLE)
     return Suggestion(candidate.method, values, f"In a seeded sample of {SAMPLE:,} rows: {candidate.reason}")
 
 
 def _affordable(space: Space, suggestion: Suggestion, seed: int) -> bool:
     fit = candidates.call(space, suggestion.method, suggestion.values, seed)
     try:
-        seconds = fit.step.cost(*fit.args)
+        seconds = fit.step.cost(*fit.args) + METHODS[suggestion.method].groundwork(space, suggestion.values)
     except Problem:  # too much memory
         return False
-    return (
-        seconds + 2 * space.search_seconds() * (suggestion.method == "hdbscan") <= config.current().time_limit
-    )
+    return seconds <= config.current().time_limit

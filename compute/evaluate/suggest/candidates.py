@@ -10,12 +10,11 @@ from clusterdeck.compute.engine.steps import Call
 from clusterdeck.compute.engine.threads import in_parallel
 from clusterdeck.compute.evaluate.suggest.valleys import Valleys, refines, valleys
 from clusterdeck.compute.geometry import mixture as em
-from clusterdeck.compute.methods import METHODS, gmm, hdbscan, hierarchical
-from clusterdeck.compute.methods.method import Values
+from clusterdeck.compute.methods import METHODS, gmm, hierarchical
+from clusterdeck.compute.methods.method import DensitySearch, Values
 from clusterdeck.compute.scoring.fit import Fit
 from clusterdeck.compute.scoring.scores import ari
-from clusterdeck.compute.scoring.sweeps import rounded, sweep
-from clusterdeck.compute.spaces.graphs import tree
+from clusterdeck.compute.scoring.sweeps import sweep
 from clusterdeck.compute.spaces.space import Space
 
 MOST_CLUSTERS = 40
@@ -47,7 +46,7 @@ def counts(rows: int, distinct: int) -> range:
 
 def by_silhouette(space: Space, method: str, options: list[Values], seed: int) -> list[tuple[Values, float]]:
     """The options with their silhouettes, best first and lopsided ones last."""
-    rows = sweep(tuple(call(space, method, values, seed) for values in options))
+    rows = sweep(space, tuple(call(space, method, values, seed) for values in options))
     scored = [(values, row) for values, row in zip(options, rows, strict=True) if row["clusters"] > 1]
     scored.sort(key=lambda pair: (pair[1]["largest_share"] > LOPSIDED, -pair[1]["silhouette"]))
     return [(values, row["silhouette"]) for values, row in scored]
@@ -146,10 +145,10 @@ def mixture(space: Space, ks: list[int], edge: int, seed: int, exact: bool) -> C
     return Candidate(method, ways[method], fit, valleys(space, fit.labels), reason + ".")
 
 
-def dense(space: Space, method: str) -> Candidate | None:
-    """The HDBSCAN or DBSCAN setting with the most merit, of those that cluster at least half the rows."""
+def dense(space: Space, method: str, search: DensitySearch) -> Candidate | None:
+    """The setting of a density method with the most merit, of those that cluster at least half the rows."""
     n, scored = len(space), []
-    for values in _hdbscan_options(space) if method == "hdbscan" else _dbscan_options(space):
+    for values in search.options(space):
         fit = call(space, method, values, 0).get()
         if fit.clusters > 1 and fit.noise <= n / 2:
             scored.append((valleys(space, fit.labels), values, fit))
@@ -162,24 +161,3 @@ def dense(space: Space, method: str) -> Candidate | None:
         f"{fit.clusters} dense groups {gaps} (separation {found.separation:.2f}; 1 is best), and {noise}."
     )
     return Candidate(method, values, fit, found, reason)
-
-
-def _hdbscan_options(space: Space) -> list[Values]:
-    usual = hdbscan.resolve(space, {"min_cluster_size": None, "min_samples": None, "selection": "eom"})
-    size = usual["min_cluster_size"]
-    sizes = dict.fromkeys((max(size // 2, min(size, 5)), size, 2 * size, 4 * size))
-    return [
-        usual | {"min_cluster_size": size, "min_samples": min_samples}
-        for min_samples, size in product((10, 5, 20, 2), sizes)  # ties go to the most usual
-        if max(size, min_samples) <= len(space) / 2
-    ]
-
-
-def _dbscan_options(space: Space) -> list[Values]:
-    return [
-        {"eps": rounded(eps), "min_samples": min_samples}
-        for min_samples in (10, 5)
-        if min_samples <= len(space) / 2
-        for eps in np.quantile(tree(space, min_samples).length, (0.995, 0.98, 0.95, 0.9, 0.85, 0.8, 0.7))
-        if eps > 0
-    ]

@@ -1,0 +1,109 @@
+"""The process behind one `show()`. It takes requests on its input, and leaves nothing when that ends.
+
+It listens before it imports the app, so the link works at once. The first page then waits for those imports.
+"""
+
+import base64
+import io
+import logging
+import os
+import pickle
+import signal
+import sys
+import threading
+from collections.abc import Callable
+from contextlib import closing, suppress
+from dataclasses import replace
+from typing import IO, Any, NamedTuple
+
+import psutil
+
+from clusterdeck.compute.data import uploads
+from clusterdeck.compute.engine import config, disk, scratch, store
+from clusterdeck.compute.problem import Problem
+
+
+class Shown(NamedTuple):
+    """What the browser last had drawn."""
+
+    search: str
+    selection: bytes  # one bit for each source row
+
+
+class _App:
+    def __init__(self, create_app: Callable[..., Any], port: int):
+        self._create_app, self._port = create_app, port
+        self._shown: Shown | None = None
+        self._pool: Any = None
+        self._starting = threading.Lock()
+
+    def open(self, filename: str, contents: bytes | None) -> tuple[int, str, str] | Problem:
+        """Start serving. Returns the port, and the upload's id and hash unless the data is built in."""
+        from werkzeug.serving import make_server
+
+        logging.getLogger("werkzeug").setLevel(logging.ERROR)
+        try:
+            upload = (
+                None if contents is None else uploads.save(io.BytesIO(contents), filename, "", len(contents))
+            )
+            # For one user at one computer; granian would need more processes, and a port chosen beforehand.
+            server = make_server("127.0.0.1", self._port, lambda *_: [], threaded=True)
+        except Problem as problem:
+            return problem
+        except (SystemExit, OverflowError):  # werkzeug's way to refuse
+            return Problem(f"Cannot listen on port {self._port}.", "Choose another, or leave it out.")
+
+        def serve() -> None:
+            with self._starting:
+                from clusterdeck.compute.jobs.local_pool import LocalPool
+
+                self._pool = LocalPool()
+            server.app = self._create_app(self._pool, self._note).server
+            server.serve_forever()
+
+        threading.Thread(target=serve, daemon=True).start()
+        return (server.port, upload.id, upload.digest) if upload else (server.port, "", "")
+
+    def _note(self, drawn: dict[str, Any], lassoed: bytes) -> None:
+        highlight = drawn["highlight"]
+        self._shown = Shown(drawn["search"], lassoed if highlight is None else base64.b64decode(highlight))
+
+    def shown(self) -> Shown | None:
+        return self._shown
+
+    def result(self, key: str) -> bytes | None:
+        return disk.read(key)
+
+    def close(self) -> None:
+        """End every process that could write to the folder."""
+        self._starting.acquire()
+        if self._pool:
+            self._pool.close()
+        for child in psutil.Process().children(recursive=True):  # spare workers, and multiprocessing's own
+            with suppress(psutil.Error):
+                child.kill()
+                child.wait(5)
+
+
+def _answer(app: _App, replies: IO[bytes]) -> None:
+    with suppress(EOFError, OSError, pickle.UnpicklingError):
+        while (request := pickle.load(sys.stdin.buffer))[0] != "close":
+            pickle.dump(getattr(app, request[0])(*request[1:]), replies, pickle.HIGHEST_PROTOCOL)
+            replies.flush()
+
+
+def host(create_app: Callable[..., Any], port: int) -> None:
+    replies = open(os.dup(sys.stdout.fileno()), "wb")  # noqa: SIM115  (open until the process ends)
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # a stray print must not pass for an answer
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    config.set_up_libraries()  # first, so that compiled code stays in the usual home
+    scratch.tidy()  # what a crash of the machine left
+    try:
+        with scratch.folder(store.tag("show")) as home:
+            config.use(replace(config.current(), home=home, embedded=True, password="", redis_url=""))
+            with closing(_App(create_app, port)) as app:
+                _answer(app, replies)
+    except Exception:
+        logging.exception("The app could not be hosted")
+    finally:
+        os._exit(0)  # at once, before a request in hand writes anything more

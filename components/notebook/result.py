@@ -1,0 +1,119 @@
+"""A clustering as pandas and Plotly objects. Each is the caller's own, to change freely."""
+
+import os
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from clusterdeck.compute.analysis import links, maps
+from clusterdeck.compute.analysis.analysis import Analysis
+from clusterdeck.compute.analysis.opening import from_keywords
+from clusterdeck.compute.data import reading, sources
+from clusterdeck.compute.data.reading.frames import FlatFrame, as_frame
+from clusterdeck.compute.data.table import ReadOptions
+from clusterdeck.compute.export import labels, summary
+from clusterdeck.compute.export.profiles import profile_table
+from clusterdeck.compute.wording import counted
+
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
+
+
+class Result:
+    """What `cluster` returns. Rows are on the data's own index, or numbered from 0 for a file."""
+
+    def __init__(self, analysis: Analysis, frame: pd.DataFrame | None, sweep: bool = False):
+        self._analysis, self._sweep = analysis, sweep
+        self._index = row_index(analysis, frame)
+        # Transposed, the rows are no longer the frame's.
+        self._frame = None if analysis.data.table.how.transpose else frame
+        if sweep:
+            analysis.clustering.grid.table()
+        self._fit = analysis.clustering.fit
+
+    @cached_property
+    def labels(self) -> pd.Series:
+        """Each row's cluster, from 0 by falling size. Noise is -1, and a row that was left out is <NA>."""
+        rows = self._analysis.data.prepared.rows
+        found = pd.Series(self._fit.labels, rows, "Int64", name="cluster")
+        return found.reindex(range(len(self._index))).set_axis(self._index)
+
+    @cached_property
+    def summary(self) -> dict[str, Any]:
+        """What `clusterdeck run` prints."""
+        return summary.summary(self._analysis, self._sweep)
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The settings that decided it, with every `auto` written out."""
+        return links.resolved(self._analysis)
+
+    def table(self) -> pd.DataFrame:
+        """The labels file: the data, then `cluster`, `cluster_name`, `confidence`, `status` and the method's own."""
+        if self._frame is not None:
+            return labels.labelled(self._analysis, self._frame)
+        return labels.typed(self._analysis).set_axis(self._index)
+
+    def profiles(self) -> pd.DataFrame:
+        """A row for each cluster, and for noise: its name, size, what sets it apart, and each feature's mean."""
+        return profile_table(self._analysis)
+
+    def points(self) -> pd.DataFrame:
+        """The clustered rows, in the space where they were clustered."""
+        return self._on_rows(self._analysis.clustering.space.x, self._analysis.spaces.dims)
+
+    def transform(self, data: Any) -> pd.DataFrame:
+        """Other rows in the space of `points`, through this result's own medians, scales, categories and axes."""
+        if isinstance(data, str | os.PathLike):
+            table, index = sources.table(sources.of_file(Path(data), ReadOptions())), None
+        else:
+            frame = as_frame(data)
+            table, index = reading.read_table(FlatFrame.of(frame), "", ReadOptions()), frame.index
+        return pd.DataFrame(self._analysis.spaces.transform(table), index, self._analysis.spaces.dims)
+
+    def map(self, **settings: Any) -> pd.DataFrame:
+        """Where each row is drawn, as `x`, `y` and in 3-D `z`. Settings such as `map="pca"` choose another map."""
+        points = maps.draw(self._changed(settings)).points
+        placed = pd.DataFrame(points, self._analysis.data.prepared.rows, list("xyz")[: points.shape[1]])
+        return placed.reindex(range(len(self._index))).set_axis(self._index)
+
+    def figure(self, **settings: Any) -> "Figure":
+        """The map as a Plotly figure. It takes the settings of `map`, and `color`."""
+        from clusterdeck.components.export.standalone import map_figure  # these need Dash
+
+        return map_figure(self._changed(settings))
+
+    def write(self, path: str | os.PathLike) -> None:
+        """As `--out` does: labels (.csv, .parquet, .xlsx), a report (.html) or a script (.py)."""
+        from clusterdeck.components.export import exports
+
+        exports.check(Path(path), self._analysis)
+        exports.write(Path(path), self._analysis)
+
+    def _changed(self, settings: dict[str, Any]) -> Analysis:
+        return self._analysis.changed(from_keywords(settings, only=maps.SETTINGS))
+
+    def _on_rows(self, values: np.ndarray, columns: list[str]) -> pd.DataFrame:
+        return pd.DataFrame(values, self._index[self._analysis.data.prepared.rows], columns, copy=True)
+
+    def __repr__(self) -> str:
+        found = f"{counted(self._fit.clusters, 'cluster')} and {self._fit.noise:,} noise"
+        return (
+            f"<{self._analysis.clustering.method.title}: {found} in {counted(len(self._fit.labels), 'row')}>"
+        )
+
+    def _repr_html_(self) -> str:
+        from clusterdeck.components.notebook.overview import overview
+
+        return overview(self._analysis)
+
+
+def row_index(analysis: Analysis, frame: pd.DataFrame | None) -> pd.Index:
+    """A label for each source row."""
+    table = analysis.data.table
+    if frame is None:
+        return pd.RangeIndex(len(table.frame))
+    return pd.Index(table.frame.iloc[:, 0]).rename(None) if table.how.transpose else frame.index

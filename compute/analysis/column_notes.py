@@ -1,0 +1,57 @@
+"""Why columns were left out, and what looks wrong with those that were not. Most notes offer a way to act."""
+
+from clusterdeck.compute.analysis.settings import Settings
+from clusterdeck.compute.data.roles import Roles
+from clusterdeck.compute.data.table import Table
+from clusterdeck.compute.problem import Note
+from clusterdeck.compute.wording import listed
+
+
+def explain(table: Table, roles: Roles, settings: Settings) -> list[Note]:
+    reasons: dict[str, list[str]] = {}
+    used = {*roles.features, roles.text}
+    in_use = {
+        roles.truth: "it holds the known labels",
+        **dict.fromkeys(roles.reserved, "it holds your own labels"),
+    }
+    for column in table.columns.values():
+        if column.name not in used:
+            reasons.setdefault(in_use.get(column.name) or column.reason or "it was not chosen", []).append(
+                column.name
+            )
+    notes = [_left_out(table, roles, settings, names, reason) for reason, names in reasons.items()]
+    return notes + _doubts(table, roles)
+
+
+def _left_out(table: Table, roles: Roles, settings: Settings, names: list[str], reason: str) -> Note:
+    text = f"{names[0]} was left out: {reason}."
+    if len(names) > 1:
+        text = f"{listed(names)} were left out: {reason.replace('it ', 'each ', 1)}."
+    first = table.columns[names[0]]
+    if first.name in roles.reserved or (first.hint == "map" and settings.map_x in names and not settings.map):
+        return Note(text)
+    if first.hint == "clusters":
+        return Note(text, f"Show {first.name}", {"method": "column", "column.name": first.name})
+    if first.hint == "map" and len(names) > 1:
+        return Note(text, "Draw on them", {"map": None, "map.x": names[0], "map.y": names[1]})
+    usable = [n for n in names if n != roles.truth and table.columns[n].kind == "number"]
+    usable = [n for n in usable if table.columns[n].distinct > 1]
+    offer = "Use anyway" if usable == names else f"Use {listed(usable, 2)} anyway"
+    return Note(text, offer, roles.reassigned(usable, "feature")) if 0 < len(usable) <= 20 else Note(text)
+
+
+def _doubts(table: Table, roles: Roles) -> list[Note]:
+    notes = []
+    features = [table.columns[name] for name in roles.features]
+    coded = {c.name: c.missing_code for c in features if c.missing_code is not None}
+    coded = {name: code for name, code in coded.items() if (name, code) not in roles.missing}
+    if coded:
+        found = listed(f"{code:g} in {name}" for name, code in coded.items())
+        codes = [f"{name}={code:.15g}" for name, code in (*roles.missing, *coded.items())]
+        text = f"{found} may stand for “unknown”, but was clustered as a real value."
+        notes.append(Note(text, "Treat as gaps", {"missing": codes}, warning=True))
+    skewed = [c.name for c in features if c.skewed and c.name not in roles.log]
+    if skewed and len(features) <= 60:
+        text = f"A few large values dominate {listed(skewed)}. A log-like transform evens them out."
+        notes.append(Note(text, "Transform", {"log": [*roles.log, *skewed]}))
+    return notes

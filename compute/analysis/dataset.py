@@ -1,0 +1,109 @@
+"""The data of an analysis: its table, the columns' roles, and the prepared rows."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from clusterdeck.compute.analysis.column_notes import explain
+from clusterdeck.compute.analysis.settings import OF_METHODS, Settings
+from clusterdeck.compute.data import roles, sources
+from clusterdeck.compute.data.table import ReadOptions, Table
+from clusterdeck.compute.engine.steps import Call
+from clusterdeck.compute.features.preparation import Preparation, Prepared, prepared
+from clusterdeck.compute.problem import Note
+from clusterdeck.compute.wording import counted, listed, readable
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """A *row* is numbered in the source table, and a *position* among the prepared rows. Both start at 0."""
+
+    settings: Settings
+    subset: Callable[[], Call[np.ndarray] | None]  # the rows to keep to; asked late, since it may need a fit
+
+    @cached_property
+    def source(self) -> sources.Source:
+        given = self.settings
+        options = ReadOptions(
+            sheet=given.sheet or None,
+            separator=given.separator,
+            decimal=given.decimal,
+            encoding=given.encoding or None,
+            header=None if given.header is None else given.header == "yes",
+            skip=given.skip,
+            transpose=given.transpose == "yes",
+        )
+        return sources.of_file(given.file, options) if given.file else sources.named(given.data, options)
+
+    @cached_property
+    def table(self) -> Table:
+        return sources.table(self.source)
+
+    @cached_property
+    def roles(self) -> roles.Roles:
+        # Whichever method is on show, so that all are compared on the same features.
+        taken = {
+            s.key: self.settings[s.key]
+            for s in OF_METHODS
+            if s.refers_to == "column" and self.settings[s.key]
+        }
+        return roles.assign(self.table, self.settings, taken)
+
+    @property
+    def only_text(self) -> bool:
+        return bool(self.roles.text) and not self.roles.features
+
+    @property
+    def metric(self) -> str:
+        return self.settings.metric or ("cosine" if self.only_text else "euclidean")
+
+    @cached_property
+    def preparation(self) -> Preparation:
+        given, chosen = self.settings, self.roles
+        sample = given.sample if (given.sample or np.inf) < len(self.table.frame) else None
+        return Preparation(
+            source=self.source,
+            features=chosen.features,
+            text=chosen.text,
+            log=chosen.log,
+            missing=chosen.missing,
+            scale=given.scale or "standard",
+            cosine=self.metric == "cosine",
+            sample=sample,
+            seed=given.seed if sample or chosen.text else 0,
+            subset=self.subset(),
+        )
+
+    @cached_property
+    def prepared(self) -> Prepared:
+        return prepared(self.preparation)
+
+    def column(self, name: str) -> pd.Series:
+        """A source column, for the prepared rows."""
+        return self.table.frame[name].iloc[self.prepared.rows]
+
+    def row_names(self, rows: np.ndarray) -> list[str]:
+        """From the naming column, or else the rows' numbers."""
+        if not self.roles.name:
+            return [str(row) for row in rows]
+        names = self.table.frame[self.roles.name].iloc[rows]
+        return [str(row) if pd.isna(name) else readable(name) for row, name in zip(rows, names, strict=True)]
+
+    def position_of(self, row: int | None) -> int | None:
+        """None if the row was left out."""
+        rows = self.prepared.rows
+        at = int(np.searchsorted(rows, row or 0))
+        return at if at < len(rows) and rows[at] == row else None
+
+    @property
+    def notes(self) -> list[Note]:
+        """All that was skipped, converted, left out or imputed."""
+        notes = [Note(text) for text in self.table.notes]
+        for reason, rows in self.prepared.left_out.items():
+            which = listed(self.row_names(rows[:6])) + ", …" * (len(rows) > 6)
+            which = f" ({which})" if self.roles.name else f" (row numbers from 0: {which})"
+            notes.append(Note(f"{counted(len(rows), 'row')} left out: {reason}{which}."))
+        return notes + self.prepared.notes + explain(self.table, self.roles, self.settings)

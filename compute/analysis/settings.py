@@ -1,0 +1,83 @@
+"""All settings, checked and typed, whether they come from a link, the command or Python."""
+
+import difflib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from clusterdeck.compute.data.builtin import BUILTINS
+from clusterdeck.compute.data.sources import File
+from clusterdeck.compute.methods import METHODS
+from clusterdeck.compute.problem import Problem
+from clusterdeck.compute.settings.common import PREPARING, READING, SHOWING, Preparing, Reading, Showing
+from clusterdeck.compute.settings.declarations import Setting, auto_choice
+from clusterdeck.compute.settings.query import Query
+
+METHOD = auto_choice(
+    "method",
+    "Method",
+    "What counts as a group.",
+    "auto:Suggested",
+    *(f"{m.name}:{m.title}" for m in METHODS.values()),
+)
+OF_METHODS = tuple(setting for method in METHODS.values() for setting in method.settings)
+SETTINGS: dict[str, Setting] = {s.key: s for s in (*READING, *PREPARING, METHOD, *OF_METHODS, *SHOWING)}
+
+
+@dataclass(frozen=True)
+class Settings(Reading, Preparing, Showing):
+    """Every value is valid. Read one as an attribute, or by its key in links; None is `auto`."""
+
+    query: Query
+    given: Mapping[str, Any]  # the typed values of the query, less those that say `auto`
+    file: File | None = None  # in place of `data`. No link can name one.
+
+    @classmethod
+    def of(cls, query: Query | str, file: File | None = None) -> "Settings":
+        """Raises a Problem for the first bad setting."""
+        settings, errors = cls.sifted(Query.parse(query) if isinstance(query, str) else query, file)
+        for problem in errors.values():
+            raise problem
+        return settings
+
+    @classmethod
+    def sifted(cls, query: Query, file: File | None = None) -> tuple["Settings", dict[str, Problem]]:
+        """The good settings, and what is wrong with each of the others. For pages, which show both."""
+        given, errors = {}, {}
+        for key, texts in query.texts().items():
+            try:
+                if (value := declaration(key).parse(texts)) is not None:
+                    given[key] = value
+            except Problem as problem:
+                errors[key] = problem
+        return cls(query.changed(dict.fromkeys(errors)), given, file), errors
+
+    def changed(self, changes: Mapping[str, Any]) -> "Settings":
+        return Settings.of(self.query.changed(changes), self.file)
+
+    def __getitem__(self, key: str) -> Any:
+        """A setting as given, or else a built-in set's own default, or else the usual one."""
+        if key in self.given:
+            return self.given[key]
+        builtin = None if self.file or key == "data" else BUILTINS.get(self.data)
+        return builtin.defaults[key] if builtin and key in builtin.defaults else SETTINGS[key].default
+
+    @property
+    def method(self) -> str:
+        """A method's name, or `auto`. With no `method`, giving one method's settings means that method."""
+        tuned = [m.name for m in METHODS.values() if any(s.key in self.given for s in m.settings)]
+        return self.given.get("method") or (tuned[0] if len(tuned) == 1 else self["method"] or "auto")
+
+
+def declaration(key: str) -> Setting:
+    """Raises a Problem, with the likely meaning, for an unknown key."""
+    if key in SETTINGS:
+        return SETTINGS[key]
+    key = key[:40]
+    close = [name for name in SETTINGS if name.endswith(f".{key}")] or difflib.get_close_matches(
+        key, SETTINGS, 1
+    )
+    remedy = (
+        f"Did you mean {' or '.join(close)}?" if close else "The settings are listed in docs/settings.md."
+    )
+    raise Problem(f"There is no setting “{key}”.", remedy, key)

@@ -1,0 +1,99 @@
+"""Which space a data set is clustered in, and which it is drawn from."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from clusterdeck.compute.analysis.dataset import Dataset
+from clusterdeck.compute.analysis.settings import Settings
+from clusterdeck.compute.data.table import Table
+from clusterdeck.compute.engine.steps import Call
+from clusterdeck.compute.problem import Problem
+from clusterdeck.compute.spaces.embedding import umap
+from clusterdeck.compute.spaces.pca import WIDE, WIDE_COMPONENTS, pca_scores, principal_components
+from clusterdeck.compute.spaces.space import Space
+
+
+@dataclass(frozen=True)
+class Spaces:
+    settings: Settings
+    data: Dataset
+
+    @property
+    def wide(self) -> bool:
+        return self.data.prepared.x.shape[1] > WIDE
+
+    @property
+    def kind(self) -> str:
+        """Of the clustered space: features, pca or umap."""
+        return self.settings.space or ("pca" if self.wide else "features")
+
+    @cached_property
+    def components(self) -> int:
+        """How many principal components are kept, if the kind is pca."""
+        if not (count := self.settings.components):
+            enough = np.searchsorted(principal_components(self.data.preparation).variance.cumsum(), 0.9) + 1
+            count = WIDE_COMPONENTS if self.wide else max(2, int(enough))
+        return min(count, *self.data.prepared.x.shape)
+
+    @property
+    def features(self) -> Space:
+        return Space(self.data.preparation, self.data.metric)
+
+    def _principal(self, components: int) -> Space:
+        return Space(pca_scores.call(self.data.preparation, components), self.data.metric)
+
+    @cached_property
+    def clustered(self) -> Space:
+        if self.kind == "umap":
+            return Space(self.umap, "euclidean")
+        return self._principal(self.components) if self.kind == "pca" else self.features
+
+    @property
+    def dims(self) -> list[str]:
+        """A name for each dimension of the clustered space."""
+        if self.kind == "features":
+            return list(self.data.prepared.dims)
+        return [f"{'PC' if self.kind == 'pca' else 'UMAP'}{i + 1}" for i in range(self.clustered.x.shape[1])]
+
+    def transform(self, table: Table) -> np.ndarray:
+        """Every row of another table, as (rows, dims) in the clustered space."""
+        if self.kind == "umap":
+            raise Problem(
+                "New rows have no place in a UMAP embedding.", "Cluster on the features or on PCA.", "space"
+            )
+        x = self.data.prepared.fitted.transform(table)
+        if self.kind == "features":
+            return x
+        pca = principal_components(self.data.preparation, self.components)
+        return (x - pca.middle) @ pca.axes[: self.components].T
+
+    @property
+    def euclidean(self) -> bool:
+        """Text rows have unit length, so Euclidean distance ranks them just as cosine does."""
+        return self.clustered.metric == "euclidean" or (self.data.only_text and self.data.metric == "cosine")
+
+    @property
+    def mapped(self) -> Space:
+        """What UMAP draws. It does not follow the clustered space, so no clustering refits a map."""
+        return (
+            self._principal(min(WIDE_COMPONENTS, len(self.data.prepared.x))) if self.wide else self.features
+        )
+
+    @property
+    def map_kind(self) -> str:
+        """umap, pca or columns."""
+        given = self.settings
+        if given.map or given.map_x or given.map_y:
+            return given.map or "columns"
+        return "columns" if self.data.prepared.x.shape[1] <= 3 and self.kind != "umap" else "umap"
+
+    @property
+    def map_dims(self) -> int:
+        return int(self.settings.map_dims or 2)
+
+    @property
+    def umap(self) -> Call[np.ndarray]:
+        given = self.settings
+        return umap.call(self.mapped, self.map_dims, given.n_neighbors, given.min_dist, given.seed)

@@ -1,0 +1,41 @@
+"""The clusters' profiles as one table."""
+
+import pandas as pd
+
+from clusterdeck.compute.analysis.analysis import Analysis
+from clusterdeck.compute.evaluate.profiles import Profile
+from clusterdeck.compute.wording import amount, percent
+
+TOLD = 3
+
+
+def apart(profile: Profile) -> str:
+    """What sets a cluster apart from everyone else, in one line."""
+    traits = [
+        f"{'high' if trait.effect > 0 else 'low'} {trait.column} ({amount(trait.own)} against {amount(trait.rest)})"
+        for trait in profile.traits[:TOLD]
+    ]
+    levels = [
+        f"{name} is {level} ({percent(own)} against {percent(rest)})"
+        for name, level, own, rest in profile.levels[:1]
+    ]
+    words = [", ".join(profile.keywords[:6])] if profile.keywords else []
+    return "; ".join(words + traits + levels)
+
+
+def profile_table(analysis: Analysis) -> pd.DataFrame:
+    """By cluster, noise last: name, rows, share, description, rule, and then each numeric feature's mean."""
+    fit, preparation = analysis.clustering.fit, analysis.data.preparation
+    groups = pd.Index(fit.groups, name="cluster")
+    about = pd.DataFrame(
+        [
+            (analysis.names.of(p.cluster), p.size, p.size / len(fit.labels), apart(p), str(p.rule or ""))
+            for p in analysis.clustering.profiles(fit.groups)
+        ],
+        groups,
+        ["name", "rows", "share", "description", "rule"],
+    )
+    values = pd.DataFrame(preparation.numbers()[analysis.data.prepared.rows], columns=preparation.numeric)
+    return about.join(
+        values.groupby(fit.labels).mean().rename(columns={name: f"{name} (mean)" for name in about})
+    )

@@ -1,0 +1,125 @@
+"""Writing a table as CSV, Parquet or Excel, so that each cell opens as what it was."""
+
+import functools
+from datetime import date, datetime, time, timedelta
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from clusterdeck.compute.data.reading.raw import as_text
+from clusterdeck.compute.problem import Problem
+
+FIRST_DAY = (1900, 3)  # Excel has no dates before 1900, and takes that year for a leap year
+
+
+def _inert(texts: pd.Series) -> pd.Series:
+    """A leading apostrophe keeps a spreadsheet from running text as a formula. Signed numbers stay as they are."""
+    texts = texts.astype("str")
+    risky = texts.str.match(r"\s*[=+\-@]|[\t\r]") & ~texts.str.fullmatch(
+        r"\s*[+-][\d\s.,$€£%]*(?:[eE][+-]?\d+)?"
+    )
+    return texts.mask(risky, "'" + texts)
+
+
+def _texts(cells: pd.Series) -> pd.Series:
+    return (
+        cells if cells.dtype == "str" else cells.astype(object).map(as_text, na_action="ignore").astype("str")
+    )
+
+
+def write_csv(frame: pd.DataFrame, path: Path) -> None:
+    """UTF-8 with a byte-order mark, without which Excel assumes a legacy encoding."""
+    frame = frame.copy(deep=False)
+    for name in frame.select_dtypes(["object", "str", "category", "timedelta"]):
+        frame[name] = _inert(_texts(frame[name]))
+    frame.to_csv(path, index=False, header=list(_inert(frame.columns.to_series())), encoding="utf-8-sig")
+
+
+def write_parquet(frame: pd.DataFrame, path: Path) -> None:
+    # A spreadsheet's column can mix types, which Parquet cannot hold.
+    mixed = [
+        name
+        for name in frame.columns[frame.dtypes == "object"]
+        if frame[name].dropna().map(type).nunique() > 1
+    ]
+    frame = frame.copy(deep=False)
+    for name in mixed:
+        frame[name] = _texts(frame[name])
+    frame.to_parquet(path, index=False)
+
+
+def write_excel(frame: pd.DataFrame, path: Path) -> None:
+    """Text is written as text, so nothing becomes a formula or a link."""
+    import xlsxwriter
+
+    if frame.shape[1] > 16_384 or frame.size > 20_000_000:
+        raise Problem(
+            "The table is too large for Excel: 16,384 columns or 20 million cells.", "Use CSV or Parquet."
+        )
+    # Widened directly, a single-precision 0.1 would show as 0.100000001.
+    singles = frame.columns[frame.dtypes == "float32"]
+    frame = frame.astype(dict.fromkeys(singles, "str")).astype(dict.fromkeys(singles, float))
+    timed = [cells.dtype.kind == "M" and (cells > cells.dt.normalize()).any() for _, cells in frame.items()]
+    # Its temporary files hold rows too, so they go where Delete finds them.
+    with xlsxwriter.Workbook(path, {"constant_memory": True, "tmpdir": path.parent}) as book:
+        sheet = book.add_worksheet("Clusters")
+        # Or text would become a link, and {=...} a formula.
+        sheet.add_write_handler(str, lambda sheet, *cell: sheet.write_string(*cell))
+        style = functools.cache(lambda shown: book.add_format({"num_format": shown}) if shown else None)
+        sheet.freeze_panes(1, 0)
+        sheet.write_row(0, 0, list(frame.columns), book.add_format({"bold": True}))
+        widths: dict[int, int] = {}
+        for number, row in enumerate(frame.itertuples(index=False, name=None), 1):
+            for place, cell in enumerate(row):
+                value, shown = _for_excel(cell, timed[place])
+                if sheet.write(number, place, value, style(shown)):
+                    what = f"Row {number:,} has a cell longer than Excel allows."
+                    raise Problem(what, "Use CSV or Parquet.")
+                if shown:
+                    widths[place] = max(widths.get(place, 16), len(shown) + 1)
+        for place, width in widths.items():  # a date that does not fit shows as ####
+            sheet.set_column(place, place, width)
+
+
+def _for_excel(cell: Any, timed: bool) -> tuple[object, str]:
+    """A value and its number format. What Excel cannot hold exactly becomes text.
+
+    `timed` says that the column has times of day, so that midnight is one too.
+    """
+    if not pd.api.types.is_scalar(cell):
+        return str(cell), ""
+    if pd.isna(cell) or cell == "":
+        return None, ""
+    if isinstance(cell, bool | np.bool_):
+        return bool(cell), ""
+    if isinstance(cell, float | np.floating) and np.isfinite(cell):
+        return cell, ""
+    if isinstance(cell, int | np.integer) and abs(int(cell)) < 10**15:
+        return cell, "0" if abs(int(cell)) >= 10**11 else ""  # or it would show as 4.01E+12
+    if isinstance(cell, Decimal) and Decimal(f"{cell:.15g}") == cell:
+        return float(cell), ""
+    if isinstance(cell, date | time | timedelta) and (shown := _time_format(cell, timed)):
+        return cell / timedelta(days=1) if isinstance(cell, timedelta) else cell, shown
+    return as_text(cell), ""
+
+
+def _time_format(cell: date | time | timedelta, timed: bool) -> str:
+    """Empty for what Excel lacks: time zones, early dates, negative durations, parts of a millisecond."""
+    micro = cell.microseconds if isinstance(cell, timedelta) else getattr(cell, "microsecond", 0)
+    if micro % 1000 or getattr(cell, "nanosecond", 0) or getattr(cell, "tzinfo", None):
+        return ""
+    rest = ":mm:ss.000" if micro else ":mm:ss"
+    if isinstance(cell, timedelta):
+        return f"[h]{rest}" if cell.days >= 0 else ""
+    if isinstance(cell, time):
+        return f"hh{rest}"
+    if (cell.year, cell.month) < FIRST_DAY:
+        return ""
+    return (
+        f"yyyy-mm-dd hh{rest}"
+        if isinstance(cell, datetime) and (timed or cell.time() != time())
+        else "yyyy-mm-dd"
+    )

@@ -1,0 +1,43 @@
+"""A column of categories: one 0/1 column for each, together weighing as much as one scaled column."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from clusterdeck.compute.engine.steps import need_memory
+from clusterdeck.compute.problem import Problem
+
+MAX_CATEGORIES = 200
+
+
+def _texts(values: pd.Series) -> pd.Series:
+    return values.astype("str").fillna("(missing)")  # a gap is a category too
+
+
+@dataclass(frozen=True)
+class Categories:
+    column: str
+    levels: list[str]
+    spread: float
+
+    @classmethod
+    def fit(cls, values: pd.Series, scale: str) -> tuple["Categories", np.ndarray]:
+        """Learn from a named column. Also returns its rows, transformed."""
+        name, levels = str(values.name), sorted(_texts(values).unique())
+        if len(levels) > MAX_CATEGORIES:
+            what = f"“{name}” has {len(levels):,} different values, too many for a category."
+            raise Problem(what, "Take it out of the features, or give it the role of text.", "features")
+        need_memory(len(values) * len(levels) * 32, f"Encoding “{name}”")
+        hot = cls(name, levels, 1).transform(values.to_frame())
+        spread = float(np.sqrt(2 if scale == "minmax" else hot.var(axis=0).sum() or 1))
+        return cls(name, levels, spread), hot / spread
+
+    @property
+    def outputs(self) -> list[tuple[str, str]]:
+        return [(self.column, f"{self.column} = {level}") for level in self.levels]
+
+    def transform(self, frame: pd.DataFrame) -> np.ndarray:
+        """A category that the fit never saw is 0 in every column."""
+        codes = pd.Index(self.levels).get_indexer(_texts(frame[self.column]))
+        return (codes[:, None] == np.arange(len(self.levels))) / self.spread

@@ -1,0 +1,100 @@
+"""Number columns: gaps filled, skew tamed, and scaled."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+Codes = tuple[tuple[str, float], ...]  # (column, value) pairs that stand for "unknown"
+
+
+def as_matrix(frame: pd.DataFrame, names: list[str], missing: Codes) -> np.ndarray:
+    """A new (rows, names) array in the columns' own units, with NaN for gaps and for codes that mean unknown."""
+    frame = frame[names]
+    narrow = frame.size > 10_000_000 and (frame.dtypes == np.float32).all()
+    x = frame.to_numpy(np.float32 if narrow else np.float64, copy=True)
+    for name, code in missing:
+        if name in names:
+            column = x[:, names.index(name)]
+            column[column == code] = np.nan
+    return x
+
+
+def log_unit(values: np.ndarray) -> float:
+    """The size of a column's small values, from which `log_like` bends."""
+    sizes = np.abs(values[values != 0])
+    return np.quantile(sizes, 0.05) if sizes.size else 1.0
+
+
+def log_like(values: np.ndarray, unit: float) -> np.ndarray:
+    """Like a logarithm above `unit`, yet defined for zeros and negatives."""
+    return np.arcsinh(values / unit)
+
+
+@dataclass(frozen=True)
+class Numbers:
+    """Each array has one value for each of `columns`."""
+
+    columns: list[str]
+    missing: Codes
+    medians: np.ndarray
+    log_units: dict[int, float]  # by position among the columns
+    centres: np.ndarray
+    spreads: np.ndarray
+
+    @classmethod
+    def fit(
+        cls, x: np.ndarray, columns: list[str], missing: Codes, log: tuple[str, ...], scale: str
+    ) -> "Numbers":
+        """Learn from the `as_matrix` of some rows, and transform it in place."""
+        known = (column[~np.isnan(column)] for column in x.T)
+        medians = np.array(
+            [np.median(values, overwrite_input=True) if values.size else 0 for values in known]
+        )
+        _impute(x, medians)
+        units = {i: log_unit(x[:, i]) for i, name in enumerate(columns) if name in log}
+        _tame(x, units)
+        fitted = cls(columns, missing, medians, units, *_scaling(x, scale))
+        fitted._scale(x)
+        return fitted
+
+    @property
+    def outputs(self) -> list[tuple[str, str]]:
+        return [(name, name) for name in self.columns]
+
+    def transform(self, frame: pd.DataFrame) -> np.ndarray:
+        x = as_matrix(frame, self.columns, self.missing)
+        _impute(x, self.medians)
+        _tame(x, self.log_units)
+        self._scale(x)
+        return x
+
+    def _scale(self, x: np.ndarray) -> None:
+        x -= self.centres
+        x /= self.spreads
+
+
+def _impute(x: np.ndarray, medians: np.ndarray) -> None:
+    np.copyto(x, medians, where=np.isnan(x))
+
+
+def _tame(x: np.ndarray, units: dict[int, float]) -> None:
+    for i, unit in units.items():
+        x[:, i] = log_like(x[:, i], unit)
+
+
+def _scaling(x: np.ndarray, scale: str) -> tuple[np.ndarray, np.ndarray]:
+    """Each column's centre and spread."""
+    if scale == "none":
+        return np.zeros(x.shape[1], x.dtype), np.ones(x.shape[1], x.dtype)
+    if scale == "robust":
+        low, centres, high = np.percentile(x, [25, 50, 75], axis=0)
+        spreads = high - low
+    elif scale == "minmax":
+        centres, spreads = x.min(axis=0), np.ptp(x, axis=0)
+    else:
+        centres, spreads = x.mean(axis=0), x.std(axis=0)
+    flat = np.ptp(x, axis=0) == 0
+    # A column that is mostly one value has no quartile range, and must not keep its raw units.
+    spreads = spreads if spreads.all() else np.where(spreads > 0, spreads, x.std(axis=0))
+    return np.where(flat, x[0], centres), np.where(flat, 1, spreads)
