@@ -69,7 +69,9 @@ def test_suggestions_are_resolved_cached_and_different(name):
         settings = {"method": s.method} | {f"{s.method}.{key}": value for key, value in s.values.items()}
         linked = analysis.changed(settings)
         assert linked.clustering.resolved == s.values
-        assert linked.call == METHODS[s.method].fit(analysis.clustering.space, s.values | {"seed": 0})
+        assert linked.clustering.call == METHODS[s.method].fit(
+            analysis.clustering.space, s.values | {"seed": 0}
+        )
 
 
 def test_thirty_touching_groups():

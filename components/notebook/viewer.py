@@ -8,6 +8,7 @@ import sys
 import threading
 import webbrowser
 from contextlib import suppress
+from html import escape
 from pathlib import Path
 from typing import Any
 
@@ -115,9 +116,10 @@ class Viewer:
         """In the notebook's output if this is one, and else in a browser."""
         shell = "IPython" in sys.modules and sys.modules["IPython"].get_ipython()
         if hasattr(shell, "kernel"):
-            from IPython.display import IFrame, display
+            from IPython.display import display
 
-            display(IFrame(self.url.replace("&", "&amp;"), "100%", height))
+            frame = f'<iframe src="{escape(self.url)}" title="Clusterdeck" width="100%" height="{height:d}"'
+            display({"text/html": f'{frame} style="border: 0"></iframe>'}, raw=True)
         elif not webbrowser.open(self.url):
             print(f"Clusterdeck is at {self.url}", file=sys.stderr)
 

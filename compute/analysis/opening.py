@@ -66,7 +66,7 @@ def from_keywords(keywords: Mapping[str, Any], only: Collection[str] = ()) -> di
         value = list(value) if several else value
         # A link reads a blank as `auto`, and takes the last of several. Here either is a slip.
         blank = isinstance(value, str) and not value.strip() and setting.kind not in ("text", "list")
-        blank |= several and setting.key == "features" and not value
+        blank |= several and setting.key == "features" and not value and not keywords.get("text")
         if blank or isinstance(value, bool | Mapping) or (several and setting.kind != "list"):
             raise setting.refusal(repr(value))
         changes[setting.key] = value
