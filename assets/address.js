@@ -21,7 +21,7 @@
   let clears = {}, kept = {}, frame = null, stopped = {}, jobs = [], table = null, exporting = "", suggested = null;
   let left = null; // the method that was showing before a look at the methods' own pages
   let lastRead = null; // the last address whose table could be read: its columns are those that the settings name
-  let number = 0, askedAt = 0, again = false, offline = false, heardAt = 0;
+  let number = 0, askedAt = 0, again = false, offline = false, heardAt = 0, painting = 0;
 
   // One request at a time; changes made meanwhile are drawn together by the next.
   const draw = (deck.draw = () => {
@@ -41,9 +41,12 @@
 
   // Resolves once the page shows the present address, though parts of it may still wait for a job.
   deck.whenDrawn = async () => {
-    for (let calm = 0; calm < 3; calm = askedAt || !number ? 0 : calm + 1) {
-      await new Promise(requestAnimationFrame); // Dash and Plotly take a frame each to show an answer
-    }
+    while (askedAt || !number || painting) await new Promise(requestAnimationFrame);
+  };
+  const paint = async () => {
+    painting++;
+    for (let frames = 3; frames; frames--) await new Promise(requestAnimationFrame); // Dash and Plotly take a frame each
+    painting--;
   };
 
   const changed = (changes, path) => {
@@ -185,6 +188,7 @@
       else set(slot, JSON.parse(json));
     }
     deck.showFigures(figures, drawn.highlight);
+    paint();
     if (!current) return draw();
     if (drawn.export) {
       exporting = "";

@@ -41,7 +41,8 @@ WATCH = """() => {
     })();
 }"""
 MARK = """(plot, at) => {
-    const trace = plot._fullData.findLast((trace) => trace.hoverinfo !== "skip" && (trace.z ?? trace.x)?.length > 3);
+    const usable = (trace) => (trace.hoverinfo !== "skip" || trace.fill === "toself") && (trace.z ?? trace.x)?.length > 3;
+    const trace = plot._fullData.filter(usable).at(plot._fullData[0].fill === "toself" ? at + 1 : -1);
     return trace.z ? [at + 2, 2] : [trace.x, trace.y].map((all) => all[Math.floor(all.length * (at + 1) / 3)]);
 }"""
 LINE = """(plot) => {
@@ -74,7 +75,7 @@ def press(*labels):
 
 
 def tile(panel):
-    return click(*(f"#panel-{panel} button.mini >> nth={turn}" for turn in (1, 0)))
+    return click(*(f"#panel-{panel} button.thumbnail >> nth={turn}" for turn in (1, 0)))
 
 
 def mark(panel):

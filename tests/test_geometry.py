@@ -18,6 +18,7 @@ from sklearn.metrics import adjusted_rand_score, silhouette_samples
 
 from clusterdeck.compute.analysis import maps
 from clusterdeck.compute.geometry import trees
+from clusterdeck.compute.geometry.chain import chain_linkage
 from clusterdeck.compute.geometry.points import PointSet
 from clusterdeck.compute.geometry.silhouette import silhouettes
 from clusterdeck.compute.geometry.ward import ward
@@ -228,3 +229,11 @@ def test_the_memory_estimate_of_a_linkage_matches_a_real_run(monkeypatch):
     before = peak()
     hierarchical.dendrogram(space, "average")
     assert 0.7 * estimates[0] < peak() - before < 1.2 * estimates[0]
+
+
+@pytest.mark.parametrize("method", ["complete", "average"])
+@pytest.mark.parametrize("digits", [0, 9], ids=["tied", "untied"])
+def test_the_chain_merges_as_scipy_does(method, digits):
+    distances = pdist(np.random.default_rng(2).normal(0, 2, (300, 3)).round(digits))
+    stock, ours = linkage(distances, method), chain_linkage(distances.copy(), 300, method == "average")
+    assert (np.sort(ours[:, :2]) == stock[:, :2]).all() and (ours[:, 2:] == stock[:, 2:]).all()

@@ -7,6 +7,7 @@ import numpy as np
 
 from clusterdeck.compute.engine.steps import Call, need_memory, step
 from clusterdeck.compute.features.preparation import Preparation, prepared
+from clusterdeck.compute.geometry.chain import chain_linkage
 from clusterdeck.compute.geometry.points import PointSet
 from clusterdeck.compute.geometry.trees import Edges, components, first_positions, to_linkage
 from clusterdeck.compute.geometry.ward import ward
@@ -70,8 +71,7 @@ def _cost(space: Space, linkage: str) -> float:
         return n * 1e-6
     if linkage == "ward" and n > SMALL:
         return 1.5 * space.search_seconds() + n * 1e-5
-    # Eight bytes a pair, twice over because SciPy works on a copy.
-    need_memory(n * n * 8, f"{linkage.capitalize()} linkage keeps the distance of every pair of rows, and")
+    need_memory(n * n * 4.5, f"{linkage.capitalize()} linkage keeps the distance of every pair of rows, and")
     return n * n * (1e-8 + d * 2e-10)
 
 
@@ -84,6 +84,8 @@ def dendrogram(space: Space, linkage: str) -> Dendrogram:
         merges = to_linkage(tree(space, 1))
     elif linkage == "ward" and n > SMALL:
         merges = ward(space.x)
+    elif n > SMALL:
+        merges = chain_linkage(_distances(space.x, space.metric), n, linkage == "average")
     else:
         distances = _distances(space.x, "euclidean" if linkage == "ward" else space.metric)
         merges = hierarchy.linkage(distances, linkage)
