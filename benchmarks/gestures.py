@@ -41,7 +41,8 @@ WATCH = """() => {
     })();
 }"""
 MARK = """(plot, at) => {
-    const usable = (trace) => (trace.hoverinfo !== "skip" || trace.fill === "toself") && (trace.z ?? trace.x)?.length > 3;
+    const usable = (trace) => (trace.hoverinfo !== "skip" || trace.fill === "toself")
+        && (trace.z ?? trace.x)?.length > 3;
     const trace = plot._fullData.filter(usable).at(plot._fullData[0].fill === "toself" ? at + 1 : -1);
     return trace.z ? [at + 2, 2] : [trace.x, trace.y].map((all) => all[Math.floor(all.length * (at + 1) / 3)]);
 }"""
