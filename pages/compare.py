@@ -242,9 +242,9 @@ def offers(view: View) -> Content | None:
     analysis = view.analysis
     if analysis.settings.pin is not None:
         return None
-    raw, on_umap = analysis.data.preparation.scale == "none", analysis.spaces.kind == "umap"
+    raw, on_umap = analysis.data.scale == "none", analysis.spaces.kind == "umap"
     variants: dict[str, dict] = {
-        "Scaled against unscaled": {"scale": "standard" if raw else "none"},
+        "Scaled against unscaled": analysis.data.treatment | {"scale": "standard" if raw else "none"},
         "Features against UMAP": {"space": None if on_umap else "umap"},
     }
     # The method is held fixed, so that only the one thing differs.

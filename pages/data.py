@@ -11,8 +11,10 @@ from clusterdeck.components.page import Content, Page, Panel, View, if_ready
 from clusterdeck.components.widgets import messages, rows
 from clusterdeck.compute.analysis.analysis import Analysis
 from clusterdeck.compute.data import sources, uploads
+from clusterdeck.compute.data.roles import written_codes
 from clusterdeck.compute.data.table import MAX_BYTES, Column, Role
 from clusterdeck.compute.engine import config
+from clusterdeck.compute.features.balance import Balance
 from clusterdeck.compute.problem import Note, Problem
 from clusterdeck.compute.settings.common import READING
 from clusterdeck.compute.wording import counted, percent, readable
@@ -137,7 +139,7 @@ def treatment(analysis: Analysis, column: Column) -> list[Any]:
     if column.missing_code is not None:
         code = name, column.missing_code
         codes = [other for other in roles.missing if other != code] + [code] * (code not in roles.missing)
-        changes = {"missing": [f"{other}={value:.15g}" for other, value in codes] or None}
+        changes = {"missing": written_codes(codes)}
         offers.append(
             messages.button(f"{code[1]:g} is a gap", changes, aria_pressed=str(code in roles.missing).lower())
         )
@@ -186,12 +188,16 @@ def columns(view: View) -> Content:
 
 def preparation(view: View) -> Content:
     analysis, data = view.analysis, view.analysis.data.prepared
+    numbers = data.fitted.numbers
+    plain = numbers and numbers.balance == Balance() and len(data.fitted.encoders) == 1
+    standard = "each column was scaled to a standard deviation of 1"
     scaling = {
-        "standard": "each column was scaled to a standard deviation of 1",
+        "balanced": standard if plain else f"{standard}, except as noted below",
+        "standard": standard,
         "robust": "each column was scaled by its interquartile range",
         "minmax": "each column was scaled to run from 0 to 1",
-        "none": "columns keep their own units",
-    }[analysis.data.preparation.scale]
+        "none": "no column was scaled" if analysis.data.roles.log else "columns keep their own units",
+    }[analysis.data.scale]
     said = f"{counted(len(data.rows), 'row')} in {counted(data.x.shape[1], 'dimension')}"
     said += f"; {scaling}." if analysis.data.roles.features else "."
     if analysis.spaces.kind == "pca":

@@ -32,7 +32,7 @@ _RESOLVED: dict[str, Callable[[Analysis], Any]] = {
     "truth": lambda a: a.data.roles.truth,
     "rowname": lambda a: a.data.roles.name,
     "text": lambda a: a.data.roles.text,
-    "scale": lambda a: a.data.preparation.scale,
+    "scale": lambda a: a.data.asked_scale,
     "metric": lambda a: a.data.metric,
     "space": lambda a: a.spaces.kind,
     "pca.components": lambda a: a.spaces.components if a.spaces.kind == "pca" else None,
@@ -189,6 +189,11 @@ def _control(setting: Setting, value: Any, analysis: Analysis, error: Problem | 
                 ),
                 analysis,
             )
+            or help
+        )
+    if key == "scale" and value == "auto":
+        help = (
+            _if_ready(lambda a: f"Chosen for these columns: {setting.worded(a.data.scale)}.", analysis)
             or help
         )
     if setting.kind == "choice" and sum(len(label) + 4 for label in setting.choices.values()) <= 45:

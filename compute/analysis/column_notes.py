@@ -1,13 +1,13 @@
 """Why columns were left out, and what looks wrong with those that were not. Most notes offer a way to act."""
 
 from clusterdeck.compute.analysis.settings import Settings
-from clusterdeck.compute.data.roles import Roles
+from clusterdeck.compute.data.roles import Roles, written_codes
 from clusterdeck.compute.data.table import Table
 from clusterdeck.compute.problem import Note
 from clusterdeck.compute.wording import listed
 
 
-def explain(table: Table, roles: Roles, settings: Settings) -> list[Note]:
+def explain(table: Table, roles: Roles, settings: Settings, shared_unit: bool) -> list[Note]:
     reasons: dict[str, list[str]] = {}
     used = {*roles.features, roles.text}
     in_use = {
@@ -20,7 +20,7 @@ def explain(table: Table, roles: Roles, settings: Settings) -> list[Note]:
                 column.name
             )
     notes = [_left_out(table, roles, settings, names, reason) for reason, names in reasons.items()]
-    return notes + _doubts(table, roles)
+    return notes + _doubts(table, roles, shared_unit)
 
 
 def _left_out(table: Table, roles: Roles, settings: Settings, names: list[str], reason: str) -> Note:
@@ -40,18 +40,19 @@ def _left_out(table: Table, roles: Roles, settings: Settings, names: list[str], 
     return Note(text, offer, roles.reassigned(usable, "feature")) if 0 < len(usable) <= 20 else Note(text)
 
 
-def _doubts(table: Table, roles: Roles) -> list[Note]:
+def _doubts(table: Table, roles: Roles, shared_unit: bool) -> list[Note]:
     notes = []
     features = [table.columns[name] for name in roles.features]
     coded = {c.name: c.missing_code for c in features if c.missing_code is not None}
     coded = {name: code for name, code in coded.items() if (name, code) not in roles.missing}
     if coded:
         found = listed(f"{code:g} in {name}" for name, code in coded.items())
-        codes = [f"{name}={code:.15g}" for name, code in (*roles.missing, *coded.items())]
+        codes = written_codes((*roles.missing, *coded.items()))
         text = f"{found} may stand for “unknown”, but was clustered as a real value."
         notes.append(Note(text, "Treat as gaps", {"missing": codes}, warning=True))
-    skewed = [c.name for c in features if c.skewed and c.name not in roles.log]
-    if skewed and len(features) <= 60:
-        text = f"A few large values dominate {listed(skewed)}. A log-like transform evens them out."
+    if shared_unit or len(features) > 60:
+        return notes
+    if skewed := [c.name for c in features if c.skewed and c.name not in roles.log]:
+        text = f"A few large values stand out in {listed(skewed)}. A log-like transform evens them out."
         notes.append(Note(text, "Transform", {"log": [*roles.log, *skewed]}))
     return notes

@@ -1,7 +1,7 @@
 """The data of an analysis: its table, the columns' roles, and the prepared rows."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -9,11 +9,13 @@ import pandas as pd
 
 from clusterdeck.compute.analysis.column_notes import explain
 from clusterdeck.compute.analysis.settings import OF_METHODS, Settings
+from clusterdeck.compute.analysis.treatment_notes import treated
 from clusterdeck.compute.data import roles, sources
-from clusterdeck.compute.data.table import ReadOptions, Table
+from clusterdeck.compute.data.table import Column, ReadOptions, Table
 from clusterdeck.compute.engine.steps import Call
+from clusterdeck.compute.features import automatic
 from clusterdeck.compute.features.preparation import Preparation, Prepared, prepared
-from clusterdeck.compute.problem import Note
+from clusterdeck.compute.problem import Changes, Note
 from clusterdeck.compute.wording import counted, listed, readable
 
 
@@ -50,7 +52,51 @@ class Dataset:
             for s in OF_METHODS
             if s.refers_to == "column" and self.settings[s.key]
         }
-        return roles.assign(self.table, self.settings, taken)
+        chosen = roles.assign(self.table, self.settings, taken)
+        if not self.automatic:
+            return chosen
+        features = self._columns(chosen.features)
+        return replace(
+            chosen,
+            log=automatic.logs(features) if self.settings.log is None else chosen.log,
+            missing=automatic.codes(features) if self.settings.missing is None else chosen.missing,
+        )
+
+    def _columns(self, names: tuple[str, ...]) -> list[Column]:
+        return [self.table.columns[name] for name in names]
+
+    @property
+    def asked_scale(self) -> str:
+        """The setting `scale`. Lessons quote the built-in sets' results, so those are not `auto` unasked."""
+        return self.settings.scale or ("auto" if self.source.file else "standard")
+
+    @property
+    def automatic(self) -> bool:
+        """Whether the scaling is `auto`, which also decides `log` and `missing` unless they are given."""
+        return self.asked_scale == "auto"
+
+    @cached_property
+    def scale(self) -> str:
+        """The scaling in use; never `auto`."""
+        if not self.automatic:
+            return self.asked_scale
+        return automatic.scaling(self._columns(self.roles.features), self.roles.log, bool(self.roles.text))
+
+    @property
+    def treatment(self) -> Changes:
+        """The settings `log`, `missing` and `scale` that prepare the columns in this way with no `auto`."""
+        given, chosen = self.settings, self.roles
+        every = (
+            len(chosen.log) == len(chosen.features) >= automatic.MANY and roles.ALL not in self.table.columns
+        )
+        log = [roles.ALL] if every else list(chosen.log)
+        return {
+            "log": log if log or given.log is not None else None,
+            "missing": roles.written_codes(chosen.missing)
+            if chosen.missing or given.missing is not None
+            else None,
+            "scale": self.scale,
+        }
 
     @property
     def only_text(self) -> bool:
@@ -70,7 +116,7 @@ class Dataset:
             text=chosen.text,
             log=chosen.log,
             missing=chosen.missing,
-            scale=given.scale or "standard",
+            scale=self.scale,
             cosine=self.metric == "cosine",
             sample=sample,
             seed=given.seed if sample or chosen.text else 0,
@@ -106,4 +152,6 @@ class Dataset:
             which = listed(self.row_names(rows[:6])) + ", …" * (len(rows) > 6)
             which = f" ({which})" if self.roles.name else f" (row numbers from 0: {which})"
             notes.append(Note(f"{counted(len(rows), 'row')} left out: {reason}{which}."))
-        return notes + self.prepared.notes + explain(self.table, self.roles, self.settings)
+        shared = self.automatic and self.scale == "none"
+        notes += treated(self.roles, self.prepared.fitted.numbers, self.treatment, shared)
+        return notes + self.prepared.notes + explain(self.table, self.roles, self.settings, shared)

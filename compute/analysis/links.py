@@ -34,12 +34,10 @@ def resolved(analysis: Analysis) -> dict[str, Any]:
         "features": list(data.roles.features),
         "text": data.roles.text or None,
         "truth": data.roles.truth or None,
-        "log": None if given.log is None else list(data.roles.log),
-        "missing": given.missing,
+        **data.treatment,
         "within": analysis.parent and nested(analysis.parent),
         "part": given.part,
         "sample": data.preparation.sample,
-        "scale": data.preparation.scale,
         "metric": data.metric,
         "space": spaces.kind,
     }

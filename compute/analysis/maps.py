@@ -96,10 +96,18 @@ def draw(analysis: Analysis, kind: str = "") -> Map:
 
 
 def _treatment(analysis: Analysis, name: str) -> str:
-    scale = {"standard": "standardised", "robust": "scaled", "minmax": "scaled"}.get(
-        analysis.data.preparation.scale
-    )
-    done = [word for word in ("log-like" if name in analysis.data.roles.log else None, scale) if word]
+    """What was done to a prepared column, to follow its name on an axis."""
+    numbers = analysis.data.prepared.fitted.numbers
+    if not numbers or name not in numbers.columns:
+        return ""
+    at, balance, scale = numbers.columns.index(name), numbers.balance, analysis.data.scale
+    standardised = scale in ("standard", "balanced") and at not in balance.flags + balance.codes
+    words = {
+        "log-like": at in numbers.log_units,
+        "standardised" if standardised else "scaled": scale != "none",
+        "far values pulled in": at in balance.pulled,
+    }
+    done = [word for word, applies in words.items() if applies]
     return f" ({', '.join(done)})" if done else ""
 
 

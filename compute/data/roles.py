@@ -9,6 +9,8 @@ from clusterdeck.compute.problem import Changes, Problem
 from clusterdeck.compute.settings.common import Preparing
 from clusterdeck.compute.wording import listed
 
+ALL = "all"  # as `log`: every feature
+
 
 @dataclass(frozen=True)
 class Roles:
@@ -91,11 +93,18 @@ def assign(table: Table, given: Preparing, taken: Mapping[str, str]) -> Roles:
     )
     out = {truth, text, *ignored, *reserved}
     features = tuple(column for column in dict.fromkeys((listing or usual) + added) if column not in out)
-    log = _columns(table, given.log or (), "log")
+    if given.log == (ALL,) and ALL not in table.columns:
+        log = features
+    else:
+        chosen_features = set(features)
+        log = tuple(c for c in _columns(table, given.log or (), "log") if c in chosen_features)
     missing = tuple(_code(table, entry) for entry in given.missing or ())
-    return Roles(
-        features, truth, name, text, tuple(c for c in log if c in features), missing, added, ignored, reserved
-    )
+    return Roles(features, truth, name, text, log, missing, added, ignored, reserved)
+
+
+def written_codes(codes: Iterable[tuple[str, float]]) -> list[str]:
+    """(column, value) pairs as the setting `missing` takes them."""
+    return [f"{column}={str(code).removesuffix('.0')}" for column, code in codes]
 
 
 def _code(table: Table, entry: str) -> tuple[str, float]:

@@ -12,6 +12,7 @@ MAX_BYTES = 500_000_000
 MAX_ROWS = 1_000_000
 MAX_COLUMNS = 50_000
 MAX_CELLS = 200_000_000
+FEW_VALUES = 7  # the most that a column of codes or ratings has
 
 Kind = Literal["number", "category", "text", "date", "empty"]
 # What a column that is no feature seems to hold: known labels, or another tool's clusters or map.
@@ -45,6 +46,12 @@ class Column:
     missing_code: float | None = None  # a value such as -999 that seems to stand for "unknown"
     discrete: bool = True  # whether it holds no fractions
     hint: Hint = ""
+    evident_code: bool = False  # whether `missing_code` can hardly be a real value
+    heavy_tailed: bool = False  # skewed amounts whose large values are many times the usual one
+    low: float = 0  # these four are of a number's values other than `missing_code`
+    median: float = 0
+    high: float = 0
+    spread: float = 0  # about the standard deviation
 
 
 @dataclass(frozen=True)

@@ -30,7 +30,8 @@ class Categories:
             raise Problem(what, "Take it out of the features, or give it the role of text.", "features")
         need_memory(len(values) * len(levels) * 32, f"Encoding “{name}”")
         hot = cls(name, levels, 1).transform(values.to_frame())
-        spread = float(np.sqrt(2 if scale == "minmax" else hot.var(axis=0).sum() or 1))
+        # Over the root of 2, two different values are 1 apart, as a flag's are.
+        spread = float(np.sqrt(2 if scale in ("minmax", "balanced") else hot.var(axis=0).sum() or 1))
         return cls(name, levels, spread), hot / spread
 
     @property

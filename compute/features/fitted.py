@@ -34,6 +34,11 @@ class FittedPreparation:
         every = (output for encoder in self.encoders for output in encoder.outputs)
         return [output for output, kept in zip(every, self.kept, strict=True) if kept]
 
+    @property
+    def numbers(self) -> Numbers | None:
+        """The encoder of the number columns, if there are any."""
+        return next((encoder for encoder in self.encoders if isinstance(encoder, Numbers)), None)
+
     def transform(self, table: Table) -> np.ndarray:
         """Every row of a table, as (rows, outputs). Its columns may come in any order, among others."""
         needed = {name: encoder for encoder in self.encoders for name, _ in encoder.outputs}

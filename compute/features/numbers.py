@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from clusterdeck.compute.features.balance import Balance, balanced
+
 Codes = tuple[tuple[str, float], ...]  # (column, value) pairs that stand for "unknown"
 
 
@@ -41,6 +43,7 @@ class Numbers:
     log_units: dict[int, float]  # by position among the columns
     centres: np.ndarray
     spreads: np.ndarray
+    balance: Balance
 
     @classmethod
     def fit(
@@ -52,9 +55,12 @@ class Numbers:
             [np.median(values, overwrite_input=True) if values.size else 0 for values in known]
         )
         _impute(x, medians)
-        units = {i: log_unit(x[:, i]) for i, name in enumerate(columns) if name in log}
+        logged = set(log)
+        units = {i: log_unit(x[:, i]) for i, name in enumerate(columns) if name in logged}
         _tame(x, units)
-        fitted = cls(columns, missing, medians, units, *_scaling(x, scale))
+        centres, spreads = _scaling(x, scale)
+        balance = balanced(x, centres, spreads) if scale == "balanced" else Balance()
+        fitted = cls(columns, missing, medians, units, centres, spreads, balance)
         fitted._scale(x)
         return fitted
 
@@ -72,6 +78,7 @@ class Numbers:
     def _scale(self, x: np.ndarray) -> None:
         x -= self.centres
         x /= self.spreads
+        self.balance.pull_in(x)
 
 
 def _impute(x: np.ndarray, medians: np.ndarray) -> None:

@@ -105,7 +105,8 @@ def prepared(prep: Preparation) -> Prepared:
         blocks.append((Numbers.fit(x, numeric, prep.missing, prep.log, prep.scale), x))
     if others:
         blocks += [Categories.fit(frame[name].iloc[rows.kept], prep.scale) for name in others]
-        notes.append(Note(f"Encoded as categories, each weighing as one column: {listed(others)}."))
+        weight = "a yes/no column" if prep.scale == "balanced" else "one column"
+        notes.append(Note(f"Encoded as categories, each weighing as {weight}: {listed(others)}."))
     encoders, arrays = zip(*blocks, strict=True)
     x = np.hstack(arrays) if len(arrays) > 1 else arrays[0]
 

@@ -52,6 +52,8 @@ class Preparing:
         "scale",
         "Scaling",
         "Without it, columns in large units decide.",
+        "auto",
+        "balanced",
         "standard",
         "robust",
         "minmax:Min–max",

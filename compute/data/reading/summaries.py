@@ -59,9 +59,28 @@ def _numbers(name: str, values: np.ndarray) -> ColumnSummary | None:
     edges = ordered.searchsorted((low * (1 - shares) + high * shares).astype(ordered.dtype)).tolist()
     histogram = tuple(end - start for start, end in zip([0, *edges], [*edges, count], strict=True))
     code = _missing_code(ordered) if distinct > 2 else None
-    skewed = distinct > BINS and _is_skewed(ordered if code is None else ordered[ordered != code])
+    real = ordered if code is None else ordered[ordered != code]
+    step = len(real) // SAMPLE + 1
+    sample = real[step // 2 :: step].astype(float)
+    skewed = distinct > BINS and _is_skewed(sample)
+    size = max(abs(sample[0]), abs(sample[-1])) or 1  # squares of huge values would overflow
     column = Column(
-        name, "number", "feature", "", len(values) - count, distinct, histogram, skewed, code, whole
+        name,
+        "number",
+        "feature",
+        "",
+        len(values) - count,
+        distinct,
+        histogram,
+        skewed,
+        code,
+        whole,
+        evident_code=code is not None and _is_evident(code, count - len(real), real),
+        heavy_tailed=skewed and _is_heavy_tailed(sample),
+        low=float(real[0]),
+        median=float(sample[len(sample) // 2]),
+        high=float(real[-1]),
+        spread=float((sample / size).std() * size),
     )
     return ColumnSummary(column, count, whole, low, high)
 
@@ -81,10 +100,22 @@ def _missing_code(ordered: np.ndarray) -> float | None:
     return None
 
 
-def _is_skewed(ordered: np.ndarray) -> bool:
-    """A long right tail that a logarithm would shorten."""
-    step = len(ordered) // SAMPLE + 1
-    sample = ordered[step // 2 :: step].astype(float)
+def _is_evident(code: float, times: int, real: np.ndarray) -> bool:
+    """A lone 99 or 999 may be the largest real value, unless it is ten times the next."""
+    return bool(code < 0 or times > 1 or code > 10 * real[-1])
+
+
+def _is_heavy_tailed(sample: np.ndarray) -> bool:
+    """Whether sorted values are amounts of which the top hundredth is five times the usual one."""
+    amounts = sample[sample > 0]
+    # A few refunds do not make a column of money something else.
+    if sample[len(sample) // 20] < 0 or not amounts.size:
+        return False
+    return bool(amounts[(len(amounts) - 1) * 99 // 100] / 5 >= amounts[len(amounts) // 2])
+
+
+def _is_skewed(sample: np.ndarray) -> bool:
+    """Whether sorted values have a long right tail that a logarithm would shorten."""
     median = sample[len(sample) // 2]
     if sample[-1] - median <= 3 * (median - sample[0]):
         return False
