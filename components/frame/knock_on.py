@@ -36,6 +36,11 @@ def kept(analysis: Analysis) -> dict[str, Changes]:
         instead: Changes = {f"{method.name}.{key}": str(value) for key, value in portable.items()}
         clearing = (key for key, cleared in CLEARS.items() if distances & set(cleared))
         found = {key: instead for key in clearing if key != "data" and key not in instead}
+    # Values that `auto` chose together stay as they are when one of them is tuned.
+    chosen: Changes = {f"{method.name}.{key}": str(value) for key, value in clustering.defaults.items()}
+    for key in chosen:
+        if others := {other: value for other, value in chosen.items() if other != key}:
+            found[key] = others
     if (
         text := analysis.data.roles.text
     ):  # a list of features would displace a text column that was only the default

@@ -149,8 +149,8 @@ def _soonest(view: View) -> Analysis:
     provisional = Analysis(view.analysis.settings, provisional=True)
     with suppress(Problem):  # the panels will tell it
         if (
-            view.soon(lambda: view.analysis.clustering.suggestions) is None
-            and view.soon(lambda: provisional.clustering.suggestions) is not None
+            view.soon(lambda: view.analysis.clustering.suggested) is None
+            and view.soon(lambda: provisional.clustering.suggested) is not None
         ):
             return provisional
     return view.analysis

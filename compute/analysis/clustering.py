@@ -9,9 +9,12 @@ from clusterdeck.compute.analysis.dataset import Dataset
 from clusterdeck.compute.analysis.settings import Settings
 from clusterdeck.compute.analysis.spaces import Spaces
 from clusterdeck.compute.engine.steps import Call
-from clusterdeck.compute.evaluate import profiles, suggest
+from clusterdeck.compute.evaluate import profiles
 from clusterdeck.compute.evaluate.evidence import null
 from clusterdeck.compute.evaluate.evidence.stability import Stability, stability
+from clusterdeck.compute.evaluate.suggest import defaults, granularity, ranking
+from clusterdeck.compute.evaluate.suggest.carrying import Suggestion
+from clusterdeck.compute.evaluate.suggest.ranking import Question
 from clusterdeck.compute.methods import METHODS
 from clusterdeck.compute.methods.method import Method, Values
 from clusterdeck.compute.problem import Note, Problem
@@ -38,15 +41,30 @@ class Clustering:
         return self.spaces.clustered
 
     @cached_property
-    def suggestions(self) -> list[suggest.Suggestion]:
-        """Best first."""
-        asked = self.space, self.settings.seed, self.spaces.euclidean
-        early = self.provisional and suggest.first(*asked)
-        return [early] if early else suggest.suggestions(*asked)
+    def question(self) -> Question:
+        return Question(self.space, self.settings.seed, self.spaces.euclidean)
 
-    @property
-    def suggested(self) -> suggest.Suggestion | None:
-        return self.suggestions[0] if self.settings.method == "auto" else None
+    @cached_property
+    def suggestions(self) -> list[Suggestion]:
+        """Best first."""
+        return ranking.suggestions(self.question)
+
+    @cached_property
+    def levels(self) -> dict[str, Suggestion]:
+        """Coarse, medium and fine."""
+        return granularity.levels(self.question)
+
+    @cached_property
+    def suggested(self) -> Suggestion | None:
+        """What `method=auto` stands for, or None if the user chose a method."""
+        if self.settings.method != "auto":
+            return None
+        if self.settings.groups:
+            counts = granularity.wanted(self.settings.groups)
+            return granularity.segments(self.question, counts[0], counts[-1])
+        if self.settings.level:
+            return self.levels[self.settings.level]
+        return (self.provisional and ranking.early(self.question)) or ranking.best(self.question)
 
     @cached_property
     def method(self) -> Method:
@@ -61,7 +79,16 @@ class Clustering:
             raise Problem(
                 reason, "Use Euclidean distance, or another method.", "metric", {"metric": "euclidean"}
             )
-        return values
+        return values | self.defaults
+
+    @cached_property
+    def defaults(self) -> Values:
+        """What the suggestions fill in for a method that the user chose."""
+        if self.suggested:
+            return {}
+        stated = {setting.short: self.settings.stated(setting.key) for setting in self.method.settings}
+        given = {short: value for short, value in stated.items() if value is not None}
+        return defaults.of(self.question, self.method.name, given)
 
     @cached_property
     def resolved(self) -> Values:
@@ -120,6 +147,10 @@ class Clustering:
         notes = self.fit.notes + self.method.advice(self.space, self.values)
         if self.suggested:
             notes.append(Note(f"{self.method.title} was suggested. {self.suggested.reason}"))
+        elif self.settings.level or self.settings.groups:
+            unused = "groups" if self.settings.groups else "level"
+            text = f"The setting “{unused}” is not used, since a method was chosen."
+            notes.append(Note(text, "Suggest one", {"method": "auto"}, warning=True))
         if self.spaces.kind == "umap":
             notes.append(Note(UMAP_WARNING, "Cluster on the data", {"space": None}, warning=True))
         if len(self.space) > scores.EXACT_ROWS:

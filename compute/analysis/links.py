@@ -65,7 +65,7 @@ def pinned(analysis: Analysis) -> Query:
     elif not any("," in name or name != name.strip() for name in features):
         settings["features"] = ",".join(features)
     unused = dict.fromkeys(setting.key for setting in clustering.method.settings if clustering.suggested)
-    return analysis.settings.query.changed(unused | settings)
+    return analysis.settings.query.changed({"level": None, "groups": None} | unused | settings)
 
 
 def _nestable(query: Query) -> str:
@@ -83,7 +83,7 @@ def inside(analysis: Analysis, part: str) -> Changes:
     fresh = [s.key for s in OF_METHODS if s.key in given.given and s.refers_to != "column"]
     # As given, so that going back finds `auto` as it was; but a first candidate will not be suggested again.
     within = nested(analysis) if analysis.clustering.provisional else _nestable(given.query)
-    changes: Changes = dict.fromkeys([*fresh, "name", "row", "branch", "only", "find"])
+    changes: Changes = dict.fromkeys([*fresh, "name", "row", "branch", "only", "find", "level", "groups"])
     if given.method != "auto" and not METHODS[given.method].fitted:
         changes["method"] = "auto"  # given labels are all the same inside one of their clusters
     return changes | {"within": within, "part": part}

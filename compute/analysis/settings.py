@@ -10,7 +10,7 @@ from clusterdeck.compute.data.sources import File
 from clusterdeck.compute.methods import METHODS
 from clusterdeck.compute.problem import Problem
 from clusterdeck.compute.settings.common import PREPARING, READING, SHOWING, Preparing, Reading, Showing
-from clusterdeck.compute.settings.declarations import Setting, auto_choice
+from clusterdeck.compute.settings.declarations import Setting, auto_choice, text
 from clusterdeck.compute.settings.query import Query
 
 METHOD = auto_choice(
@@ -20,8 +20,20 @@ METHOD = auto_choice(
     "auto:Suggested",
     *(f"{m.name}:{m.title}" for m in METHODS.values()),
 )
+LEVEL = auto_choice(
+    "level",
+    "Level",
+    "Fewer or more groups than first suggested.",
+    "coarse",
+    "medium",
+    "fine",
+    clears=("groups", "branch"),
+)
+GROUPS = text("groups", "Groups", "Such as 5 or 4-6, with every row in one.", clears=("level", "branch"))
 OF_METHODS = tuple(setting for method in METHODS.values() for setting in method.settings)
-SETTINGS: dict[str, Setting] = {s.key: s for s in (*READING, *PREPARING, METHOD, *OF_METHODS, *SHOWING)}
+SETTINGS: dict[str, Setting] = {
+    s.key: s for s in (*READING, *PREPARING, METHOD, LEVEL, GROUPS, *OF_METHODS, *SHOWING)
+}
 
 
 @dataclass(frozen=True)
@@ -55,18 +67,31 @@ class Settings(Reading, Preparing, Showing):
     def changed(self, changes: Mapping[str, Any]) -> "Settings":
         return Settings.of(self.query.changed(changes), self.file)
 
-    def __getitem__(self, key: str) -> Any:
-        """A setting as given, or else a built-in set's own default, or else the usual one."""
+    def stated(self, key: str) -> Any:
+        """A setting as given, or else a built-in set's own default, or else None."""
         if key in self.given:
             return self.given[key]
         builtin = None if self.file or key == "data" else BUILTINS.get(self.data)
-        return builtin.defaults[key] if builtin and key in builtin.defaults else SETTINGS[key].default
+        return builtin.defaults.get(key) if builtin else None
+
+    def __getitem__(self, key: str) -> Any:
+        """A setting as `stated`, or else its usual default."""
+        return SETTINGS[key].default if (value := self.stated(key)) is None else value
 
     @property
     def method(self) -> str:
         """A method's name, or `auto`. With no `method`, giving one method's settings means that method."""
         tuned = [m.name for m in METHODS.values() if any(s.key in self.given for s in m.settings)]
-        return self.given.get("method") or (tuned[0] if len(tuned) == 1 else self["method"] or "auto")
+        usual = "auto" if self.level or self.groups else self["method"] or "auto"
+        return self.given.get("method") or (tuned[0] if len(tuned) == 1 else usual)
+
+    @property
+    def level(self) -> str | None:
+        return self["level"]
+
+    @property
+    def groups(self) -> str | None:
+        return None if (self["groups"] or "").strip() in ("", "auto") else self["groups"]
 
 
 def declaration(key: str) -> Setting:

@@ -26,7 +26,16 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 CHEAP_SECONDS = 0.15
-LIBRARIES = ("numpy", "scipy", "pandas", "pyarrow", "scikit-learn", "hdbscan", "umap-learn")
+LIBRARIES = (
+    "numpy",
+    "scipy",
+    "pandas",
+    "pyarrow",
+    "scikit-learn",
+    "hdbscan",
+    "umap-learn",
+    "graspologic-native",
+)
 
 Parts = Callable[..., Sequence["Call"]]
 Reporter = Callable[[str, float | None], None]

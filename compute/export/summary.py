@@ -22,6 +22,15 @@ def summary(analysis: Analysis, sweep: bool = False) -> dict[str, Any]:
         "scores": analysis.clustering.scores,
         "notes": [note.text for note in analysis.notes],
     }
+    if analysis.clustering.suggested:
+        result["levels"] = [
+            {
+                "level": level,
+                "clusters": one.clusters,
+                "settings": links.resolved(analysis.changed(one.changes)),
+            }
+            for level, one in analysis.clustering.levels.items()
+        ]
     if analysis.settings.evidence == "1":
         verdict, stability = analysis.clustering.verdict, analysis.clustering.stability
         result["evidence"] = {

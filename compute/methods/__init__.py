@@ -1,7 +1,8 @@
 """The clustering methods. A new one is a file in this folder and an entry in this list."""
 
-from clusterdeck.compute.methods import column, dbscan, gmm, hdbscan, hierarchical, kmeans
+from clusterdeck.compute.methods import column, dbscan, gmm, hdbscan, hierarchical, kmeans, leiden
 
 METHODS = {
-    module.METHOD.name: module.METHOD for module in (kmeans, dbscan, hdbscan, hierarchical, gmm, column)
+    module.METHOD.name: module.METHOD
+    for module in (leiden, kmeans, dbscan, hdbscan, hierarchical, gmm, column)
 }

@@ -184,14 +184,25 @@ def _frames(space: Space, eps: float, needed: int) -> Iterator[Frame]:
     )
 
 
-def _options(space: Space) -> list[Values]:
+def _options(space: Space, given: Values) -> list[Values]:
+    if "eps" in given:
+        return []
+    shares: tuple[float, ...] = (0.995, 0.98, 0.95, 0.9, 0.85, 0.8, 0.7, 0.6, 0.5)
+    if len(space) > 10_000:  # where even the last half per cent of a fringe holds many small clumps
+        shares = (0.9999, 0.999, *shares)
     return [
         {"eps": rounded(eps), "min_samples": min_samples}
-        for min_samples in (10, 5)
+        for min_samples in ([given["min_samples"]] if given else (10, 5))
         if min_samples <= len(space) / 2
-        for eps in np.quantile(tree(space, min_samples).length, (0.995, 0.98, 0.95, 0.9, 0.85, 0.8, 0.7))
+        for eps in np.quantile(tree(space, min_samples).length, shares)
         if eps > 0
     ]
+
+
+def _scaled_up(values: Values, factor: float) -> list[Values]:
+    """The same density needs more min samples than the graph is wide, so a smaller radius makes up for the rest."""
+    min_samples = min(round(values["min_samples"] * factor), 32)
+    return [{"eps": rounded(values["eps"] * 0.8**i), "min_samples": min_samples} for i in range(9)]
 
 
 def _radii(space: Space, values: Values) -> list[float]:
@@ -227,7 +238,7 @@ METHOD = Method(
     script=script,
     on_subsample=thinned("min_samples"),
     groundwork=lambda space, values: 2 * space.search_seconds(),
-    density=DensitySearch(_options),
+    density=DensitySearch(_options, _scaled_up, on_samples=False),
     stops={"eps": _radii, "min_samples": counts_to(32)},
     shown={
         "eps_from": lambda space, values: grid(space, values).xs[0],

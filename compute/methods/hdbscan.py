@@ -143,21 +143,24 @@ def script(space: Space, values: Values) -> str:
     """
 
 
-def _options(space: Space) -> list[Values]:
-    usual = resolve(space, {"min_cluster_size": None, "min_samples": None, "selection": "eom"})
-    size = usual["min_cluster_size"]
-    sizes = dict.fromkeys((max(size // 2, min(size, 5)), size, 2 * size, 4 * size))
+def _options(space: Space, given: Values) -> list[Values]:
+    usual = _usual_size(len(space))
+    sizes = (max(usual // 2, min(usual, 5)), usual, 2 * usual, 4 * usual)
+    pairs = dict.fromkeys(  # ties go to the most usual
+        (given.get("min_cluster_size", size), given.get("min_samples", min_samples))
+        for min_samples, size in product((10, 5, 20, 2), sizes)
+    )
     return [
-        usual | {"min_cluster_size": size, "min_samples": min_samples}
-        for min_samples, size in product((10, 5, 20, 2), sizes)  # ties go to the most usual
+        {"min_cluster_size": size, "min_samples": min_samples, "selection": given.get("selection", "eom")}
+        for size, min_samples in pairs
         if max(size, min_samples) <= len(space) / 2
     ]
 
 
-def _scaled_up(values: Values, factor: float) -> Values:
+def _scaled_up(values: Values, factor: float) -> list[Values]:
     """Over 32 min samples would need a wider neighbour graph, which large data cannot afford."""
     size, min_samples = (round(values[key] * factor) for key in ("min_cluster_size", "min_samples"))
-    return values | {"min_cluster_size": size, "min_samples": min(min_samples, 32)}
+    return [values | {"min_cluster_size": size, "min_samples": min(min_samples, 32)}]
 
 
 METHOD = Method(

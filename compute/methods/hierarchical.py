@@ -232,7 +232,7 @@ METHOD = Method(
         count(
             "hierarchical.k",
             "At most k clusters",
-            "Auto cuts at the widest gap.",
+            "Auto takes the suggested count for Ward, or else the widest gap.",
             1,
             1_000_000,
             replaces="hierarchical.height",

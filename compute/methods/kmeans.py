@@ -116,7 +116,7 @@ METHOD = Method(
     about="Round groups of similar spread, around k centres.",
     page="/kmeans",
     settings=(
-        count("kmeans.k", "Clusters (k)", "Auto takes the best silhouette.", 1, 500, clears=("branch",)),
+        count("kmeans.k", "Clusters (k)", "Auto takes the suggested count.", 1, 500, clears=("branch",)),
         count("kmeans.max_k", "Sweep up to k", "The largest k that is tried.", 3, 50, 12),
     ),
     main=("k",),

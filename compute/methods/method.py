@@ -29,9 +29,10 @@ class Measure:
 class DensitySearch:
     """How a method that leaves noise takes part in the suggestions."""
 
-    options: Callable[[Space], list[Values]]  # resolved values worth trying
-    # Values found on a sample, for a multiple of its rows. None if they do not carry over.
-    scaled_up: Callable[[Values, float], Values] | None = None
+    options: Callable[[Space, Values], list[Values]]  # resolved values worth trying, beside those given
+    # Values found on a sample, for a multiple of its rows. If there are several, each is fitted to find the best.
+    scaled_up: Callable[[Values, float], list[Values]]
+    on_samples: bool = True  # whether it joins a ranking that is made on a sample
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,13 +5,8 @@ import warnings
 import numpy as np
 
 from clusterdeck.compute.engine.steps import progress, step
-from clusterdeck.compute.geometry.points import PointSet
-from clusterdeck.compute.geometry.trees import (
-    Graph,
-    distinct_rows,
-    neighbour_graph,
-)
-from clusterdeck.compute.spaces.graphs import neighbours
+from clusterdeck.compute.geometry.trees import Graph, distinct_rows
+from clusterdeck.compute.spaces.graphs import of_distinct_rows
 from clusterdeck.compute.spaces.space import Space
 
 
@@ -23,8 +18,7 @@ def umap(space: Space, dims: int, n_neighbors: int, min_dist: float, seed: int) 
         left, sizes, _ = np.linalg.svd(centred, full_matrices=False)
         return np.pad(left * sizes, ((0, 0), (0, dims)))[positions, :dims]
     k = min(n_neighbors, len(first) - 1)
-    x = space.x[first]
-    graph = neighbours(space, k) if len(x) == len(space) else neighbour_graph(PointSet(x, space.metric), k)
+    x, graph = space.x[first], of_distinct_rows(space, k)[0]
     progress(None)
     return embed(x, Graph(graph.rows[:, :k], graph.distances[:, :k]), dims, min_dist, seed)[positions]
 

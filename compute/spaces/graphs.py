@@ -1,7 +1,20 @@
 """The one neighbour graph of a space, and the spanning trees that it holds."""
 
+from typing import Any
+
+import numpy as np
+
 from clusterdeck.compute.engine.steps import need_memory, step
-from clusterdeck.compute.geometry.trees import Edges, Graph, bridges, neighbour_graph, spanning_tree
+from clusterdeck.compute.geometry.fuzzy import fuzzy_graph
+from clusterdeck.compute.geometry.points import PointSet
+from clusterdeck.compute.geometry.trees import (
+    Edges,
+    Graph,
+    bridges,
+    distinct_rows,
+    neighbour_graph,
+    spanning_tree,
+)
 from clusterdeck.compute.spaces.space import Space
 
 
@@ -33,3 +46,21 @@ def _bridges(space: Space, width: int) -> Edges:
 @step("Building the spanning tree", lambda space, min_samples: len(space) * _width(min_samples) * 4e-8)
 def tree(space: Space, min_samples: int) -> Edges:
     return spanning_tree(neighbours(space, min_samples), _bridges(space, _width(min_samples)), min_samples)
+
+
+def of_distinct_rows(space: Space, k: int) -> tuple[Graph, np.ndarray, np.ndarray]:
+    """A graph of at least k neighbours in which copies of a row are one node, or they would only find each other.
+
+    Also returns each node's first row, and each row's node.
+    """
+    first, nodes = distinct_rows(space.x)
+    if len(first) == len(space):
+        return neighbours(space, k), first, nodes
+    return neighbour_graph(PointSet(space.x[first], space.metric), min(k, len(first))), first, nodes
+
+
+@step("Weighing the neighbours", lambda space, k: len(space) * k * 2e-7 + space.search_seconds() / 4)
+def weighted(space: Space, k: int) -> tuple[Any, np.ndarray]:
+    """The `fuzzy_graph` of the distinct rows, and each row's node in it."""
+    graph, first, nodes = of_distinct_rows(space, k)
+    return fuzzy_graph(graph, min(k, len(first))), nodes

@@ -1,5 +1,6 @@
 """The best that each family of methods has to offer, each by the criterion that suits it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
 from typing import NamedTuple
@@ -11,7 +12,7 @@ from clusterdeck.compute.engine.threads import in_parallel
 from clusterdeck.compute.evaluate.suggest.valleys import Valleys, refines, valleys
 from clusterdeck.compute.geometry import mixture as em
 from clusterdeck.compute.methods import METHODS, gmm, hierarchical
-from clusterdeck.compute.methods.method import DensitySearch, Values
+from clusterdeck.compute.methods.method import Values
 from clusterdeck.compute.scoring.fit import Fit
 from clusterdeck.compute.scoring.scores import ari
 from clusterdeck.compute.scoring.sweeps import sweep
@@ -23,6 +24,9 @@ LOPSIDED = 0.9  # a cut that leaves this share in one cluster has only set outli
 FAIR_SILHOUETTE = 0.5  # slicing up one even cloud scores nearly this much
 SAME = 0.97  # the ARI from which a method's own fit has found what was scouted
 CLEAR = 0.2  # the least separation that counts as a gap
+ALIKE = 0.8  # the ARI from which two clusterings tell the same story
+GIANT, CRUMB = 0.7, 0.05  # a share of the clustered rows, and a share of that giant
+UNMEASURED = Valleys(0.0, 0.0)
 
 
 @dataclass(frozen=True)
@@ -30,12 +34,49 @@ class Candidate:
     method: str
     values: Values
     fit: Fit
-    valleys: Valleys
     reason: str
+    valleys: Valleys = UNMEASURED
 
 
 def call(space: Space, method: str, values: Values, seed: int) -> Call[Fit]:
     return METHODS[method].fit(space, values | {"seed": seed})
+
+
+def agreement(a: Fit, b: Fit) -> float:
+    return ari(a.labels, b.labels) or 0.0
+
+
+def different(found: list[Candidate]) -> list[Candidate]:
+    """Less those that tell the same story as an earlier one, or come from the same method."""
+    kept: list[Candidate] = []
+    for one in found:
+        if all(one.method != other.method and agreement(one.fit, other.fit) < ALIKE for other in kept):
+            kept.append(one)
+    return kept
+
+
+def can_lead(space: Space, fit: Fit) -> bool:
+    """False for one giant cluster with crumbs, and for noise that is one end of a column, as the best customers are."""
+    sizes = fit.sizes
+    if len(sizes) > 1 and sizes[0] > GIANT * sizes.sum() and sizes[1] < CRUMB * sizes[0]:
+        return False
+    if fit.noise < 3:
+        return True
+    x, noise = space.x, space.x[fit.labels < 0]
+    sure_shift = np.abs(noise.mean(axis=0) - x.mean(axis=0)) - 2 * noise.std(axis=0) / np.sqrt(len(noise))
+    return bool((sure_shift <= x.std(axis=0)).all())
+
+
+def whole(space: Space, seed: int, euclidean: bool, why: str) -> Candidate:
+    """Every row in one group."""
+    method, values = ("kmeans", {}) if euclidean else ("hierarchical", {"linkage": "single"})
+    fit = call(space, method, values | {"k": 1}, seed).get()
+    return Candidate(method, values | {"k": 1}, fit, f"One group: {why}.")
+
+
+def circles(space: Space, k: int, seed: int) -> Candidate:
+    fit = call(space, "kmeans", {"k": k}, seed).get()
+    return Candidate("kmeans", {"k": k}, fit, f"{fit.clusters} round groups, each around a centre.")
 
 
 def counts(rows: int, distinct: int) -> range:
@@ -52,7 +93,7 @@ def by_silhouette(space: Space, method: str, options: list[Values], seed: int) -
     return [(values, row["silhouette"]) for values, row in scored]
 
 
-def shortlist(space: Space, linkage: str, ks: range) -> list[int]:
+def shortlist(space: Space, linkage: str, ks: Sequence[int]) -> list[int]:
     """One tree holds a cut for every count, so it is the cheap way to look at them all."""
     cuts = by_silhouette(space, "hierarchical", [{"linkage": linkage, "k": k} for k in ks], 0)
     return [values["k"] for values, _ in cuts[:SHORTLIST]]
@@ -68,8 +109,8 @@ def compact(space: Space, method: str, options: list[Values], seed: int) -> Cand
     if silhouette > FAIR_SILHOUETTE or found.separation >= CLEAR or refines(space, fit.labels, whole):
         reason = f"{fit.clusters} compact groups, the tidiest of the splits tried"
     else:
-        reason = f"{fit.clusters} groups with no clear gaps between them, so perhaps slices of one cloud"
-    return Candidate(method, values, fit, found, f"{reason} (silhouette {silhouette:.2f}; 1 is best).")
+        reason = f"{fit.clusters} groups that touch, the tidiest of the splits tried"
+    return Candidate(method, values, fit, f"{reason} (silhouette {silhouette:.2f}; 1 is best).", found)
 
 
 class _Run(NamedTuple):
@@ -127,13 +168,13 @@ def mixture(space: Space, ks: list[int], edge: int, seed: int, exact: bool) -> C
     if exact:
         ways["hierarchical"] = {"linkage": "ward", "k": best.k}
     # With many groups, random starts can miss what Ward's start found. Another method then shows it better.
-    agreement = {}
+    alike = {}
     for method, values in ways.items():
         fit = call(space, method, values, seed).get()
-        agreement[method] = -1 if fit.flags.get("collapsed") else ari(fit.labels, best.labels) or 0.0
-        if agreement[method] >= SAME:
+        alike[method] = -1 if fit.flags.get("collapsed") else ari(fit.labels, best.labels) or 0.0
+        if alike[method] >= SAME:
             break
-    method = max(agreement, key=agreement.__getitem__)
+    method = max(alike, key=alike.__getitem__)
     fit = call(space, method, ways[method], seed).get()
     if best.k == 1:
         reason = f"One group: no split into 2 to {edge} ovals fits the rows enough better to be worth it"
@@ -142,22 +183,25 @@ def mixture(space: Space, ks: list[int], edge: int, seed: int, exact: bool) -> C
         reason = f"{fit.clusters} {kind} groups give the best balance of a close fit and few groups"
         if method == "gmm" and fit.confidence is not None:
             reason += f"; {(fit.confidence >= threshold).mean():.0%} of rows clearly belong to one"
-    return Candidate(method, ways[method], fit, valleys(space, fit.labels), reason + ".")
+    return Candidate(method, ways[method], fit, reason + ".", valleys(space, fit.labels))
 
 
-def dense(space: Space, method: str, search: DensitySearch) -> Candidate | None:
+def dense(space: Space, method: str, given: Values) -> Candidate | None:
     """The setting of a density method with the most merit, of those that cluster at least half the rows."""
-    n, scored = len(space), []
-    for values in search.options(space):
+    n, scored, search = len(space), [], METHODS[method].density
+    for values in search.options(space, given) if search else []:
         fit = call(space, method, values, 0).get()
         if fit.clusters > 1 and fit.noise <= n / 2:
             scored.append((valleys(space, fit.labels), values, fit))
     if not scored:
         return None
     found, values, fit = max(scored, key=lambda option: option[0].merit)
-    gaps = "with sparse gaps between them" if found.separation >= CLEAR else "with only shallow dips between"
     noise = f"{fit.noise:,} of {n:,} rows left as noise" if fit.noise else "no noise"
-    reason = (
-        f"{fit.clusters} dense groups {gaps} (separation {found.separation:.2f}; 1 is best), and {noise}."
-    )
-    return Candidate(method, values, fit, found, reason)
+    return Candidate(method, values, fit, f"{fit.clusters} dense groups, and {noise}.", found)
+
+
+def every_dense(space: Space, exact: bool) -> list[Candidate]:
+    """Those that carry over from a sample at no cost come first, and are the only ones if `space` is a sample."""
+    tried = {name: method.density.on_samples for name, method in METHODS.items() if method.density}
+    names = sorted((name for name in tried if exact or tried[name]), key=lambda name: not tried[name])
+    return list(filter(None, (dense(space, name, {}) for name in names)))

@@ -82,12 +82,12 @@ def refines(space: Space, fine: np.ndarray, coarse: np.ndarray) -> bool:
         return False
     edges, joined = tree(space, min(WIDTHS[0], len(fine))), np.zeros((k, k), bool)
     for i, j in np.unique(np.sort(fine[np.column_stack(edges[:2])]), axis=0):
-        joined[i, j] = i == j or not _dips(space.x[fine == i], space.x[fine == j])
+        joined[i, j] = i == j or not dips(space.x[fine == i], space.x[fine == j])
     merged = connected_components(joined, directed=False)[1][fine]
     return (ari(fine, merged) or 0) >= NEARLY
 
 
-def _dips(a: np.ndarray, b: np.ndarray) -> bool:
+def dips(a: np.ndarray, b: np.ndarray) -> bool:
     """Count rows along the line between two middles. One dimension shows dips that neighbours are too few for."""
     start = a.mean(axis=0)
     line = b.mean(axis=0) - start
