@@ -30,9 +30,9 @@ def test_scaling_equals_scikit_learn(scale, scaler):
 
 
 def test_a_category_weighs_as_one_column():
-    assert list(link(f"data={stored(FRAME)}&include=region").data.prepared.shares.values()) == pytest.approx(
-        [0.25] * 4
-    )
+    assert list(
+        link(f"data={stored(FRAME)}&include=region&scale=standard").data.prepared.shares.values()
+    ) == pytest.approx([0.25] * 4)
 
 
 def test_gaps_are_imputed_and_mostly_empty_rows_left_out():
@@ -51,7 +51,7 @@ def test_a_code_for_unknown_is_pointed_out_and_can_become_a_gap():
 
 
 def test_the_offered_transform_tames_a_skewed_column():
-    analysis = link(f"data={stored(FRAME)}")
+    analysis = link(f"data={stored(FRAME)}&scale=standard")
     (note,) = [note for note in analysis.notes if note.action == "Transform"]
     assert (
         abs(pd.Series(analysis.changed(note.fix).data.prepared.x[:, 1]).skew())

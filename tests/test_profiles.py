@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 from helpers import link, said, stored
 
-from clusterdeck.compute.evaluate import profiles
 from clusterdeck.compute.export import labels
+from clusterdeck.compute.export.profiles import caveats, profile_table
 
 IRIS = "data=iris&method=kmeans&kmeans.k=3"
 
@@ -38,7 +38,7 @@ def test_a_rule_has_the_precision_and_recall_that_it_claims():
 
 
 def test_categories_and_keywords():
-    assert ("species", "setosa", 1, 0) in profiles.describe(link(IRIS), [1])[0].levels
+    assert ("species", "setosa", 1, 0) in link(IRIS).clustering.profiles([1])[0].levels
     texts = [f"my card was {word} by the bank" for word in ["stolen"] * 12 + ["declined"] * 8]
     analysis = link(f"data={stored(pd.DataFrame({'note': texts}))}&text=note&method=kmeans&kmeans.k=2")
     assert [profile.keywords[0] for profile in analysis.clustering.profiles([0, 1])] == ["stolen", "declined"]
@@ -54,8 +54,8 @@ def named(analysis, *names):
 def test_names_follow_their_members_through_a_refit():
     analysis = named(link(IRIS), "Middling", "Small: setosa")
     refit = analysis.changed({"method": "hierarchical", "hierarchical.k": 5})
-    assert analysis.clustering.fit.labels[0] != refit.fit.labels[0]
-    assert refit.name_of(refit.fit.labels[0]) == "Small: setosa"
+    assert analysis.clustering.fit.labels[0] != refit.clustering.fit.labels[0]
+    assert refit.name_of(refit.clustering.fit.labels[0]) == "Small: setosa"
     assert "Middling" in said(analysis.changed({"method": "dbscan", "dbscan.eps": 0.01}))
 
 
@@ -68,3 +68,28 @@ def test_search_finds_words_and_numbers():
     analysis = link("data=gapminder")
     assert analysis.data.row_names(profiles.search(analysis.data.source, "ZEAL")) == ["New Zealand"]
     assert analysis.data.row_names(profiles.search(analysis.data.source, "82.603")) == ["Japan"]
+
+
+def cloud(**more):
+    return pd.DataFrame(np.random.default_rng(0).normal(size=(300, 3)), columns=list("abc")).assign(**more)
+
+
+@pytest.mark.parametrize("values", [[0, 20], [0, 20, 40]])
+def test_a_split_that_is_only_one_column_says_so(values):
+    frame = cloud(plan=np.random.default_rng(1).choice(values, 300))
+    analysis = link(f"data={stored(frame)}&scale=none&kmeans.k={len(values)}")
+    assert profile_table(analysis)["description"].str.contains("Only plan sets it apart").all()
+    assert len(caveats(analysis)) == len(values)
+
+
+def test_a_cluster_of_the_imputed_rows_says_so():
+    frame = cloud(income=np.append(np.tile([-30.0, 30.0], 120), [np.nan] * 60))
+    (line,) = [
+        line for line in caveats(link(f"data={stored(frame)}&scale=none&kmeans.k=3")) if "gaps" in line
+    ]
+    assert line.startswith("Cluster 2: These are the rows with gaps in income")
+
+
+@pytest.mark.parametrize("search", [IRIS, "data=wine&kmeans.k=3", "data=moons&kmeans.k=2"])
+def test_ordinary_clusters_carry_no_caveat(search):
+    assert caveats(link(search)) == []

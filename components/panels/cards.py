@@ -11,6 +11,7 @@ from clusterdeck.components.page import Content
 from clusterdeck.components.widgets import messages, rows
 from clusterdeck.compute.analysis.analysis import Analysis
 from clusterdeck.compute.evaluate.profiles import Profile
+from clusterdeck.compute.problem import Note
 from clusterdeck.compute.wording import amount, percent, readable
 
 MAPPED = 12
@@ -86,6 +87,7 @@ def card(analysis: Analysis, profile: Profile, editable: bool = True) -> html.Di
             )
     parts = [
         _heading(analysis, profile, editable),
+        messages.note(Note(profile.caveat, warning=True)) if profile.caveat else None,
         rows.table(
             ["Average of", "Here", "Elsewhere", "Effect"],
             traits,

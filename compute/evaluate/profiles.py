@@ -11,7 +11,9 @@ import pandas as pd
 
 from clusterdeck.compute.data.sources import Source, table
 from clusterdeck.compute.engine.steps import Call, progress, step
+from clusterdeck.compute.evaluate.effects import cohens_d, moments
 from clusterdeck.compute.evaluate.rules import Rule, find_rule
+from clusterdeck.compute.evaluate.thin_splits import thin_splits
 from clusterdeck.compute.features.numbers import log_like, log_unit
 from clusterdeck.compute.features.preparation import Preparation, prepared
 from clusterdeck.compute.scoring.fit import Fit
@@ -41,28 +43,12 @@ class Profile:
     typical: list[int]  # source rows
     borderline: list[int]
     rule: Rule | None
-
-
-def _moments(x: np.ndarray) -> np.ndarray:
-    """Each column's count, sum and sum of squares, gaps left out."""
-    known = ~np.isnan(x)
-    x = x if known.all() else np.where(known, x, 0)
-    return np.array([known.sum(axis=0), x.sum(axis=0, dtype=float), np.einsum("ij,ij->j", x, x, dtype=float)])
-
-
-def cohens_d(own: np.ndarray, everyone: np.ndarray) -> np.ndarray:
-    """From moments. It is capped at about 20, which a column that is constant on both sides would exceed."""
-    rest = everyone - own
-    with np.errstate(all="ignore"):
-        within = sum(squares - total**2 / count for count, total, squares in (own, rest))
-        whole = (everyone[2] - everyone[1] ** 2 / everyone[0]) / everyone[0]
-        pooled = np.maximum(within / np.maximum(everyone[0] - 2, 1), whole / 100)
-        return np.nan_to_num((own[1] / own[0] - rest[1] / rest[0]) / np.sqrt(pooled), posinf=0, neginf=0)
+    caveat: str  # says so if the cluster is only one column, or only the imputed rows
 
 
 def _cost(prep: Preparation, space: Space, fit: Call[Fit], clusters: tuple[int, ...], truth: str) -> float:
     data = prepared(prep)
-    return data.x.size * 3e-8 + len(clusters) * (0.008 + len(data.x) * 2e-6) + bool(prep.text)
+    return data.x.size * 5e-8 + len(clusters) * (0.008 + len(data.x) * 2e-6) + bool(prep.text)
 
 
 @step("Describing the clusters", _cost)
@@ -73,23 +59,24 @@ def describe(
     read, rows, fit, names = table(prep.source), prepared(prep).rows, call.get(), prep.numeric
     raw = prep.numbers()[rows]
     compared = raw.copy()
-    for name in set(prep.log) & set(names):
-        column = compared[:, names.index(name)]
+    logged = set(prep.log)
+    for column in (values for name, values in zip(names, compared.T, strict=True) if name in logged):
         column[:] = log_like(column, log_unit(column[~np.isnan(column)]))
     compared -= np.nan_to_num(np.fmin.reduce(compared, axis=0))  # an offset would swamp the sums of squares
-    everyone = _moments(compared)
+    everyone = moments(compared)
     categorical = [c.name for c in read.columns.values() if c.kind == "category" or c.name == truth]
     categories = {
         name: read.frame[name].iloc[rows].astype("category") for name in categorical[:CATEGORY_COLUMNS]
     }
     words = _word_table(read.frame[prep.text].iloc[rows]) if prep.text else None
 
+    caveats = thin_splits(prep, call)
     profiles: list[Profile] = []
     for cluster in clusters:
         progress(len(profiles) / len(clusters))
         inside = fit.labels == cluster
         alone = inside.all()
-        effects = cohens_d(_moments(compared[inside]), everyone)
+        effects = cohens_d(moments(compared[inside]), everyone)
         ranked = [i for i in np.argsort(-np.abs(effects), kind="stable")[:RULE_FEATURES] if effects[i]]
         traits = [
             _trait(names[i], effects[i], raw[:, i], inside, read.columns[names[i]].skewed)
@@ -101,7 +88,18 @@ def describe(
         keywords = _keywords(*words, inside) if words and not alone else []
         typical, borderline = (rows[positions].tolist() for positions in _members(space, fit, inside))
         profiles.append(
-            Profile(cluster, int(inside.sum()), effects, traits, levels, keywords, typical, borderline, rule)
+            Profile(
+                cluster,
+                int(inside.sum()),
+                effects,
+                traits,
+                levels,
+                keywords,
+                typical,
+                borderline,
+                rule,
+                caveats.get(cluster, ""),
+            )
         )
     return profiles
 

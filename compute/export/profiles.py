@@ -4,6 +4,7 @@ import pandas as pd
 
 from clusterdeck.compute.analysis.analysis import Analysis
 from clusterdeck.compute.evaluate.profiles import Profile
+from clusterdeck.compute.evaluate.thin_splits import thin_splits
 from clusterdeck.compute.wording import amount, percent
 
 TOLD = 3
@@ -20,7 +21,13 @@ def apart(profile: Profile) -> str:
         for name, level, own, rest in profile.levels[:1]
     ]
     words = [", ".join(profile.keywords[:6])] if profile.keywords else []
-    return "; ".join(words + traits + levels)
+    return ". ".join(filter(None, ["; ".join(words + traits + levels), profile.caveat]))
+
+
+def caveats(analysis: Analysis) -> list[str]:
+    """A line for each cluster that is only one column, or only the imputed rows."""
+    found = thin_splits(analysis.data.preparation, analysis.clustering.call)
+    return [f"{analysis.names.of(cluster)}: {said}" for cluster, said in sorted(found.items())]
 
 
 def profile_table(analysis: Analysis) -> pd.DataFrame:

@@ -1,0 +1,20 @@
+"""How far some rows lie from the rest, column by column."""
+
+import numpy as np
+
+
+def moments(x: np.ndarray) -> np.ndarray:
+    """Each column's count, sum and sum of squares, gaps left out."""
+    known = ~np.isnan(x)
+    x = x if known.all() else np.where(known, x, 0)
+    return np.array([known.sum(axis=0), x.sum(axis=0, dtype=float), np.einsum("ij,ij->j", x, x, dtype=float)])
+
+
+def cohens_d(own: np.ndarray, everyone: np.ndarray) -> np.ndarray:
+    """From moments. It is capped at about 20, which a column that is constant on both sides would exceed."""
+    rest = everyone - own
+    with np.errstate(all="ignore"):
+        within = sum(squares - total**2 / count for count, total, squares in (own, rest))
+        whole = (everyone[2] - everyone[1] ** 2 / everyone[0]) / everyone[0]
+        pooled = np.maximum(within / np.maximum(everyone[0] - 2, 1), whole / 100)
+        return np.nan_to_num((own[1] / own[0] - rest[1] / rest[0]) / np.sqrt(pooled), posinf=0, neginf=0)
