@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 from helpers import link, said, stored
 
+from clusterdeck.compute.evaluate import profiles
 from clusterdeck.compute.export import labels
 from clusterdeck.compute.export.profiles import caveats, profile_table
 
@@ -55,7 +56,7 @@ def test_names_follow_their_members_through_a_refit():
     analysis = named(link(IRIS), "Middling", "Small: setosa")
     refit = analysis.changed({"method": "hierarchical", "hierarchical.k": 5})
     assert analysis.clustering.fit.labels[0] != refit.clustering.fit.labels[0]
-    assert refit.name_of(refit.clustering.fit.labels[0]) == "Small: setosa"
+    assert refit.names.of(refit.clustering.fit.labels[0]) == "Small: setosa"
     assert "Middling" in said(analysis.changed({"method": "dbscan", "dbscan.eps": 0.01}))
 
 

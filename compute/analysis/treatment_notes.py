@@ -31,12 +31,12 @@ def treated(roles: Roles, numbers: Numbers | None, treatment: Changes, shared_un
 def _balanced(numbers: Numbers) -> str:
     balance = numbers.balance
     sentences = {
-        "In yes/no columns, the two values are one standard deviation of a measurement apart": balance.flags,
-        "Columns with few values, or mostly one, span two standard deviations of a measurement": balance.codes,
+        "Columns with two values count as 0 and 1, less than a measurement": balance.flags,
+        "Columns with few values, or mostly one, were scaled to a range of 2": balance.codes,
         f"Values beyond {NEAR} standard deviations were pulled in to under {FAR}": balance.pulled,
     }
     return " ".join(
-        f"{said}: {listed(numbers.columns[i] for i in columns)}."
+        f"{said}: {listed((numbers.columns[i] for i in columns), 4)}."
         for said, columns in sentences.items()
         if columns
     )

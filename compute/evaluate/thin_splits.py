@@ -10,7 +10,7 @@ from clusterdeck.compute.wording import listed
 
 FEWEST_ROWS, MOST_CLUSTERS = 5, 50
 NEARLY_ALL = 0.9
-LARGE, SMALL = 2, 0.2  # as Cohen's d
+LARGE, MEDIUM, SMALL = 2, 0.5, 0.2  # as Cohen's d
 
 
 def _cost(prep: Preparation, call: Call[Fit]) -> float:
@@ -62,7 +62,10 @@ def _only_column(x: np.ndarray, everyone: np.ndarray, owners: np.ndarray, inside
             effects[i] = LARGE
     top = effects.argmax()
     chance = 3 * np.sqrt(1 / len(members) + 1 / (len(x) - len(members)))
-    alone = effects[top] >= LARGE and effects[owners != owners[top]].max() < SMALL + chance
+    one_value = np.ptp(members[:, top]) == 0
+    # Short of one shared value, a small cluster gets no benefit of the doubt.
+    most = SMALL + chance if one_value else min(SMALL + chance, MEDIUM)
+    alone = effects[top] >= LARGE and effects[owners != owners[top]].max() < most
     # In a plane, groups that lie side by side are in plain sight and no surprise.
-    in_sight = len(owners) == 2 and np.ptp(members[:, top]) > 0
+    in_sight = len(owners) == 2 and not one_value
     return str(owners[top]) if alone and not in_sight else ""
