@@ -32,7 +32,7 @@ from clusterdeck.compute.analysis.maps import Map
 from clusterdeck.compute.methods import gmm
 from clusterdeck.compute.wording import counted, percent
 
-OPACITIES = {0.99: 0.95, 0.9: 0.7, 0.75: 0.5, 0.6: 0.35, 0.0: 0.2}  # from this top probability up
+OPACITIES = {0.99: 0.95, 0.9: 0.7, 0.75: 0.5, 0.6: 0.35, 0.0: 0.2}  # from this confidence up
 DASHES = {
     "full": ("solid", "circle"),
     "tied": ("dash", "square"),
@@ -128,7 +128,7 @@ def certainty(view: View) -> Content:
     ]
     figure = chart(
         bars,
-        axis("Top probability", range=[low - 0.01, 1.01]),
+        axis("Probability of own cluster", range=[low - 0.01, 1.01]),
         axis("Rows (log scale)", type="log", dtick=1, range=[-0.3, np.log10(len(top)) + 0.1]),
         barmode="stack",
         **draggable("gmm.threshold", "x", threshold, "threshold", low, 1),
@@ -138,17 +138,40 @@ def certainty(view: View) -> Content:
         html.Strong(counted(count, "ambiguous row")),
         f" ({percent(count / len(top))}) under {threshold:g}",
     ]
-    saturated = messages.notes(note for note in analysis.clustering.fit.notes if not note.warning)
-    return Content([html.P(said), *saturated], figure)
+    saturated = [messages.hint(note.text) for note in analysis.clustering.fit.notes if not note.warning]
+    kinds = {"checked": "Checked", "fitted": "Fitted"}
+    kind = analysis.clustering.values["certainty"]
+    source = "From refits that left each row out." if kind == "checked" else "From the fit itself."
+    return Content(
+        [html.P(said), *saturated],
+        figure,
+        html.Div(
+            [html.Span(source), messages.segments("gmm.certainty", kinds, kind, "Probabilities")],
+            className="note",
+        ),
+    )
+
+
+def best_offer(analysis: Analysis, k: int, shape: str) -> html.Div:
+    """Names the starred mixture, with a button to use it unless it is on show."""
+    resolved = analysis.clustering.resolved
+    use = (
+        html.Span("in use", className="tag")
+        if (resolved["k"], resolved["covariance"]) == (k, shape)
+        else messages.button("Use it", {"gmm.k": k, "gmm.covariance": shape})
+    )
+    return html.Div([html.Span(["★ Best: ", html.Strong(f"{shape}, k = {k}")]), use], className="note")
 
 
 def criteria(view: View) -> Content:
     analysis, name, traces = view.analysis, view.analysis.settings["gmm.criterion"], []
     own, missing = analysis.clustering.values["covariance"], False
+    sound: list[tuple[float, int, str]] = []
     for shape in sorted(gmm.SHAPES, key=lambda shape: shape != own):
         cells = view.soon(partial(gmm.curve, analysis.clustering.space, analysis.clustering.values, shape))
         missing |= cells is None
         if cells:
+            sound += [(cell[name], cell["k"], shape) for cell in cells if not cell["collapsed"]]
             (dash, symbol), tint = DASHES[shape], ACCENT if shape == own else MUTED
             ks, values = [cell["k"] for cell in cells], [cell[name] for cell in cells]
             texts = [
@@ -178,11 +201,18 @@ def criteria(view: View) -> Content:
             )
     now = np.array([[analysis.clustering.resolved["k"], analysis.clustering.fit.scores[name]]])
     traces.append(markers(now, symbol="circle-open", size=18, color=INK, line={"width": 2}))
-    figure = chart(traces, axis("k", dtick=1, showgrid=False), axis(name.upper()), showlegend=True)
+    offer = None
+    if sound and not missing:
+        value, k, shape = min(sound)
+        traces.append(markers(np.array([[k, value]]), symbol="star", size=13, color=INK))
+        offer = best_offer(analysis, k, shape)
+    every = 2 if any(k > gmm.USUAL_K for _, k, _ in sound) else 1
+    figure = chart(traces, axis("k", dtick=every, showgrid=False), axis(name.upper()), showlegend=True)
     said = html.Span("Lower is better. Hollow marks collapsed." + " More curves are on their way." * missing)
     return Content(
-        figure=figure,
-        bottom=html.Div(
+        offer,
+        figure,
+        html.Div(
             [said, messages.segments("gmm.criterion", {"bic": "BIC", "aic": "AIC"}, name, "Criterion")],
             className="note",
         ),
@@ -195,11 +225,13 @@ def listed(view: View) -> Content:
     if not positions.size:
         return Content(messages.hint("No row is under the threshold."))
     own = responsibilities(analysis)[positions[: rows.LISTED]]
-    first, second = np.argsort(-own, axis=1)[:, :2].T
+    first = analysis.clustering.fit.labels[positions[: rows.LISTED]]
+    # Checked probabilities can put another component above the row's own.
+    second = np.where(np.arange(own.shape[1]) == first[:, None], -1, own).argmax(axis=1)
     extra: dict[str, list] = {
         "Probability": [f"{row[c]:.3f}" for row, c in zip(own, first, strict=True)],
-        "Runner-up": [
-            [rows.chip(analysis, int(c)), f" {row[c]:.3f}"] for row, c in zip(own, second, strict=True)
+        "Best other": [
+            [rows.chip(analysis, int(c)), f" · {row[c]:.3f}"] for row, c in zip(own, second, strict=True)
         ],
     }
     more = (

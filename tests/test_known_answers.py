@@ -25,7 +25,7 @@ def test_breast_cancer():
     kmeans = link("data=breast-cancer&method=kmeans&kmeans.k=2")
     assert kmeans.fit.sizes.tolist() == [375, 194]
     assert (round(kmeans.scores["ari"], 3), round(kmeans.scores["inertia"], 1)) == (0.654, 11595.5)
-    mixture = link("data=breast-cancer&method=gmm&gmm.k=2")
+    mixture = link("data=breast-cancer&method=gmm&gmm.k=2&gmm.certainty=fitted")
     assert (round(mixture.scores["ari"], 3), round(mixture.scores["bic"])) == (0.774, 6094)
     assert mixture.fit.confidence.min() >= 0.9 and "saturate" in said(mixture)
     strict = link("data=breast-cancer&method=hdbscan&hdbscan.min_cluster_size=30&hdbscan.min_samples=11")

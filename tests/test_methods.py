@@ -126,7 +126,7 @@ def test_odd_shapes_give_a_result_or_a_message(method, name):
 
 @pytest.mark.parametrize("shape", gmm.SHAPES)
 def test_mixtures_equal_scikit_learn(shape):
-    analysis = link(f"data=wine&method=gmm&gmm.k=4&gmm.covariance={shape}")
+    analysis = link(f"data=wine&method=gmm&gmm.k=4&gmm.covariance={shape}&gmm.certainty=fitted")
     x, fit = analysis.clustering.space.x, analysis.clustering.fit
     stock = GaussianMixture(4, covariance_type=shape, n_init=5, random_state=42).fit(x)
     assert (fit.scores["bic"], fit.scores["aic"]) == pytest.approx((stock.bic(x), stock.aic(x)))

@@ -100,8 +100,13 @@ class Clustering:
         return self.method.fit(self.space, self.resolved | {"seed": self.settings.seed})
 
     @cached_property
-    def fit(self) -> Fit:
+    def plain(self) -> Fit:
+        """The fit without its method's `finish`: enough for labels and scores, as in a thumbnail."""
         return self.call.get()
+
+    @cached_property
+    def fit(self) -> Fit:
+        return self.method.finish(self.space, self.values | self.resolved, self.plain)
 
     @cached_property
     def grid(self) -> Grid:
@@ -117,11 +122,11 @@ class Clustering:
     @cached_property
     def truth_scores(self) -> dict[str, float | None]:
         truth = self.data.roles.truth
-        return scores.against_truth(self.fit.labels, self.data.column(truth)) if truth else {}
+        return scores.against_truth(self.plain.labels, self.data.column(truth)) if truth else {}
 
     @property
     def scores(self) -> dict[str, float | None]:
-        return {"silhouette": scores.mean(self.silhouettes)} | self.truth_scores | self.fit.scores
+        return {"silhouette": scores.mean(self.silhouettes)} | self.truth_scores | self.plain.scores
 
     @property
     def stability(self) -> Stability | None:

@@ -123,6 +123,26 @@ def fit_em(x: np.ndarray, labels: np.ndarray, k: int, kind: str, reg_covar: floa
     return deque(ascent(x, labels, k, kind, reg_covar), maxlen=1)[0]
 
 
+def steadied(mixture: Mixture, rows: int, kind: str) -> Mixture:
+    """A mixture that was fitted on `rows` rows, made fit to judge other rows.
+
+    An oval from barely more rows than dimensions is paper-thin in directions that are chance, and those would decide a
+    new row. So it is blended with the pooled covariance, by the square of its dimensions per row. The pooled
+    correlations count only as far as they exceed chance.
+    """
+    if kind in ("diag", "spherical"):
+        return mixture
+    d = mixture.means.shape[1]
+    support = rows * (mixture.weights if kind == "full" else np.ones(1))
+    blend = np.minimum(1, d / support)[:, None, None] ** 2
+    pooled = np.tensordot(mixture.weights, mixture.covariances, 1)
+    variances = np.diag(pooled)
+    found, by_chance = (pooled**2 / np.outer(variances, variances)).sum() - d, d * (d - 1) / rows
+    pooled += (np.diag(variances) - pooled) * (by_chance / found if found > by_chance > 0 else 1)
+    blended = (1 - blend) * mixture.covariances[: len(blend)] + blend * pooled
+    return replace(mixture, covariances=np.broadcast_to(blended, mixture.covariances.shape))
+
+
 def parameter_count(k: int, d: int, kind: str) -> int:
     shape = {"full": k * d * (d + 1) // 2, "tied": d * (d + 1) // 2, "diag": k * d, "spherical": k}[kind]
     return shape + k * d + k - 1

@@ -8,6 +8,7 @@ import numpy as np
 from clusterdeck.compute.engine.steps import need_memory, progress, step
 from clusterdeck.compute.engine.threads import in_parallel
 from clusterdeck.compute.geometry import mixture as em
+from clusterdeck.compute.methods import left_out
 from clusterdeck.compute.methods.animation import Animation, Frame
 from clusterdeck.compute.methods.kmeans import lloyd
 from clusterdeck.compute.methods.method import (
@@ -54,8 +55,17 @@ def _cost(space: Space, k: int, shape: str, seed: int) -> float:
     return 0.01 + k * (0.002 + n * (5e-7 + d * (d * 1e-9 if shape == "full" else 1e-8)))
 
 
+def _columns(probabilities: np.ndarray) -> dict[str, np.ndarray]:
+    """Each row's entropy in bits and its probability for each component, from a k x n array with no zeros."""
+    entropy = -(probabilities * np.log2(probabilities)).sum(axis=0)
+    return {"entropy": entropy} | {
+        f"probability_{c}": shares.astype(np.float32) for c, shares in enumerate(probabilities)
+    }
+
+
 @step("Fitting the mixture", _cost)
 def fit(space: Space, k: int, shape: str, seed: int) -> Fit:
+    """The best of several starts, with the mixture's own probabilities."""
     middle = space.x.mean(axis=0, dtype=np.float64)
     x, (n, d) = space.x - middle, space.x.shape
     added = reg_covar(x)
@@ -76,13 +86,8 @@ def fit(space: Space, k: int, shape: str, seed: int) -> Fit:
     )
 
     free = em.parameter_count(k, d, shape)
-    entropy = -(responsibilities * np.log(responsibilities)).sum(axis=0)
     scores = {"bic": em.bic(likelihood, n, free), "aic": 2 * free - 2 * n * likelihood}
     collapsed = collapsed_components(x, best, shape, added)
-    top = responsibilities.max(axis=0)
-    columns = {"entropy": entropy / np.log(2)} | {
-        f"probability_{c}": responsibilities[c].astype(np.float32) for c in range(k)
-    }
     notes = []
     if not best.converged:
         text = (
@@ -104,21 +109,50 @@ def fit(space: Space, k: int, shape: str, seed: int) -> Fit:
     if k == 1:
         text = "One component holds every row. For more, raise k, or try a simpler covariance or PCA."
         notes.append(Note(text, "Try k = 2", {"gmm.k": "2"}, warning=True))
-    elif d >= 10 and (top > 0.99).mean() > 0.95:
-        text = (
-            f"In {d} dimensions probabilities saturate near 0 and 1, so they overstate how certain rows are."
-        )
-        notes.append(Note(text, "Fit on 3 principal components", {"space": "pca", "pca.components": "3"}))
     flags = {"converged": best.converged, "collapsed": bool(collapsed)}
     return Fit(
         labels,
-        top,
+        responsibilities.max(axis=0),
         {name: float(value) for name, value in scores.items()},
         flags,
-        columns,
+        _columns(responsibilities),
         notes,
         detail=best,
     )
+
+
+def _check_cost(space: Space, k: int, shape: str, seed: int, work: left_out.Plan) -> float:
+    n, d = space.x.shape
+    need_memory(k * 8 * (12 * n + 20 * d * d * (shape == "full")), "Checking the mixture")
+    ovals = {"full": k, "tied": 1}.get(shape, 0)
+    one_pass = k * (1.5e-8 + d * 6e-10) + ovals * d * d * 1.2e-11  # over one row
+    return work.rounds * left_out.FOLDS * (0.007 + (25 * work.rows + n) * one_pass)
+
+
+@step("Checking how certain the mixture is", _check_cost)
+def checked(space: Space, k: int, shape: str, seed: int, work: left_out.Plan) -> Fit:
+    """The fit, with probabilities from refits that left each row out.
+
+    A row's confidence is the probability of its own cluster, which the refits may not put first.
+    """
+    plain, middle = fit(space, k, shape, seed), space.x.mean(axis=0, dtype=np.float64)
+    x, whole = space.x - middle, replace(plain.detail, means=plain.detail.means - middle)
+    shares = left_out.probabilities(x, plain.labels, whole, shape, reg_covar(x), work, seed)
+    return replace(plain, confidence=shares[plain.labels, np.arange(len(x))], columns=_columns(shares))
+
+
+def with_certainty(space: Space, values: Values, plain: Fit) -> Fit:
+    """The fit of these resolved values, with the probabilities that `certainty` asks for."""
+    k, shape, d = values["k"], values["covariance"], space.x.shape[1]
+    if k == 1:
+        return plain
+    if values.get("certainty") != "fitted":
+        work = left_out.plan(plain.sizes, em.parameter_count(k, d, shape))
+        return checked(space, k, shape, values["seed"], work)
+    if d < 10 or (np.asarray(plain.confidence) > 0.99).mean() <= 0.95:
+        return plain
+    text = f"In {d} dimensions fitted probabilities saturate near 0 and 1, so they overstate how certain rows are."
+    return replace(plain, notes=[*plain.notes, Note(text, "Check them", {"gmm.certainty": "checked"})])
 
 
 def collapsed_components(x: np.ndarray, mixture: em.Mixture, shape: str, added: float) -> int:
@@ -173,14 +207,10 @@ def resolve(space: Space, values: Values) -> Values:
 
 def advice(space: Space, values: Values) -> list[Note]:
     resolved = resolve(space, values)
-    unsure = (
-        np.asarray(fit(space, resolved["k"], values["covariance"], values["seed"]).confidence)
-        < values["threshold"]
-    )
+    plain = fit(space, resolved["k"], resolved["covariance"], values["seed"])
+    unsure = np.asarray(with_certainty(space, values | resolved, plain).confidence) < values["threshold"]
     notes = [
-        Note(
-            f"{counted(unsure.sum(), 'row has', 'rows have')} a top probability under {values['threshold']:g}."
-        )
+        Note(f"{counted(unsure.sum(), 'row has', 'rows have')} a confidence under {values['threshold']:g}.")
     ]
     if values["k"]:
         return notes
@@ -266,11 +296,18 @@ METHOD = Method(
         number(
             "gmm.threshold",
             "Certain from",
-            "Rows with a lower top probability are ambiguous.",
+            "Rows under it are ambiguous.",
             0,
             1,
             0.9,
             stops=tuple(value / 100 for value in range(30, 101)),
+        ),
+        choice(
+            "gmm.certainty",
+            "Probabilities",
+            "Checked on rows left out of the fit, or the mixture's own, which are too sure in many dimensions.",
+            "checked",
+            "fitted",
         ),
         count("gmm.max_k", "Sweep up to k", "The largest k that is tried.", 2, 50),
         choice("gmm.criterion", "Criterion", "BIC charges more for each parameter.", "bic:BIC", "aic:AIC"),
@@ -287,6 +324,7 @@ METHOD = Method(
     main=("k", "covariance"),
     resolve=resolve,
     fit=lambda space, values: fit.call(space, values["k"], values["covariance"], values["seed"]),
+    finish=with_certainty,
     euclidean_only=lambda values: (
         "A Gaussian mixture models the coordinates themselves, and has no other distance."
     ),

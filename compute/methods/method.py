@@ -49,6 +49,8 @@ class Method:
         [Space, Values], Values
     ]  # the values that decide the fit, with `auto` read from the data
     fit: Callable[[Space, Values], Call[Fit]]  # from resolved values
+    # Adds to the fit on show what is too slow for each fit of a sweep or a refit. The labels must stay as they are.
+    finish: Callable[[Space, Values, Fit], Fit] = lambda space, values, fit: fit
     euclidean_only: Callable[[Values], str] = lambda values: ""  # why it refuses other metrics, if it does
     advice: Callable[[Space, Values], list[Note]] = lambda space, values: []  # on how `auto` chose
     grid: Callable[[Space, Values], Grid] | None = None  # its sweep

@@ -3,6 +3,7 @@
 import pytest
 from helpers import link
 from playwright.sync_api import expect
+from sklearn.mixture import GaussianMixture
 
 from clusterdeck.compute.analysis import maps
 from clusterdeck.compute.methods import hierarchical
@@ -60,13 +61,24 @@ def test_gmm(visit):
     one.drag("certainty", (0.9, 10), (0.7, 10))
     count = (analysis.clustering.fit.confidence < float(one.setting("gmm.threshold"))).sum()
     expect(one.page.locator("#panel-ambiguous tbody tr")).to_have_count(int(count))
-    assert count == 1
+    assert count > 1
+    one.press("Fitted")
+    expect(one.page.locator("#panel-ambiguous tbody tr")).to_have_count(1)
     one.click(
         "criteria",
         2,
         analysis.changed({"gmm.k": 2, "gmm.covariance": "spherical"}).clustering.fit.scores["bic"],
     )
     assert (one.setting("gmm.k"), one.setting("gmm.covariance")) == ("2", "spherical")
+    x = analysis.clustering.space.x
+    stock = {
+        (str(k), shape): GaussianMixture(k, covariance_type=shape, n_init=5, random_state=42).fit(x).bic(x)
+        for k in range(1, 6)
+        for shape in ("full", "tied", "diag", "spherical")
+    }
+    one.press("Use it")
+    assert (one.setting("gmm.k"), one.setting("gmm.covariance")) == min(stock, key=stock.get)
+    expect(one.page.locator("#panel-criteria")).to_contain_text("in use")
 
 
 def test_kmeans(visit):
