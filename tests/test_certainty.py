@@ -71,7 +71,7 @@ def test_on_real_tables_the_wrong_rows_are_the_less_certain(name, load, k):
     found, truth = link(f"data={name}&method=gmm&gmm.k={k}&scale=standard").clustering, load().target
     right, confidence = matched(found.fit.labels, truth) == truth, found.fit.confidence
     assert confidence.mean() == pytest.approx(right.mean(), abs=0.04)
-    assert confidence[~right].mean() < confidence[right].mean() - 0.1
+    assert (confidence[~right] < 0.9).mean() > 4 * (confidence[right] < 0.9).mean() > 0
 
 
 def test_each_row_is_near_its_true_probability():
@@ -93,6 +93,7 @@ def test_the_labels_stay_and_all_else_follows_the_certainty():
     checked, fitted = link(CANCER), link(f"{CANCER}&gmm.certainty=fitted")
     assert checked.clustering.call == fitted.clustering.call
     assert labelled(checked)["cluster"].equals(labelled(fitted)["cluster"])
+    assert checked.clustering.fit.scores == fitted.clustering.fit.scores
     for analysis in (checked, fitted):
         table = labelled(analysis)
         shares = table[["probability_0", "probability_1"]].to_numpy()
