@@ -120,4 +120,5 @@ def to_json(value: Any) -> str:
 def method_controls(analysis: Analysis) -> list[str]:
     """The choice of method and, once that is known, its main settings."""
     method = if_ready(lambda: analysis.clustering.method)
-    return ["method", *(f"{method.name}.{short}" for short in method.main)] if method else ["method"]
+    first = ["method", "groups"] if analysis.settings.method == "auto" else ["method"]
+    return [*first, *(f"{method.name}.{short}" for short in method.main)] if method else first

@@ -10,6 +10,7 @@ from clusterdeck.pages import (
     gmm,
     hdbscan,
     kmeans,
+    leiden,
     lessons,
     projection,
     steps,
@@ -20,6 +21,7 @@ PAGES = tuple(
     for module in (
         explore,
         data,
+        leiden,
         kmeans,
         dbscan,
         hdbscan,

@@ -35,11 +35,11 @@ class Pair:
             raise Problem("The two results have no rows in common.", "Pin another.", "pin", {"pin": None})
         self.now, self.then = (
             analysis.clustering.fit.labels[self.here],
-            other.clustering.fit.labels[self.there],
+            other.clustering.plain.labels[self.there],
         )
-        reference = np.full(len(other.clustering.fit.labels), -1)
+        reference = np.full(len(other.clustering.plain.labels), -1)
         reference[self.there] = self.now
-        self.shades = scores.matched(other.clustering.fit.labels, reference)
+        self.shades = scores.matched(other.clustering.plain.labels, reference)
         self.changed = self.shades[self.there] != self.now
 
 
@@ -154,7 +154,7 @@ def methods(view: View) -> Content:
         values = view.soon(lambda: other.clustering.silhouettes)
         said = f"silhouette {'…' if values is None else score(scores.mean(values))}"
         return [
-            thumbnails.outcome(other.clustering.fit),
+            thumbnails.outcome(other.clustering.plain),
             said
             + (
                 f" · ARI\u00a0{score(other.clustering.truth_scores['ari'])}"
@@ -177,7 +177,7 @@ def agreement(view: View) -> Content | None:
     analysis = view.analysis
     _ = analysis.clustering.fit
     fits = {
-        m.title: if_ready(partial(getattr, analysis.changed(with_method(name, analysis)).clustering, "fit"))
+        m.title: if_ready(partial(getattr, analysis.changed(with_method(name, analysis)).clustering, "plain"))
         for name, m in compared(analysis).items()
     }
     found = {title: fit.labels for title, fit in fits.items() if fit}

@@ -17,10 +17,10 @@ from clusterdeck.components.charts.figures import (
     segments,
     targets,
 )
-from clusterdeck.components.charts.flow import flow
 from clusterdeck.components.charts.scatter import Overlay, markers
 from clusterdeck.components.page import Content, Page, Panel, View
 from clusterdeck.components.panels import evidence, map
+from clusterdeck.components.panels.growth import growth
 from clusterdeck.components.panels.selection import row_panel, selection_panel
 from clusterdeck.components.widgets import messages
 from clusterdeck.compute.analysis import maps
@@ -129,26 +129,8 @@ def profile(view: View) -> Content | None:
     )
 
 
-def growth(view: View) -> Content:
-    analysis, grid = view.analysis, view.analysis.clustering.grid
-    grid.table()  # one job for all of them
-    labelings = [fit.get().labels for fit in grid.fits[:11]]
-    # Colours spread outwards from the column that is most like the map.
-    start = int(np.abs(np.array(grid.xs[:11]) - analysis.clustering.resolved["k"]).argmin())
-    shades = {start: scores.matched(labelings[start], analysis.clustering.fit.labels)}
-    for i in (*range(start + 1, len(labelings)), *range(start - 1, -1, -1)):
-        shades[i] = scores.matched(labelings[i], shades[i - 1 if i > start else i + 1])
-    ks = grid.xs[:11]
-    figure = flow(
-        labelings,
-        [shades[i] for i in range(len(ks))],
-        [f"k = {k}" for k in ks],
-        [{"kmeans.k": k} for k in ks],
-    )
-    return Content(
-        figure=figure,
-        bottom=messages.hint("Clean splits suggest real groups; rows that keep regrouping do not."),
-    )
+def flow(view: View) -> Content:
+    return growth(view.analysis, range(len(view.analysis.clustering.grid.xs[:11])), "k = {}")
 
 
 def highlight(analysis: Analysis) -> np.ndarray | None:
@@ -180,7 +162,7 @@ PAGE = Page(
             "fill",
         ),
         Panel("profile", "Silhouette of each row", profile, "half", "tall"),
-        Panel("flow", "Where rows go as k grows", growth, "half", "tall"),
+        Panel("flow", "Where rows go as k grows", flow, "half", "tall"),
         evidence.PANEL,
         row_panel(),
         selection_panel(),

@@ -116,8 +116,8 @@ def multiples(view: View) -> Content:
             ), []
         other = analysis.changed(changes)
         return thumbnails.image(
-            other.spaces.umap.get(), scores.matched(other.clustering.fit.labels, labels)
-        ), [thumbnails.outcome(other.clustering.fit)]
+            other.spaces.umap.get(), scores.matched(other.clustering.plain.labels, labels)
+        ), [thumbnails.outcome(other.clustering.plain)]
 
     for spacing in SPACINGS:
         for count in NEIGHBOURS:

@@ -15,31 +15,44 @@ def dbscan(data, eps, min_samples):
 
 def test_the_app_opens_on_ten_digits():
     opened = link("")
-    assert opened.resolved == {"min_cluster_size": 30, "min_samples": 3, "selection": "eom"}
-    assert (opened.settings["scale"], opened.fit.clusters) == ("none", 10)
-    assert opened.fit.noise / 1797 == pytest.approx(0.25, abs=0.01)
-    assert opened.scores["ari_clustered"] == pytest.approx(0.97, abs=0.01)
+    assert opened.clustering.resolved == {"min_cluster_size": 30, "min_samples": 3, "selection": "eom"}
+    assert (opened.settings["scale"], opened.clustering.fit.clusters) == ("none", 10)
+    assert opened.clustering.fit.noise / 1797 == pytest.approx(0.25, abs=0.01)
+    assert opened.clustering.scores["ari_clustered"] == pytest.approx(0.97, abs=0.01)
 
 
 def test_breast_cancer():
     kmeans = link("data=breast-cancer&method=kmeans&kmeans.k=2")
-    assert kmeans.fit.sizes.tolist() == [375, 194]
-    assert (round(kmeans.scores["ari"], 3), round(kmeans.scores["inertia"], 1)) == (0.654, 11595.5)
+    assert kmeans.clustering.fit.sizes.tolist() == [375, 194]
+    assert (round(kmeans.clustering.scores["ari"], 3), round(kmeans.clustering.scores["inertia"], 1)) == (
+        0.654,
+        11595.5,
+    )
     mixture = link("data=breast-cancer&method=gmm&gmm.k=2&gmm.certainty=fitted")
-    assert (round(mixture.scores["ari"], 3), round(mixture.scores["bic"])) == (0.774, 6094)
-    assert mixture.fit.confidence.min() >= 0.9 and "saturate" in said(mixture)
+    assert (round(mixture.clustering.scores["ari"], 3), round(mixture.clustering.scores["bic"])) == (
+        0.774,
+        6094,
+    )
+    assert mixture.clustering.fit.confidence.min() >= 0.9 and "saturate" in said(mixture)
     strict = link("data=breast-cancer&method=hdbscan&hdbscan.min_cluster_size=30&hdbscan.min_samples=11")
-    assert strict.fit.noise == 569
-    looser = strict.changed(strict.fit.notes[0].fix)
-    assert looser.resolved == {"min_cluster_size": 10, "min_samples": 4, "selection": "eom"}
-    assert (looser.fit.sizes.tolist(), looser.fit.noise) == ([233, 14], 322)
+    assert strict.clustering.fit.noise == 569
+    looser = strict.changed(strict.clustering.fit.notes[0].fix)
+    assert looser.clustering.resolved == {"min_cluster_size": 10, "min_samples": 4, "selection": "eom"}
+    assert (looser.clustering.fit.sizes.tolist(), looser.clustering.fit.noise) == ([233, 14], 322)
     assert principal_components(kmeans.preparation).variance[:2].round(3).tolist() == [0.443, 0.190]
 
 
 def test_six_points():
     six = dbscan("six-points", 0.5, 4)
-    assert [(six.space.point_set().distances_from(i) <= 0.5).sum() for i in range(6)] == [4, 5, 4, 4, 3, 2]
-    assert list(six.fit.columns["role"]) == ["core"] * 4 + ["border", "noise"]
+    assert [(six.clustering.space.point_set().distances_from(i) <= 0.5).sum() for i in range(6)] == [
+        4,
+        5,
+        4,
+        4,
+        3,
+        2,
+    ]
+    assert list(six.clustering.fit.columns["role"]) == ["core"] * 4 + ["border", "noise"]
 
 
 def test_moons():
@@ -73,15 +86,17 @@ def test_clusters_and_noise(data, eps, min_samples, answer):
 
 def test_bridge():
     joined = dbscan("bridge", 0.22, 5)
-    assert joined.fit.sizes.tolist() == [153]
-    assert on(joined.space.x[:120], "method=dbscan&dbscan.eps=0.22").clustering.fit.sizes.tolist() == [60, 58]
+    assert joined.clustering.fit.sizes.tolist() == [153]
+    assert on(
+        joined.clustering.space.x[:120], "method=dbscan&dbscan.eps=0.22"
+    ).clustering.fit.sizes.tolist() == [60, 58]
 
 
 def test_eleven_points():
     cut = link("data=eleven-points&method=hierarchical&hierarchical.height=0.7")
-    merges = hierarchical.dendrogram(cut.space, "ward").merges[:3, :3].round(3).tolist()
-    assert (merges, cut.fit.clusters) == ([[0, 2, 0.201], [5, 9, 0.369], [4, 7, 0.611]], 7)
-    edges = tree(cut.space, 1)
+    merges = hierarchical.dendrogram(cut.clustering.space, "ward").merges[:3, :3].round(3).tolist()
+    assert (merges, cut.clustering.fit.clusters) == ([[0, 2, 0.201], [5, 9, 0.369], [4, 7, 0.611]], 7)
+    edges = tree(cut.clustering.space, 1)
     assert ({edges.a[-2], edges.b[-2]}, np.round(edges.length[-2], 3)) == ({6, 8}, 1.218)
 
 

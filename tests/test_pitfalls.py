@@ -24,8 +24,11 @@ def random():
 def test_copies_of_a_row_leave_the_other_strengths_alone():
     settings = "method=hdbscan&hdbscan.min_cluster_size=10&hdbscan.min_samples=10"
     plain, copied = on(B, settings).clustering.fit, on(np.vstack([B, [B[0]] * 20]), settings)
-    assert copied.fit.clusters == 2 and np.isfinite(copied.fit.columns["outlier_score"]).all()
-    assert np.abs(copied.fit.confidence[:200] - plain.confidence).mean() < 0.05
+    assert (
+        copied.clustering.fit.clusters == 2
+        and np.isfinite(copied.clustering.fit.columns["outlier_score"]).all()
+    )
+    assert np.abs(copied.clustering.fit.confidence[:200] - plain.confidence).mean() < 0.05
     assert "20 rows are duplicates" in said(copied)
 
 

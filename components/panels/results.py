@@ -100,7 +100,7 @@ def suggestions(view: View) -> Content:
             shown.even,
             one.changes,
             METHODS[one.method].title,
-            lambda other, one=one: [thumbnails.outcome(other.clustering.fit), one.reason],
+            lambda other, one=one: [thumbnails.outcome(other.clustering.plain), one.reason],
         )
         for one in found
     ]

@@ -72,7 +72,7 @@ def result(
     """Another clustering of the same rows, in the map's colours."""
     other, reference = view.analysis.changed(changes), view.analysis.clustering.fit
     try:
-        fit = view.soon(lambda: other.clustering.fit)
+        fit = view.soon(lambda: other.clustering.plain)
     except Problem as problem:
         return tile(blank(problem.what), title, [], changes, False)
     if not fit:

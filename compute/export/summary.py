@@ -4,6 +4,7 @@ from typing import Any
 
 from clusterdeck.compute.analysis import links
 from clusterdeck.compute.analysis.analysis import Analysis
+from clusterdeck.compute.export.profiles import caveats
 
 
 def summary(analysis: Analysis, sweep: bool = False) -> dict[str, Any]:
@@ -20,7 +21,7 @@ def summary(analysis: Analysis, sweep: bool = False) -> dict[str, Any]:
         "noise": fit.noise,
         "sizes": fit.sizes.tolist(),
         "scores": analysis.clustering.scores,
-        "notes": [note.text for note in analysis.notes],
+        "notes": [*(note.text for note in analysis.notes), *caveats(analysis)],
     }
     if analysis.clustering.suggested:
         result["levels"] = [

@@ -202,6 +202,7 @@ def resolve(space: Space, values: Values) -> Values:
         "k": at_most_rows(space, k, "gmm.k"),
         "covariance": values["covariance"],
         "threshold": values["threshold"],
+        "certainty": values["certainty"],
     }
 
 
@@ -285,7 +286,7 @@ METHOD = Method(
     about="Overlapping oval groups, with a probability for each row.",
     page="/gmm",
     settings=(
-        count("gmm.k", "Components (k)", "Auto takes the lowest BIC.", 1, 100),
+        count("gmm.k", "Components (k)", "Auto takes the suggested mixture, or else the lowest BIC.", 1, 100),
         choice(
             "gmm.covariance",
             "Covariance",

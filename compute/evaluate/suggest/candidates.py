@@ -160,9 +160,9 @@ def mixture(space: Space, ks: list[int], edge: int, seed: int, exact: bool) -> C
     if best.k == edge:
         return None
 
-    threshold = next(setting.default for setting in gmm.METHOD.settings if setting.short == "threshold")
+    usual = {setting.short: setting.default for setting in gmm.METHOD.settings}
     ways: dict[str, Values] = {
-        "gmm": {"k": best.k, "covariance": best.shape, "threshold": threshold},
+        "gmm": gmm.resolve(space, usual | {"k": best.k, "covariance": best.shape}),
         "kmeans": {"k": best.k},
     }
     if exact:
@@ -181,8 +181,6 @@ def mixture(space: Space, ks: list[int], edge: int, seed: int, exact: bool) -> C
     else:
         kind = "round" if best.shape == "spherical" else "oval"
         reason = f"{fit.clusters} {kind} groups give the best balance of a close fit and few groups"
-        if method == "gmm" and fit.confidence is not None:
-            reason += f"; {(fit.confidence >= threshold).mean():.0%} of rows clearly belong to one"
     return Candidate(method, ways[method], fit, reason + ".", valleys(space, fit.labels))
 
 
