@@ -23,9 +23,22 @@
   let lastRead = null; // the last address whose table could be read: its columns are those that the settings name
   let number = 0, askedAt = 0, again = false, offline = false, heardAt = 0, painting = 0;
 
+  // What nobody asked for (the verdict) is fetched only once the page has rested, and with no sign of waiting.
+  // Each request keeps its job alive for two seconds. Their number is bounded, since a failure is not reported.
+  const REST = 1000, RECHECK = 600, MOST_RECHECKS = 25;
+  let resting = null, rechecks = 0;
+  const rest = () => {
+    if (rechecks < MOST_RECHECKS) resting = setTimeout(() => (dragging || deck.held ? rest() : ask(true)), rechecks ? RECHECK : REST);
+  };
+
   // One request at a time; changes made meanwhile are drawn together by the next.
   const draw = (deck.draw = () => {
     document.body.dataset.state = "drawing";
+    ask(false);
+  });
+  const ask = (idle) => {
+    clearTimeout(resting);
+    rechecks = idle ? rechecks + 1 : 0;
     if (askedAt) return void (again = true);
     const params = deck.params(), readAs = lastRead ? reading(deck.params(lastRead)) : "";
     if (reading(params) !== table) deck.selection = null;
@@ -34,10 +47,10 @@
     set("address", {
       data: {
         number: ++number, path: deck.path(), search: params.toString(), read_as: readAs === table ? "" : readAs, frame, stopped,
-        have: { ...deck.have }, selection: deck.toBase64(deck.selection), umap: deck.umapOnScreen(), export: exporting,
+        have: { ...deck.have }, selection: deck.toBase64(deck.selection), umap: deck.umapOnScreen(), export: exporting, idle,
       },
     });
-  });
+  };
 
   // Resolves once the page shows the present address, though parts of it may still wait for a job.
   deck.whenDrawn = async () => {
@@ -196,6 +209,7 @@
     }
     waitFor(drawn.jobs);
     document.body.dataset.state = drawn.jobs.length ? "waiting" : "ready";
+    if (drawn.extras && !drawn.jobs.length) rest();
   };
 
   callbacks.progress = (progress) => {

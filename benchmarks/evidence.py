@@ -1,6 +1,6 @@
-"""How often the verdict finds clusters in data that has none, and in data that has some.
+"""How often gaps are found, and a result is called separate groups, in data that is one group or several.
 
-python benchmarks/evidence.py [--repeats N] [--seed S] [FAMILY ...]
+python benchmarks/evidence.py [--repeats N] [--seed S] [--most-rows N] [FAMILY ...]
 """
 
 import argparse
@@ -17,7 +17,10 @@ from sklearn.datasets import make_circles, make_moons
 from sklearn.preprocessing import scale
 
 from clusterdeck.compute.engine.steps import step
+from clusterdeck.compute.evaluate.evidence.conclusion import Evidence
 from clusterdeck.compute.evaluate.evidence.null import verdict
+from clusterdeck.compute.evaluate.evidence.stability import stability
+from clusterdeck.compute.methods import METHODS
 from clusterdeck.compute.spaces.space import Space
 
 ROWS, DIMS = (100, 300, 1000, 3000), (2, 3, 5, 10, 50)
@@ -110,34 +113,60 @@ def points(family: str, n: int, d: int, seed: int) -> np.ndarray:
     return scale(FAMILIES[family](np.random.default_rng([seed, n, d]), n, d).astype(float))
 
 
+def called_separate(space: Space, seed: int) -> list[bool]:
+    """For k-means, a mixture and HDBSCAN, whether the verdict on its result is "Separate groups"."""
+    fits: dict[str, dict] = {
+        "kmeans": {"k": 2},
+        "gmm": {"k": 2, "covariance": "diag"},
+        "hdbscan": {"min_cluster_size": len(space) // 20, "min_samples": 5},
+    }
+    called = []
+    for name, given in fits.items():
+        method = METHODS[name]
+        defaults = {setting.short: setting.default for setting in method.settings}
+        values = method.resolve(space, defaults | given | {"seed": seed})
+        refits = stability.call(space, name, tuple(sorted(values.items())), seed)
+        found = Evidence(space, method.fit(space, values | {"seed": seed}), refits, seed)
+        # No refit can make a result separate that has no cluster set apart, and refits take most of the time.
+        called.append(bool(found.borders.get().any()) and found.conclusion.kind == "separate")
+    return called
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("families", nargs="*", metavar="FAMILY", help=f"any of: {', '.join(FAMILIES)}")
     parser.add_argument("--repeats", type=int, default=2, help="data sets for each size and dimension")
     parser.add_argument("--seed", type=int, default=0, help="the first repeat's seed")
+    parser.add_argument("--most-rows", type=int, default=max(ROWS), choices=ROWS, help="the largest size")
     options = parser.parse_args()
     if options.repeats < 1 or set(options.families) - set(FAMILIES):
         parser.error("give one repeat or more, and families that --help lists")
     print(
-        "| Family | Sets | `clusters` | `unclear` | `none` | Target | Slowest |\n|---|---|---|---|---|---|---|"
+        "| Family | Sets | `clusters` | `unclear` | `none` | Separate: k-means, mixture, HDBSCAN | Target | Slowest |"
     )
-    missed = False
+    print("|---" * 8 + "|")
+    missed, sizes = False, [n for n in ROWS if n <= options.most_rows]
     for family in options.families or FAMILIES:
         found: Counter[str] = Counter()
-        slowest = 0.0
-        for n, d, seed in itertools.product(ROWS, DIMS, range(options.seed, options.seed + options.repeats)):
+        slowest, separate = 0.0, []
+        for n, d, seed in itertools.product(sizes, DIMS, range(options.seed, options.seed + options.repeats)):
             start = time.perf_counter()
-            answer = verdict(Space(points.call(family, n, d, seed), "euclidean"), seed).answer
+            space = Space(points.call(family, n, d, seed), "euclidean")
+            answer = verdict(space, seed).answer
             slowest = max(slowest, time.perf_counter() - start)
             found[answer] += 1
+            separate.append(called_separate(space, seed))
             if (answer == "clusters") == (family in ONE_GROUP):
                 print(f"{family}, {n} rows, {d} dimensions, seed {seed}: {answer}", file=sys.stderr)
         rate = found["clusters"] / found.total()
         met = rate <= 0.05 if family in ONE_GROUP else rate >= 0.95
         missed |= not met
         shares = " | ".join(f"{found[a] / found.total():.0%}" for a in ("clusters", "unclear", "none"))
+        called = ", ".join(f"{share:.0%}" for share in np.mean(separate, axis=0))
         target = "met" if met else "missed"
-        print(f"| {family} | {found.total()} | {shares} | {target} | {slowest:.1f} s |", flush=True)
+        print(
+            f"| {family} | {found.total()} | {shares} | {called} | {target} | {slowest:.1f} s |", flush=True
+        )
     return int(missed)
 
 

@@ -1,7 +1,7 @@
 """What a page declares: its controls, and panels that are pure views of the settings."""
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeVar
 
@@ -9,7 +9,7 @@ import numpy as np
 import orjson
 
 from clusterdeck.compute.analysis.analysis import Analysis
-from clusterdeck.compute.engine.steps import Call, Pending
+from clusterdeck.compute.engine.steps import Call, Pending, quick
 from clusterdeck.compute.problem import Problem
 
 T = TypeVar("T")
@@ -17,6 +17,7 @@ Figure = dict[str, Any]
 
 DATA_SETTINGS = ("features", "truth", "scale", "metric", "space", "pca.components", "sample", "seed")
 MAP_SETTINGS = ("map", "map.x", "map.y", "map.dims", "umap.n_neighbors", "umap.min_dist")
+SPARE_SECONDS = 3.0  # of estimated work that nobody asked for; enough for the evidence on the default data
 
 
 class Stopped(Problem):
@@ -45,6 +46,9 @@ class View:
         default_factory=list
     )  # why something that a panel did without is not coming
     errors: list[Problem] = field(default_factory=list)  # each is also named beside its setting's control
+    spare_seconds: float = SPARE_SECONDS
+    unhurried: bool = True  # False while someone waits for this drawing
+    extras: list[Call] = field(default_factory=list)  # what `unasked` had to do without
     _shared: dict[Callable, Any] = field(default_factory=dict)
 
     def once(self, make: Callable[[Analysis], T]) -> T:
@@ -72,6 +76,19 @@ class View:
             if stopped := self.wait_for(pending):
                 self.missed.append(stopped)
             return None
+
+    def unasked(self, value: Callable[[], T], seconds: float) -> T | None:
+        """A value that nobody waits for, if its `seconds` of work can be spared. Its failure is not reported."""
+        if seconds > self.spare_seconds:
+            return None
+        try:
+            with nullcontext() if self.unhurried else quick(0):
+                return value()
+        except Pending as pending:
+            self.extras.append(pending.call)
+        except Problem:
+            pass
+        return None
 
 
 @dataclass(frozen=True)

@@ -210,20 +210,16 @@ def guide(view: View) -> Content:
     found = fit.clusters
     offer = messages.button("Check the evidence", {"evidence": 1}, data_scroll="panel-evidence")
     if found == elbow:
-        verdict = "They agree, so a mixture with that many components can add how sure each row is."
+        verdict = "The counts agree, so a mixture with that many components can add how sure each row is."
         offer = messages.button(f"Fit a mixture with k = {elbow}", {"gmm.k": elbow}, path="/gmm")
     elif not found:
-        verdict = (
-            "They disagree. With no dense groups, k-means may be slicing one cloud, or the groups overlap."
-        )
+        verdict = "The counts differ. The groups may overlap, or k-means may be slicing one cloud."
     elif found < elbow:
         verdict = (
-            "They disagree. k-means may be cutting long or curved groups, or some groups touch with no gap."
+            "The counts differ. k-means may be cutting long or curved groups, or some groups may overlap."
         )
     else:
-        verdict = (
-            "They disagree. Small dense groups may sit inside larger ones: try a larger smallest cluster."
-        )
+        verdict = "The counts differ. HDBSCAN may be picking out small clumps: try a larger smallest cluster."
     steps: list[list] = [
         [
             f"The k-means elbow is at k = {elbow}. ",
@@ -235,6 +231,8 @@ def guide(view: View) -> Content:
         ],
         [f"{verdict} ", offer],
     ]
+    if conclusion := if_ready(lambda: evidence.unasked(view)):
+        steps.append([f"On the map now. {conclusion.text}"])
     return Content(bottom=html.Ol([html.Li(step) for step in steps]))
 
 

@@ -212,4 +212,6 @@ def test_suggestions_are_the_default_and_evidence_is_on_request(run, tmp_path):
     assert result["scores"]["ari"] > 0.95 and any("was suggested" in note for note in result["notes"])
     assert result["evidence"]["verdict"] == "clusters" and len(result["evidence"]["stability"]) == 2
     assert pd.read_csv(tmp_path / "out.csv")["stability"].between(0, 1).all()
-    assert run("no-clusters", "kmeans.k=3", "--evidence")["evidence"]["verdict"] == "none"
+    assert result["evidence"]["summary"].startswith("Separate groups")
+    cloud = run("no-clusters", "kmeans.k=3", "--evidence")
+    assert cloud["evidence"]["verdict"] == "none" and cloud["evidence"]["summary"] in cloud["notes"]

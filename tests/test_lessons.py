@@ -30,7 +30,7 @@ CLAIMS = {
     ("soft-assignments", 3): "tied (970) beats full (991)",
     ("soft-assignments", 5): "until 0 rows are ambiguous although ARI is only 0.77",
     ("maps", 3): "The data gives 0 clusters",
-    ("maps", 4): "No sign of clusters",
+    ("maps", 4): "Arbitrary cuts: no gap parts these clusters",
     ("maps", 5): "falls from 0.90 to 0.37",
     ("useful", 1): "calling 49% of the points noise",
 }

@@ -57,7 +57,11 @@ def test_any_column_is_scored_profiled_and_judged_and_is_never_a_feature():
     assert result.summary["scores"]["silhouette"] == pytest.approx(
         silhouette_score(X[3:, :2], TWO[3:]), abs=1e-5
     )
-    assert result.summary["evidence"] == {"verdict": "clusters", "stability": None}
+    assert result.summary["evidence"] == {
+        "summary": "Separate groups: gaps set both clusters apart; given labels have no refit to test.",
+        "verdict": "clusters",
+        "stability": None,
+    }
     assert result.profiles()["name"].tolist() == ["mine 5", "mine 0", "Noise"]
     assert clusterdeck.cluster("iris", method="column").table()["cluster_name"].nunique() == 3
 

@@ -65,11 +65,16 @@ def report(analysis: Analysis) -> str:
         for key, value in links.resolved(analysis).items()
         if key != "data"
     ]
+    checked = None
+    if analysis.settings.evidence == "1":
+        checked = evidence.PANEL.draw(view)
+    elif conclusion := evidence.unasked(view):
+        checked = Content(evidence.sentence(conclusion))
     sections = {
         "": map.panel().draw(view),
         "Clusters": results.sizes(view),
         "What sets each apart": Content(bottom=[cards.cards(analysis, described, editable=False), more]),
-        "Are they real?": evidence.PANEL.draw(view) if analysis.settings.evidence == "1" else None,
+        "Are they real?": checked,
         "Clusters against features": cards.effects(analysis, described),
         "Against the known labels": results.truth(view),
         "What was done to the data": results.notes(view),

@@ -5,6 +5,7 @@ from html import escape
 from clusterdeck.components.charts.figures import colour
 from clusterdeck.components.export.report import markup
 from clusterdeck.components.page import View
+from clusterdeck.components.panels import evidence
 from clusterdeck.components.panels.map import headline, source_line
 from clusterdeck.components.widgets import thumbnails
 from clusterdeck.compute.analysis import maps
@@ -42,8 +43,10 @@ def overview(analysis: Analysis) -> str:
     notes = analysis.notes
     warnings = "".join(f"<p>⚠ {escape(note.text)}</p>" for note in notes if note.warning)
     rest = [f"<li>{escape(note.text)}</li>" for note in notes if not note.warning]
+    view = View(analysis)
+    conclusion = evidence.unasked(view)
     return (
-        f"<div>{markup(headline(View(analysis), analysis))}{warnings}"
+        f"<div>{markup([headline(view, analysis), conclusion and evidence.sentence(conclusion)])}{warnings}"
         '<div style="display: flex; flex-wrap: wrap; gap: 12px; align-items: start">'
         f'<div style="flex: 0 1 340px">{markup(thumbnails.image(shown.even, fit.labels))}</div>'
         f'<div style="flex: 1 1 420px"><table style="table-layout: auto; margin: 0">'

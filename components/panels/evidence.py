@@ -1,13 +1,14 @@
-"""The evidence panel: is there any cluster at all, and does each one survive resampling?"""
+"""The verdict on a result, and the panel with its evidence: the data's gaps, and each cluster's stability."""
 
 from typing import Any
 
 import numpy as np
 from dash import html
 
-from clusterdeck.components.page import Content, Panel, View
+from clusterdeck.components.page import Content, Panel, View, if_ready
 from clusterdeck.components.widgets import messages, rows, thumbnails
 from clusterdeck.compute.analysis.analysis import Analysis
+from clusterdeck.compute.evaluate.evidence.conclusion import Conclusion
 from clusterdeck.compute.evaluate.evidence.null import MOST_ROWS, Verdict
 from clusterdeck.compute.evaluate.evidence.stability import DISSOLVED, STABLE, Stability
 from clusterdeck.compute.spaces.pca import principal_components
@@ -17,7 +18,34 @@ from clusterdeck.compute.wording import amount, score
 LISTED = 30
 
 
-def _verdict(analysis: Analysis, verdict: Verdict) -> list[Any]:
+def unasked(view: View) -> Conclusion | None:
+    """The verdict, if it was asked for or is cheap, and is there. A lesson gives its own answers."""
+    analysis = view.analysis
+    if analysis.settings.lesson or analysis.clustering.provisional:
+        return None
+    found = analysis.clustering.evidence
+    if analysis.settings.evidence == "1":
+        return if_ready(lambda: found.conclusion)  # the panel starts its jobs
+    return view.unasked(lambda: found.conclusion, found.seconds_left)
+
+
+def button(view: View) -> html.Button:
+    """Leads to the panel. It keeps its size when the verdict replaces its question, so the map stays put."""
+    found = unasked(view)
+    return messages.button(
+        found.label if found else "Are they real?",
+        {"evidence": 1},
+        f"small judged {found.kind if found else 'unknown'}",
+        data_scroll="panel-evidence",
+        title=found and f"{found.text} Click for the evidence.",
+    )
+
+
+def sentence(found: Conclusion) -> html.P:
+    return html.P([html.Strong(f"{found.label}:"), f" {found.reason}."], className=f"verdict {found.kind}")
+
+
+def _gaps(analysis: Analysis, verdict: Verdict) -> list[Any]:
     pca = principal_components(analysis.data.preparation)
     real = pca.scores[seeded_rows(len(pca.scores), MOST_ROWS), :2]
     both = [
@@ -29,22 +57,22 @@ def _verdict(analysis: Analysis, verdict: Verdict) -> list[Any]:
             [thumbnails.image(points, np.zeros(len(points), int), np.vstack(both)), html.Strong(title)],
             className="thumbnail",
         )
-        for points, title in zip(both, ("Your data (PCA)", "Matched data with no clusters"), strict=True)
+        for points, title in zip(both, ("Your data (PCA)", "Matched data with no gaps"), strict=True)
     ]
     measured = None
     if verdict.nulls.size:
         others = f"{amount(verdict.nulls.min())} to {amount(verdict.nulls.max())} in {len(verdict.nulls)} matched sets"
         measured = messages.hint(f"{verdict.statistic}: {amount(verdict.real)} here, against {others}.")
-    said = html.P(verdict.text, className=f"verdict {verdict.answer}")
     return [
-        said,
+        html.P(verdict.text),
         html.Div(tiles, className="thumbnails two"),
         measured,
         *(messages.hint(note.text) for note in verdict.notes),
     ]
 
 
-def _stability(analysis: Analysis, found: Stability) -> list[Any]:
+def _stability(analysis: Analysis, found: Stability, apart: np.ndarray | None) -> list[Any]:
+    """`apart` says which clusters a gap sets apart, once that is known."""
     if not found.clusters.size:
         return [messages.hint("There are no clusters to test.")]
     body = [
@@ -53,6 +81,7 @@ def _stability(analysis: Analysis, found: Stability) -> list[Any]:
             rows.bar(c, value, 1),
             score(value),
             "stable" if value >= STABLE else "doubtful" if value > DISSOLVED else "dissolves",
+            "…" if apart is None else "yes" if apart[c] else "no",
         ]
         for c, value in enumerate(found.clusters[:LISTED].tolist())
     ]
@@ -71,7 +100,7 @@ def _stability(analysis: Analysis, found: Stability) -> list[Any]:
     caution = html.P(
         "Stable is not the same as useful: a method can cut one group in the same place every time."
     )
-    table = rows.table(["Cluster", "Stability", "Value", "Reading"], body, "Stability", "sizes")
+    table = rows.table(["Cluster", "Stability", "Value", "Reading", "Set apart"], body, "Stability", "sizes")
     return [table, messages.hint(method), caution, html.Div(offers, className="row wrap")]
 
 
@@ -90,6 +119,10 @@ def _draw(view: View) -> Content:
         view.soon(lambda: analysis.clustering.verdict),
         view.soon(lambda: analysis.clustering.stability),
     )
+    # Both read the two checks above, so a job for them sooner would hold a worker only to wait.
+    checked = verdict and (found or not analysis.clustering.method.fitted)
+    apart = view.soon(analysis.clustering.evidence.borders.get) if checked else None
+    conclusion = None if apart is None else analysis.clustering.evidence.conclusion
     waiting: list[Any] = [messages.failure(problem, True) for problem in view.missed][:1] or [
         messages.hint("Checking…")
     ]
@@ -100,17 +133,15 @@ def _draw(view: View) -> Content:
     ]
     unrefitted = waiting if analysis.clustering.method.fitted else given
     halves = [
-        html.Div(
-            [html.H3("Is there any cluster at all?"), *(_verdict(analysis, verdict) if verdict else waiting)]
-        ),
+        html.Div([html.H3("Has the data any gaps?"), *(_gaps(analysis, verdict) if verdict else waiting)]),
         html.Div(
             [
                 html.H3("Does each cluster survive resampling?"),
-                *(_stability(analysis, found) if found else unrefitted),
+                *(_stability(analysis, found, apart) if found else unrefitted),
             ]
         ),
     ]
-    return Content(bottom=html.Div(halves, className="evidence"))
+    return Content(conclusion and sentence(conclusion), bottom=html.Div(halves, className="evidence"))
 
 
 PANEL = Panel("evidence", "Evidence", _draw, "wide")

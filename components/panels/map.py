@@ -11,6 +11,7 @@ from clusterdeck.components.charts.scatter import (
     scatter,
 )
 from clusterdeck.components.page import Content, Panel, View
+from clusterdeck.components.panels import evidence
 from clusterdeck.components.widgets import messages
 from clusterdeck.compute.analysis import links, maps
 from clusterdeck.compute.analysis.analysis import Analysis
@@ -86,8 +87,9 @@ def panel(decorate: Callable[[View, Map], Overlay] = lambda view, shown: Overlay
                 messages.action(f"Unselect {counted(len(view.selection), 'row')}", "unselect")
             )
         if not analysis.settings.lesson:
-            overlay.tools += [
-                messages.button("Are they real?", {"evidence": 1}, data_scroll="panel-evidence"),
+            overlay.tools = [
+                evidence.button(view),
+                *overlay.tools,
                 messages.button(
                     "Pin to compare",
                     {"pin": links.nested(analysis)},

@@ -24,7 +24,7 @@ from clusterdeck.compute.analysis.analysis import Analysis
 from clusterdeck.compute.analysis.rereading import Rereading
 from clusterdeck.compute.analysis.settings import Settings
 from clusterdeck.compute.data import uploads
-from clusterdeck.compute.engine import store
+from clusterdeck.compute.engine import config, store
 from clusterdeck.compute.engine.steps import Call, Pending
 from clusterdeck.compute.problem import Changes, Problem
 from clusterdeck.compute.settings.query import Query
@@ -47,6 +47,7 @@ class Request(BaseModel):
     stopped: dict[str, tuple[str, str, str, Changes]] = {}
     umap: str = ""
     export: str = ""  # the extension of a file that it is waiting for
+    idle: bool = False  # it has rested at this address, so work that nobody asked for may start
 
 
 # A class opens the same few links at once, so finished drawings are kept for a while.
@@ -77,10 +78,17 @@ def draw(page: Page, request: Request, submit: Callable[[Call], None]) -> dict[s
     key += (upload, *lessons.stamps(lessons.own_folder()))
     with _recent_lock:
         drawn = _recent.get(key)
-    if not drawn:
+    if not drawn or (request.idle and drawn["extras"]):
         stopped = {job: Stopped(*problem) for job, problem in request.stopped.items()}
         view = View(Analysis(settings), stopped=stopped, umap_on_screen=request.umap, submit=submit)
+        view.unhurried = request.idle
+        if config.current().shared:  # a visitor may have only one worker, which their next fit needs
+            view.spare_seconds = 0
         drawn = _draw(page, request, view, have, mistakes) | {"search": str(query)}
+        # No ticket holds such a job: it queues behind all others, and lapses unless the browser asks again.
+        if request.idle and view.extras and not view.jobs:
+            with suppress(Problem):
+                submit(view.extras[0])
         if not (view.jobs or view.stopped or view.errors or request.export):
             with _recent_lock, suppress(ValueError):  # raised for one that is too large
                 _recent[key] = drawn
@@ -141,6 +149,7 @@ def _draw(
         "stopped": [job for job in view.stopped if job in view.asked],  # an export is always tried afresh
         "export": _export(view, request.export) if request.export else None,
         "jobs": view.jobs,
+        "extras": bool(view.extras),
     }
 
 

@@ -1,10 +1,11 @@
 """Computing ahead whatever the examples, the lessons and given links will ask for."""
 
+import math
 from collections.abc import Callable, Sequence
 from urllib.parse import urlsplit
 
 from clusterdeck.components.frame import lesson
-from clusterdeck.components.page import Page, View
+from clusterdeck.components.page import SPARE_SECONDS, Page, View
 from clusterdeck.compute.analysis import links
 from clusterdeck.compute.analysis.analysis import Analysis
 from clusterdeck.compute.analysis.settings import Settings
@@ -15,13 +16,13 @@ from clusterdeck.compute.problem import Problem
 from clusterdeck.compute.teaching import lessons
 
 
-def _visit(pages: Sequence[Page], link: str) -> None:
+def _visit(pages: Sequence[Page], link: str, spare_seconds: float) -> None:
     parts = urlsplit(link)
     # A link may carry a host's path prefix, so its last part names the page.
     page = next(
         (page for page in pages if page.path == "/" + parts.path.rstrip("/").rpartition("/")[2]), pages[0]
     )
-    view = View(page.narrow(Analysis(Settings.of(links.query_of(link)))))
+    view = View(page.narrow(Analysis(Settings.of(links.query_of(link)))), spare_seconds=spare_seconds)
     step = lesson.current(view.analysis, page)
     for panel in page.panels if page.path != "/data" else ():
         if not step or step.shows(panel.name):
@@ -52,7 +53,8 @@ def warm(pages: Sequence[Page], given: list[str], report: Callable[[str], None])
         try:
             with steps.storing():
                 for address in addresses:
-                    _visit(pages, address)
+                    # An example gets its verdict at any cost; a link to a large table might take hours.
+                    _visit(pages, address, math.inf if title in BUILTINS else SPARE_SECONDS)
         except Problem as problem:
             mistakes.append(f"{title}: {problem}")
     if mistakes:

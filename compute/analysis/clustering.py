@@ -11,6 +11,7 @@ from clusterdeck.compute.analysis.spaces import Spaces
 from clusterdeck.compute.engine.steps import Call
 from clusterdeck.compute.evaluate import profiles
 from clusterdeck.compute.evaluate.evidence import null
+from clusterdeck.compute.evaluate.evidence.conclusion import Evidence
 from clusterdeck.compute.evaluate.evidence.stability import Stability, stability
 from clusterdeck.compute.evaluate.suggest import defaults, granularity, ranking
 from clusterdeck.compute.evaluate.suggest.carrying import Suggestion
@@ -128,14 +129,16 @@ class Clustering:
     def scores(self) -> dict[str, float | None]:
         return {"silhouette": scores.mean(self.silhouettes)} | self.truth_scores | self.plain.scores
 
+    @cached_property
+    def evidence(self) -> Evidence:
+        seed, values = self.settings.seed, tuple(sorted(self.resolved.items()))
+        refits = stability.call(self.space, self.method.name, values, seed) if self.method.fitted else None
+        return Evidence(self.spaces.features, self.call, refits, seed)
+
     @property
     def stability(self) -> Stability | None:
         """None for labels that no refit could change."""
-        if not self.method.fitted:
-            return None
-        return stability(
-            self.space, self.method.name, tuple(sorted(self.resolved.items())), self.settings.seed
-        )
+        return self.evidence.refits.get() if self.evidence.refits else None
 
     @property
     def verdict(self) -> null.Verdict:

@@ -34,9 +34,11 @@ def summary(analysis: Analysis, sweep: bool = False) -> dict[str, Any]:
         ]
     if analysis.settings.evidence == "1":
         verdict, stability = analysis.clustering.verdict, analysis.clustering.stability
+        said = analysis.clustering.evidence.conclusion.text
         result["evidence"] = {
+            "summary": said,
             "verdict": verdict.answer,
             "stability": stability and stability.clusters.tolist(),
         }
-        result["notes"] += [verdict.text, *(note.text for note in verdict.notes)]
+        result["notes"] += [said, *(note.text for note in verdict.notes)]
     return result | ({"sweep": cells} if sweep else {})

@@ -61,7 +61,7 @@ FACTS: dict[str, Callable[[Analysis], object]] = {
     "trust_pca": lambda a: score(maps.quality(a, "pca").trustworthiness),
     "trust_umap": lambda a: score(maps.quality(a, "umap").trustworthiness),
     "top_feature": _top_feature,
-    "verdict": lambda a: a.clustering.verdict.text,
+    "verdict": lambda a: a.clustering.evidence.conclusion.text,
 }
 
 

@@ -19,10 +19,10 @@ def test_pin_compare_and_read_a_verdict(visit):
     one.press("Show on the maps")
     assert one.selected() == one.selected("pinned") > 30
     expect(one.page.locator("#panel-changed")).to_contain_text(f"{one.selected()} rows")
-    one.press("Are they real?")
-    expect(one.page.locator(".verdict")).to_contain_text("There are clusters")
+    one.changes(one.page.locator(".judged").click)
+    expect(one.page.locator(".verdict")).to_contain_text("Repeatable, but off the gaps")
     one.open("/?data=no-clusters&map=pca&kmeans.k=4&evidence=1&color=stability")
-    expect(one.page.locator(".verdict")).to_contain_text("No sign of clusters")
+    expect(one.page.locator(".verdict")).to_contain_text("Arbitrary cuts")
 
 
 def test_tuning_a_suggestion_starts_from_its_values(visit):

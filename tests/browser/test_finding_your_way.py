@@ -1,5 +1,7 @@
 """What keeps a newcomer oriented: nothing changes or vanishes without a way back."""
 
+import re
+
 import numpy as np
 import pytest
 from helpers import stored, two_blobs
@@ -45,7 +47,10 @@ def test_a_map_grows_back_after_its_panel_was_narrow(visit):
 
 @pytest.mark.parametrize(
     "button, goal",
-    [("Are they real?", "#panel-evidence table"), ("Describe and name them", ".rename >> nth=1")],
+    [
+        (re.compile("Are they real|Separate groups"), "#panel-evidence table"),
+        ("Describe and name them", ".rename >> nth=1"),
+    ],
 )
 def test_a_button_brings_its_answer_into_view(visit, button, goal):
     one = visit().open("/?data=moons")

@@ -23,7 +23,7 @@ def test_a_site_under_a_prefix_with_remote_workers_outlives_redis(visit, tmp_pat
             expect(one.page.locator("#panel-evidence")).to_contain_text("Redis) is not answering")
             with Redis(redis.port):
                 one.page.get_by_role("button", name="Retry").first.click()
-                expect(one.settle().page.locator(".verdict")).to_contain_text("There are clusters")
+                expect(one.settle().page.locator(".verdict")).to_contain_text("Separate groups")
                 assert len(pd.read_csv(one.download("Labels as CSV"))) == 200
                 for visitor in (one, other):
                     visitor.page.close()

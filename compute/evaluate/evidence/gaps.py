@@ -12,6 +12,11 @@ WINDOWS = np.array([3, 4, 6, 8, 12, 16, 24, 32, 48, 64])[:, None]  # in bins
 LEAK = 0.2  # added to every cut, in rows' worth of links, so that a clean split is finite and grows with its size
 
 
+def steadied(counts: np.ndarray) -> np.ndarray:
+    """Counts on a scale where the difference of two has a variance of 1 (Anscombe)."""
+    return np.sqrt(2 * counts + 0.75)
+
+
 def valley(values: np.ndarray) -> float:
     """The deepest dip of a sliding count below the peaks on both its sides, in standard errors.
 
@@ -23,12 +28,12 @@ def valley(values: np.ndarray) -> float:
     below[-1] = len(values) - trim
     ends = np.arange(BINS + WINDOWS.max())
     counts = below[np.minimum(ends, BINS)] - below[np.clip(ends - WINDOWS, 0, BINS)]
-    roots = np.sqrt(2 * counts + 0.75)  # the difference of two such roots has a variance of 1 (Anscombe)
+    roots = steadied(counts)
     left, right = np.maximum.accumulate(roots, axis=1), np.maximum.accumulate(roots[:, ::-1], axis=1)[:, ::-1]
     return float((np.minimum(left, right) - roots).max())
 
 
-def _links(x: np.ndarray, metric: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def neighbour_links(x: np.ndarray, metric: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each row's links to its neighbours, weighing 1 in all, and less where long for the rows at both ends."""
     n = len(x)
     k = round(1.5 * np.log(n))  # about the fewest that keep one group connected
@@ -47,7 +52,7 @@ def neck(x: np.ndarray, metric: str) -> float:
 
     Cuts are tried along the graph's leading eigenvectors (Shi and Malik 2000).
     """
-    n, (a, b, weights) = len(x), _links(x, metric)
+    n, (a, b, weights) = len(x), neighbour_links(x, metric)
     degree = 1 + np.bincount(b, weights, n)
     links = sparse.csr_array((weights / np.sqrt(degree[a] * degree[b]), (a, b)), shape=(n, n))
     _, vectors = eigsh(links + links.T, 4, which="LA", tol=1e-3, rng=0)

@@ -1,4 +1,4 @@
-"""Is there any cluster at all? The data's widest gap is set against those of matched data that has none."""
+"""Has the data any gaps? Its widest gap is set against those of matched data that has none."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -34,7 +34,18 @@ Answer = Literal["clusters", "unclear", "none"]
 
 
 @dataclass(frozen=True)
+class Tested:
+    """The rows as they were measured, so that a clustering's borders can be measured in the same way."""
+
+    positions: np.ndarray
+    points: np.ndarray  # with their ties spread
+    clear_neck: float  # a separation that no cut of one such group reaches
+
+
+@dataclass(frozen=True)
 class Verdict:
+    """About the data alone. `conclusion.py` words what it means for one clustering."""
+
     answer: Answer
     text: str
     statistic: str  # what was measured; more means more clustered
@@ -42,6 +53,7 @@ class Verdict:
     nulls: np.ndarray  # the same on matched data without clusters; empty if there are too few rows to measure
     notes: list[Note]
     example: np.ndarray  # one such data set, in the coordinates of the space
+    tested: Tested | None = None  # only if there are gaps
 
 
 @dataclass(frozen=True)
@@ -66,12 +78,16 @@ GAPS = (
 )
 
 
+def _spread(x: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    return np.column_stack([untied(column, random) for column in x.T])
+
+
 def _measure(x: np.ndarray, coarse: np.ndarray, metric: str, random: np.random.Generator) -> list[float]:
     """One value for each of GAPS. A single column has no neck besides its valleys."""
     lines = [untied(without_piles(column)[0], random) for column in x.T[~coarse]]
     if x.shape[1] == 1:
         return [max(map(valley, lines), default=0)]
-    x = np.column_stack([untied(column, random) for column in x.T])
+    x = _spread(x, random)
     centred = x - x.mean(axis=0)
     lines += list((centred @ np.linalg.eigh(centred.T @ centred)[1][:, -AXES:]).T)
     with reporting(lambda *_: None):  # the neighbour search would restart the progress bar
@@ -89,17 +105,15 @@ def _judge(gap: Gap, real: float, nulls: np.ndarray) -> tuple[int, float]:
 
 def _wording(level: int, gap: Gap, doubt: str) -> tuple[Answer, str]:
     if level == 2:
-        return (
-            "clusters",
-            f"There are clusters. {gap.found}, more than in any of {NULLS} matched data sets that have none.",
-        )
+        return "clusters", f"The data has gaps. {gap.found}, more than in any of {NULLS} matched data sets."
     if level == 1:
-        text = "The widest gap between rows is on the large side for one group, but not clearly beyond it."
-        return "unclear", f"It is unclear whether there are clusters. {text}"
+        return (
+            "unclear",
+            "The data's widest gap is on the large side for one group, but not clearly beyond it.",
+        )
     if doubt:
-        return "unclear", f"It is unclear whether there are clusters. No gap stands out, but {doubt}."
-    text = "The gaps between rows are like those in a single group, which a method may just be slicing up."
-    return "none", f"No sign of clusters. {text}"
+        return "unclear", f"No gap stands out in the data, but {doubt}."
+    return "none", "No gap stands out in the data. It is one group, or groups that overlap."
 
 
 def _tested(x: np.ndarray, notes: list[Note]) -> tuple[np.ndarray, Callable[[np.ndarray], np.ndarray]]:
@@ -151,11 +165,13 @@ def verdict(space: Space, seed: int) -> Verdict:
 
 def _verdict(space: Space, seed: int) -> Verdict:
     random, notes = np.random.default_rng(seed), []
-    sample = space.x[seeded_rows(len(space), MOST_ROWS)].astype(float)
+    positions = seeded_rows(len(space), MOST_ROWS)
+    sample = space.x[positions].astype(float)
     if len(sample) < len(space):
         text = f"Checked on a seeded sample of {len(sample):,} of the {len(space):,} rows, which can miss a rare group."
         notes.append(Note(text))
-    rows = sample[distinct_rows(sample)[0]]
+    distinct = distinct_rows(sample)[0]
+    rows = sample[distinct]
     if copies := len(sample) - len(rows):
         notes.append(
             Note(f"Identical rows counted once, which set aside {counted(copies, 'copy', 'copies')}.")
@@ -164,7 +180,7 @@ def _verdict(space: Space, seed: int) -> Verdict:
     group = OneGroup(x, random)
     example = restore(group.draw())
     if len(x) < FEWEST_ROWS:
-        text = f"It is unclear whether there are clusters: too few rows differ to tell ({len(x)})."
+        text = f"Gaps were not measured: too few rows differ ({len(x)})."
         notes.append(Note(f"The check needs at least {FEWEST_ROWS} different rows."))
         return Verdict("unclear", text, GAPS[0].name, 0.0, np.empty(0), notes, example)
     if coarse := int(group.coarse.sum()):
@@ -185,4 +201,8 @@ def _verdict(space: Space, seed: int) -> Verdict:
     elif copies > len(rows):
         doubt = "most rows are copies of others, which can hide one"
     answer, text = _wording(_judge(gap, value, others)[0], gap, doubt)
-    return Verdict(answer, text, gap.name, value, others, notes, example)
+    tested = None
+    if answer == "clusters":
+        clear_neck = GAPS[1].margin * np.mean(nulls, axis=0)[1] if x.shape[1] > 1 else np.inf
+        tested = Tested(positions[distinct], _spread(x, random), float(clear_neck))
+    return Verdict(answer, text, gap.name, value, others, notes, example, tested)
