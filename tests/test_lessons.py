@@ -64,7 +64,8 @@ def test_after_warming_no_lesson_waits_on_a_job():
     for address in ["/lessons?", "/kmeans?data=chain", *addresses]:
         path, _, search = address.partition("?")
         with Flask(__name__).test_request_context(), steps.quick(0):
-            assert draw(pages[path], Request(search=search), lambda call: None)["jobs"] == [], address
+            shown = draw(pages[path], Request(search=search), lambda call: None)
+        assert shown["jobs"] == [] and not shown["extras"], address
 
 
 @pytest.mark.parametrize(
