@@ -6,7 +6,8 @@ from flask import Flask
 from helpers import link, stored
 from scipy.cluster.hierarchy import linkage
 from scipy.stats import spearmanr
-from sklearn.cluster import DBSCAN
+from sklearn.cluster import DBSCAN, KMeans
+from sklearn.datasets import make_moons
 from sklearn.preprocessing import scale
 from threadpoolctl import threadpool_limits
 
@@ -335,6 +336,13 @@ def test_halves_of_a_group_are_not_set_apart_though_another_group_is(dims):
     x = rng().normal(size=(240, dims))
     x[:80, 0] += 12
     assert apart(x, np.where(x[:, 0] > 6, 0, 1 + (x[:, -1] > 0))) == [True, False, False]
+
+
+def test_a_cut_through_thin_arms_is_no_gap():
+    x, moon = make_moons(600, noise=0.07, random_state=0)
+    x = scale(x)
+    assert apart(x, moon) == [True, True]
+    assert apart(x, KMeans(2, random_state=0).fit_predict(x)) == [False, False]
 
 
 def test_calling_a_border_noise_makes_no_gap():

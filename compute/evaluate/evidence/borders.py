@@ -6,7 +6,7 @@ from scipy.spatial.distance import cdist
 
 from clusterdeck.compute.engine.steps import Call, step
 from clusterdeck.compute.evaluate.evidence import null
-from clusterdeck.compute.evaluate.evidence.gaps import LEAK, neighbour_links, steadied
+from clusterdeck.compute.evaluate.evidence.gaps import LEAK, neck, neighbour_links, steadied
 from clusterdeck.compute.scoring.fit import Fit
 from clusterdeck.compute.spaces.space import Space
 
@@ -41,7 +41,7 @@ def _has_gap(a: np.ndarray, b: np.ndarray) -> bool:
 
 
 def _cost(space: Space, fit: Call[Fit], seed: int) -> float:
-    return 0.01 + min(len(space), null.MOST_ROWS) * 3e-5
+    return 0.01 + min(len(space), null.MOST_ROWS) * 5e-5
 
 
 @step("Looking for gaps between the clusters", _cost)
@@ -63,9 +63,14 @@ def set_apart(space: Space, fit: Call[Fit], seed: int) -> np.ndarray:
     crossing = (links + links.T).toarray()
     necks = np.minimum(sizes, len(x) - sizes) / (crossing.sum(axis=1) + LEAK)
     for c, cluster in enumerate(present):
+        own = x[labels == c]
         apart[cluster] = (
-            necks[c] >= tested.clear_neck
-            or not crossing[c].any()
-            or _has_gap(x[labels == c], x[labels == crossing[c].argmax()])
+            not crossing[c].any()
+            or _has_gap(own, x[labels == crossing[c].argmax()])
+            # Few links cross any cut of a thin shape, so the border must also beat the cuts inside the cluster.
+            or (
+                necks[c] >= tested.clear_neck
+                and (len(own) < null.FEWEST_ROWS or necks[c] > neck(own, space.metric))
+            )
         )
     return apart
