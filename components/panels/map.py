@@ -11,7 +11,7 @@ from clusterdeck.components.charts.scatter import (
     scatter,
 )
 from clusterdeck.components.page import Content, Panel, View
-from clusterdeck.components.panels import evidence
+from clusterdeck.components.panels import evidence, levels
 from clusterdeck.components.widgets import messages
 from clusterdeck.compute.analysis import links, maps
 from clusterdeck.compute.analysis.analysis import Analysis
@@ -88,6 +88,7 @@ def panel(decorate: Callable[[View, Map], Overlay] = lambda view, shown: Overlay
             )
         if not analysis.settings.lesson:
             overlay.tools = [
+                levels.buttons(view),
                 evidence.button(view),
                 *overlay.tools,
                 messages.button(

@@ -31,7 +31,7 @@ def treated(roles: Roles, numbers: Numbers | None, treatment: Changes, shared_un
 def _balanced(numbers: Numbers) -> str:
     balance = numbers.balance
     sentences = {
-        "Columns with two values count as 0 and 1, less than a measurement": balance.flags,
+        "Columns with two values count for less than a measurement": balance.flags,
         "Columns with few values, or mostly one, were scaled to a range of 2": balance.codes,
         f"Values beyond {NEAR} standard deviations were pulled in to under {FAR}": balance.pulled,
     }

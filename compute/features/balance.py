@@ -17,7 +17,7 @@ SAMPLE = 2000
 class Balance:
     """The columns that are not simply standardised, by position."""
 
-    flags: tuple[int, ...] = ()  # two values, set 1 apart
+    flags: tuple[int, ...] = ()  # two values, set at most 1 apart
     codes: tuple[int, ...] = ()  # a few values, or mostly one: their range is 2
     pulled: tuple[int, ...] = ()  # they hold values beyond FAR
 
@@ -43,6 +43,10 @@ def balanced(x: np.ndarray, centres: np.ndarray, spreads: np.ndarray) -> Balance
     for i in np.flatnonzero(flags):  # the sample may have missed a third value
         flags[i] = ((x[:, i] == low[i]) | (x[:, i] == high[i])).all()
     spreads[stepped] = ((high - low) / np.where(flags, 1, 2))[stepped]
+    if (varies & ~stepped).any():
+        # Beside measurements, the few rows with a rare flag would be each other's only neighbours.
+        share = (x[:, flags] == high[flags]).mean(axis=0)
+        spreads[flags] /= 2 * np.sqrt(share * (1 - share))
 
     pulled = varies & ~stepped & (np.maximum(high - centres, centres - low) > FAR * spreads)
     # Far values inflate the standard deviation, which would flatten all the others.

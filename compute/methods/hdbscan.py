@@ -113,10 +113,14 @@ def _usual_size(rows: int) -> int:
     return max(round(0.7 * rows**0.5), min(5, max(2, rows // 4)))
 
 
-def resolve(space: Space, values: Values) -> Values:
+def _usual_samples(space: Space) -> int:
+    """Distances bunch up as dimensions grow, and a wide density estimate then smooths the groups away."""
     n, dims = space.x.shape
-    # Distances bunch up as dimensions grow, and a wide density estimate then smooths the groups away.
-    min_samples = values["min_samples"] or min(_usual_size(n), 10 if dims <= 3 else 5 if dims <= 20 else 3)
+    return min(_usual_size(n), 10 if dims <= 3 else 5 if dims <= 20 else 3)
+
+
+def resolve(space: Space, values: Values) -> Values:
+    n, min_samples = len(space), values["min_samples"] or _usual_samples(space)
     return {
         "min_cluster_size": values["min_cluster_size"] or _usual_size(n),
         "min_samples": at_most_rows(space, min_samples, "hdbscan.min_samples"),
@@ -141,6 +145,10 @@ def script(space: Space, values: Values) -> str:
         model = HDBSCAN({sizes}, metric={space.metric!r}, cluster_selection_method={values["selection"]!r}, copy=True)
         labels = model.fit_predict(X)
     """
+
+
+def _usual(space: Space, given: Values) -> list[Values]:
+    return [resolve(space, {"min_cluster_size": None, "min_samples": None, "selection": "eom"} | given)]
 
 
 def _options(space: Space, given: Values) -> list[Values]:
@@ -204,7 +212,7 @@ METHOD = Method(
     script=script,
     on_subsample=thinned("min_cluster_size", "min_samples"),
     groundwork=lambda space, values: 2 * space.search_seconds(),
-    density=DensitySearch(_options, _scaled_up),
+    density=DensitySearch(_options, _scaled_up, _usual),
     stops={
         "min_cluster_size": lambda space, values: spread_counts(2, max(2, len(space) // 3), 60),
         "min_samples": counts_to(32),

@@ -32,6 +32,7 @@ class DensitySearch:
     options: Callable[[Space, Values], list[Values]]  # resolved values worth trying, beside those given
     # Values found on a sample, for a multiple of its rows. If there are several, each is fitted to find the best.
     scaled_up: Callable[[Values, float], list[Values]]
+    usual: Callable[[Space, Values], list[Values]] = lambda space, given: []  # to try first in many columns
     on_samples: bool = True  # whether it joins a ranking that is made on a sample
 
 

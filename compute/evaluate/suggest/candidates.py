@@ -1,6 +1,6 @@
 """The best that each family of methods has to offer, each by the criterion that suits it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import product
 from typing import NamedTuple
@@ -184,22 +184,38 @@ def mixture(space: Space, ks: list[int], edge: int, seed: int, exact: bool) -> C
     return Candidate(method, ways[method], fit, reason + ".", valleys(space, fit.labels))
 
 
-def dense(space: Space, method: str, given: Values) -> Candidate | None:
-    """The setting of a density method with the most merit, of those that cluster at least half the rows."""
-    n, scored, search = len(space), [], METHODS[method].density
-    for values in search.options(space, given) if search else []:
-        fit = call(space, method, values, 0).get()
-        if fit.clusters > 1 and fit.noise <= n / 2:
-            scored.append((valleys(space, fit.labels), values, fit))
-    if not scored:
+def dense(
+    space: Space, method: str, given: Values, lead: Callable[[], Fit] | None = None
+) -> Candidate | None:
+    """The setting of a density method with the most merit, of those that cluster at least half the rows.
+
+    In many columns valleys say little, and a `lead` is passed. Then it is the method's usual setting if that will
+    do, or else the one most like the lead.
+    """
+    n, search = len(space), METHODS[method].density
+    assert search
+
+    def sound(options: list[Values]) -> list[tuple[Values, Fit]]:
+        fits = ((values, call(space, method, values, 0).get()) for values in options)
+        return [(values, fit) for values, fit in fits if fit.clusters > 1 and fit.noise <= n / 2]
+
+    usual = sound(search.usual(space, given)) if lead else []
+    if not (tried := usual or sound(search.options(space, given))):
         return None
-    found, values, fit = max(scored, key=lambda option: option[0].merit)
+    found, (values, fit) = UNMEASURED, tried[0]
+    if not lead:
+        found, values, fit = max(
+            ((valleys(space, f.labels), v, f) for v, f in tried), key=lambda one: one[0].merit
+        )
+    elif not usual:
+        like = lead()
+        values, fit = max(tried, key=lambda option: agreement(option[1], like))
     noise = f"{fit.noise:,} of {n:,} rows left as noise" if fit.noise else "no noise"
     return Candidate(method, values, fit, f"{fit.clusters} dense groups, and {noise}.", found)
 
 
-def every_dense(space: Space, exact: bool) -> list[Candidate]:
+def every_dense(space: Space, exact: bool, lead: Callable[[], Fit] | None = None) -> list[Candidate]:
     """Those that carry over from a sample at no cost come first, and are the only ones if `space` is a sample."""
     tried = {name: method.density.on_samples for name, method in METHODS.items() if method.density}
     names = sorted((name for name in tried if exact or tried[name]), key=lambda name: not tried[name])
-    return list(filter(None, (dense(space, name, {}) for name in names)))
+    return list(filter(None, (dense(space, name, {}, lead) for name in names)))

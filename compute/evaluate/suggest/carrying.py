@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from clusterdeck.compute.evaluate.suggest import candidates
-from clusterdeck.compute.evaluate.suggest.candidates import SAME, Candidate
+from clusterdeck.compute.evaluate.suggest.candidates import Candidate
 from clusterdeck.compute.methods import METHODS
 from clusterdeck.compute.methods.leiden import LADDER, together
 from clusterdeck.compute.methods.method import Values
@@ -39,15 +41,16 @@ def likeness(whole: Fit, judged: Fit) -> float:
 
 
 def nearest_rung(space: Space, judged: Fit, values: Values, seed: int) -> Values:
-    """From the resolution in `values`, step along the ladder for as long as that comes nearer to `judged`."""
-    at, scored = LADDER.index(values["resolution"]), dict[int, float]()
+    """From the resolution in `values`, step towards the count of `judged` for as long as that comes nearer to it."""
+    at, scored = LADDER.index(values["resolution"]), dict[int, tuple[float, int]]()
     # More rows make every border cheaper to cut, so the same clusters mostly lie at a lower resolution.
     ahead = [at, at - 1]
     while ahead := [rung for rung in ahead if 0 <= rung < len(LADDER) and rung not in scored]:
         fits = together(space, [LADDER[rung] for rung in ahead], values["n_neighbors"], seed)
-        scored |= {rung: likeness(fit, judged) for rung, fit in zip(ahead, fits, strict=True)}
+        scored |= {rung: (likeness(fit, judged), fit.clusters) for rung, fit in zip(ahead, fits, strict=True)}
         at = max(scored, key=scored.__getitem__)
-        ahead = [] if scored[at] >= SAME else [at - 2, at - 1] if at == min(scored) else [at + 1]
+        towards = int(np.sign(judged.clusters - scored[at][1]))
+        ahead = [at + towards, at + 2 * towards]
     return values | {"resolution": LADDER[at]}
 
 

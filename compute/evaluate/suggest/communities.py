@@ -17,7 +17,7 @@ from clusterdeck.compute.spaces.graphs import weighted
 from clusterdeck.compute.spaces.space import Space
 from clusterdeck.compute.wording import percent
 
-SAMPLE = 5_000  # larger data is judged by this many of its rows
+SAMPLE = 3_000  # larger data is judged by this many of its rows
 MOST_CUT = 0.3  # of the links' weight. A partition that cuts more is slicing through groups.
 BEATS = 0.75  # times the cut that one Gaussian needs for as fine a partition
 FINE_CUT = 0.5  # a fine level may slice groups, while most links stay inside
@@ -127,7 +127,8 @@ def lead(space: Space, seed: int, euclidean: bool, exact: bool) -> Candidate:
     chance = _chance_cuts(space, found, seed) if found else np.empty(0)
     sound = [rung for rung, usual in zip(found, chance, strict=True) if rung.cut < BEATS * usual]
     if voters := [rung for rung in sound if can_lead(space, rung.fit)]:
-        central = max(voters, key=lambda rung: sum(agreement(rung.fit, other.fit) for other in voters))
+        votes = [round(sum(agreement(rung.fit, other.fit) for other in voters), 1) for rung in voters]
+        central = max(zip(votes, voters, strict=True), key=lambda pair: (pair[0], pair[1].resolution))[1]
         return described(space, central, seed, euclidean)
     if sound or _parts_in_two(space.x, seed):
         for other in shapes.compact(space, seed, euclidean, exact)[:1]:

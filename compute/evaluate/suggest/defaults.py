@@ -31,7 +31,9 @@ def of(asked: Question, name: str, given: Values) -> Values:
 @step("Choosing the settings", Question.cost)
 def _dense(asked: Question, name: str, fixed: tuple[tuple[str, Any], ...]) -> Values:
     # A given size or radius is meant for all rows, and would mean something else in a sample.
-    found = candidates.dense(asked.space if fixed else asked.judged, name, dict(fixed))
+    space = asked.space if fixed else asked.judged
+    guided = asked.by_neighbours and len(space) == len(asked.judged)
+    found = candidates.dense(space, name, dict(fixed), (lambda: ranking.lead(asked).fit) if guided else None)
     return asked.carried(found).values if found else {}
 
 
@@ -59,8 +61,8 @@ def _counted(asked: Question, name: str, given: Values) -> Values:
         allowed = all(given.get(key, value) == value for key, value in one.values.items() if key in main)
         if one.method == name and allowed and 1 < one.values["k"] <= most:
             return one.values
-    # Round groups are as many as the first suggestion's. Ovals and chains have criteria of their own.
-    round_groups = name == "kmeans" or (name == "hierarchical" and given.get("linkage", "ward") == "ward")
-    if round_groups and 1 < (clusters := ranking.lead(asked).fit.clusters) <= most:
+    # Other linkages spend their first cuts on outliers, and in a few columns a mixture's BIC can be trusted.
+    own_rule = given.get("linkage", "ward") != "ward" or (name == "gmm" and not asked.by_neighbours)
+    if not own_rule and 1 < (clusters := ranking.lead(asked).fit.clusters) <= most:
         return {"k": clusters}
     return {}

@@ -88,7 +88,14 @@ def suggestions(asked: Question) -> list[Suggestion]:
     if not asked.by_neighbours:
         return [asked.carried(candidate) for candidate in by_shape(asked)]
     first, (judged, seed, euclidean, exact) = lead(asked), asked.terms
-    found = [first, *(c for c in candidates.every_dense(judged, exact) if exact or _affordable(asked, c))]
+    found = [
+        first,
+        *(
+            c
+            for c in candidates.every_dense(judged, exact, lambda: first.fit)
+            if exact or _affordable(asked, c)
+        ),
+    ]
     if euclidean and first.fit.clusters > 1:
         found.insert(1, candidates.circles(judged, first.fit.clusters, seed))
     return [best(asked), *map(asked.carried, different(found)[1:])]

@@ -10,7 +10,7 @@ from clusterdeck.compute.spaces.space import Space
 
 SAMPLE = 10_000  # larger data is judged by this many of its rows
 FEW_COLUMNS = 5  # in more, real groups are seldom Gaussian, and ICL keeps adding ovals to cover them
-STEP = 4 / 3  # the least ratio between the counts of two levels
+STEP = 1.25  # the least ratio between the counts of two levels
 MARGIN = 4 / 3  # times the leader's merit. Dense groups are cut along valleys, so they start ahead on it.
 
 
@@ -62,6 +62,11 @@ def ranked(space: Space, seed: int, euclidean: bool, exact: bool) -> list[Candid
     for rival in eligible:
         if not METHODS[rival.method].density and refines(space, rival.fit.labels, lead.fit.labels):
             lead = rival
+    # The silhouette runs to the end of its search on shapes that are not round, so k-means takes the lead's count.
+    if lead.method != "kmeans" and euclidean and lead.fit.clusters > 1:
+        found = [one for one in found if one.method != "kmeans"] + [
+            candidates.circles(space, lead.fit.clusters, seed)
+        ]
     return different([lead, *sorted(found, key=lambda candidate: -candidate.valleys.merit)])
 
 
