@@ -21,8 +21,6 @@ from sklearn.mixture import GaussianMixture
 
 from clusterdeck.compute.analysis import opening
 from clusterdeck.compute.analysis.analysis import Analysis
-from clusterdeck.compute.evaluate.suggest import Suggestion, suggestions
-from clusterdeck.compute.methods import METHODS
 from clusterdeck.compute.scoring.scores import ari
 
 
@@ -133,14 +131,10 @@ def save(path: Path, x: np.ndarray, labels: np.ndarray) -> Path:
 
 
 def opened(path: Path) -> Analysis:
-    """Every column but `label`, standardised and otherwise as it is."""
+    """Every column but `label`, with the default preparation."""
     features = ",".join(pd.read_csv(path, nrows=0).columns.drop("label"))
-    settings = {"features": features, "truth": "label", "scale": "standard", "log": ""}
+    settings = {"features": features, "truth": "label"}
     return opening.opened(path, settings)
-
-
-def suggested(analysis: Analysis) -> list[Suggestion]:
-    return suggestions(analysis.clustering.space, analysis.settings.seed, True)
 
 
 def quality(sets: dict[str, Analysis]) -> None:
@@ -150,14 +144,9 @@ def quality(sets: dict[str, Analysis]) -> None:
         truth = analysis.data.column(analysis.data.roles.truth)
         known = (truth != 0).to_numpy()  # the built-ins name their classes in text, so they have no noise
         start = time.perf_counter()
-        found = suggested(analysis)
+        found = analysis.clustering.suggestions
         seconds = time.perf_counter() - start
-        fits = [
-            METHODS[s.method]
-            .fit(analysis.clustering.space, s.values | {"seed": analysis.settings.seed})
-            .get()
-            for s in found
-        ]
+        fits = [analysis.changed(one.changes).clustering.plain for one in found]
         values = [ari(fit.labels[known], pd.factorize(truth)[0][known]) or 0.0 for fit in fits]
         firsts.append(values[0])
         bests.append(max(values))
@@ -183,17 +172,14 @@ def timed(work: Callable[..., object], data: object) -> np.ndarray:
 
 def speed(scratch: Path) -> None:
     def first_fit(analysis: Analysis) -> None:
-        best = suggested(analysis)[0]
-        METHODS[best.method].fit(
-            analysis.clustering.space, best.values | {"seed": analysis.settings.seed}
-        ).get()
+        _ = analysis.clustering.plain
 
     def blobs(rows: int, dims: int) -> Analysis:
         x, labels = make_blobs(rows, dims, centers=6, cluster_std=dims**0.5, random_state=0)
         return opened(save(scratch / f"{rows}x{dims}.csv", x, labels))
 
     for dims in (2, 20):  # loads the compiled code, as a worker has before its first job
-        first_fit(blobs(2500, dims))
+        first_fit(blobs(3500, dims))
     for rows, dims in ((500, 2), (5000, 2), (5000, 20), (20_000, 50)):
         analysis = blobs(rows, dims)
         x = analysis.clustering.space.x
@@ -226,7 +212,7 @@ def main() -> None:
                 name: opened(save(scratch / f"{name}.csv", x, y)) for name, x, y in generated(args.generated)
             }
             names = ("digits", "wine", "iris", "moons", "rings", "stretched", "breast-cancer")
-            quality(sets | {name: opening.opened(name, {}) for name in names})
+            quality(sets | {name: opening.opened(name, {"method": "auto"}) for name in names})
 
 
 if __name__ == "__main__":

@@ -22,6 +22,8 @@ from helpers import Redis, Server, Worker, draw, link, stored, two_blobs, until
 
 from clusterdeck.components.export import exports
 from clusterdeck.components.server import drawing
+from clusterdeck.compute.analysis.analysis import Analysis
+from clusterdeck.compute.analysis.settings import Settings
 from clusterdeck.compute.data import sources, uploads
 from clusterdeck.compute.engine import config, remote, steps, store
 from clusterdeck.compute.jobs.back_ends import open_pool
@@ -77,7 +79,7 @@ def paused_export(source, search, folder):
     """Stops with the rows in xlsxwriter's temporary file, and then returns them as its result."""
     close, cells = xlsxwriter.Workbook.close, sources.cells(source)
     with patch.object(xlsxwriter.Workbook, "close", lambda book: (pause(folder), close(book))):
-        exports.download(link(search), ".xlsx")
+        exports.download(Analysis(Settings.of(search, source.file)), ".xlsx")
     return cells
 
 

@@ -39,7 +39,7 @@ def test_breast_cancer():
     looser = strict.changed(strict.clustering.fit.notes[0].fix)
     assert looser.clustering.resolved == {"min_cluster_size": 10, "min_samples": 4, "selection": "eom"}
     assert (looser.clustering.fit.sizes.tolist(), looser.clustering.fit.noise) == ([233, 14], 322)
-    assert principal_components(kmeans.preparation).variance[:2].round(3).tolist() == [0.443, 0.190]
+    assert principal_components(kmeans.data.preparation).variance[:2].round(3).tolist() == [0.443, 0.190]
 
 
 def test_six_points():

@@ -54,7 +54,7 @@ def test_after_warming_no_lesson_waits_on_a_job():
     assert app.main(["warm", "http://127.0.0.1:8050/deck/kmeans?data=chain"]) == 0
     store.clear_memory()
     found, pages = lessons.all_lessons(), {page.path: page for page in PAGES}
-    assert len(found) == 9
+    assert len(found) == 10
     addresses = [
         lesson.address(name, one, number + 1, shown)
         for name, one in found.items()

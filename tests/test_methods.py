@@ -1,5 +1,6 @@
 """One contract for every method, checked against the stock libraries."""
 
+import graspologic_native
 import numpy as np
 import pytest
 from helpers import link, on, same_partition
@@ -8,6 +9,7 @@ from sklearn.cluster import DBSCAN, HDBSCAN, KMeans
 from sklearn.datasets import make_blobs
 from sklearn.metrics import adjusted_rand_score, silhouette_score
 from sklearn.mixture import GaussianMixture
+from sklearn.neighbors import NearestNeighbors
 
 from clusterdeck.compute.analysis import links
 from clusterdeck.compute.engine import store
@@ -15,7 +17,28 @@ from clusterdeck.compute.methods import METHODS, gmm
 from clusterdeck.compute.problem import Problem
 
 X = make_blobs([120, 70, 40], 4, cluster_std=[1, 1.4, 0.6], random_state=3)[0]
+
+
+def stock_leiden(x, values, metric):
+    """The library, on umap-learn's own graph."""
+    from umap.umap_ import fuzzy_simplicial_set
+
+    graph = fuzzy_simplicial_set(x, values["n_neighbors"], None, metric, {}, *neighbours(x, values, metric))[
+        0
+    ].tocoo()
+    edges = [
+        (str(a), str(b), float(w)) for a, b, w in zip(graph.row, graph.col, graph.data, strict=True) if a < b
+    ]
+    found = graspologic_native.leiden(edges, resolution=values["resolution"], seed=42)[1]
+    return np.array([found[str(row)] for row in range(len(x))])
+
+
+def neighbours(x, values, metric):
+    return NearestNeighbors(n_neighbors=values["n_neighbors"], metric=metric).fit(x).kneighbors(x)[::-1]
+
+
 STOCK = {
+    "leiden": stock_leiden,
     "kmeans": lambda x, v, metric: KMeans(v["k"], n_init=10, random_state=42).fit_predict(x),
     "dbscan": lambda x, v, metric: DBSCAN(v["eps"], min_samples=v["min_samples"], metric=metric).fit_predict(
         x
@@ -45,9 +68,9 @@ def test_contract(method, metric):
     fit = analysis.clustering.fit
     assert None not in analysis.clustering.resolved.values()
     stock = STOCK[method](X, analysis.clustering.resolved, metric)
-    # Edges of HDBSCAN's tree tie, and each library breaks the ties in its own way.
+    # Edges of HDBSCAN's tree tie, and Leiden visits rows at random: each library has its own order.
     assert same_partition(fit.labels, stock) or (
-        method == "hdbscan" and adjusted_rand_score(fit.labels, stock) > 0.98
+        adjusted_rand_score(fit.labels, stock) > {"hdbscan": 0.98, "leiden": 0.95}.get(method, 1)
     )
     assert fit.sizes.tolist() == sorted(fit.sizes, reverse=True) and fit.sizes.min() > 0
     assert fit.sizes.sum() + fit.noise == len(X)

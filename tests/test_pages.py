@@ -14,7 +14,7 @@ from clusterdeck.components.charts.figures import MUTED, colour
 from clusterdeck.components.page import View, to_json
 from clusterdeck.components.server.drawing import Request, draw
 from clusterdeck.compute.engine import steps
-from clusterdeck.compute.evaluate import suggest
+from clusterdeck.compute.evaluate.suggest import granularity, ranking
 from clusterdeck.compute.methods import hierarchical
 from clusterdeck.compute.scoring import scores
 from clusterdeck.pages import PAGES, explore, kmeans, projection
@@ -78,11 +78,11 @@ def test_kmeans_boundaries_lie_between_the_two_nearest_centres():
 def test_the_first_candidate_is_drawn_before_the_ranking_ends():
     address, jobs = Request(search=f"data={stored(two_blobs() * 3)}"), []
     with Flask(__name__).test_request_context():
-        suggest.first(link(address.search).clustering.space, 42, True)
+        ranking.early(link(address.search).clustering.question)
         with steps.quick():
             early = draw(explore.PAGE, address, jobs.append)
         assert "first candidate" in str(early) and "graph:map" in early["slots"]
-        assert [job.step for job in jobs] == [suggest.suggestions]
+        assert [job.step for job in jobs] == [ranking.best, granularity.levels, ranking.suggestions]
         assert "first candidate" not in str(draw(explore.PAGE, address, pytest.fail))
 
 

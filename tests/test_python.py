@@ -108,7 +108,7 @@ def test_transposing_labels_the_columns():
         ({"kmeans__k": True}, "whole number"),
         ({"kmeans__k": [2, 3]}, "whole number"),
         ({"kmeans__k": 500}, "only 199 rows"),
-        ({"method": "k-means"}, "one of auto, kmeans"),
+        ({"method": "k-means"}, "one of auto, leiden, kmeans"),
         ({"eps": 1}, "Did you mean dbscan.eps"),
         ({"features": ["spnd"]}, "Did you mean “spend”"),
         ({"features": []}, "list of names"),

@@ -73,7 +73,8 @@ def test_uneven_counts_are_all_transformed_and_the_link_stays_short():
 def test_flags_codes_tails_and_gaps_do_not_decide_the_clusters():
     analysis = opened(customers().assign(label=GROUP))
     x = pd.DataFrame(analysis.data.prepared.x, columns=analysis.data.prepared.dims)
-    assert (np.ptp(x["complained"]), np.ptp(x["tier"])) == pytest.approx((1, 2))
+    twice_its_spread = 2 * customers()["complained"].std(ddof=0)
+    assert (np.ptp(x["complained"]), np.ptp(x["tier"])) == pytest.approx((twice_its_spread, 2))
     assert x.abs().max().max() < 5 and x["height"].idxmax() == ROWS - 1
     assert x["height"][:-1].std() == pytest.approx(1, abs=0.1)
     assert analysis.clustering.scores["ari"] > 0.85

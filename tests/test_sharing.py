@@ -45,6 +45,7 @@ def machine(monkeypatch):
 
 
 def share(options, link=HERE):
+    config.use(None)  # as in a new process
     assert app.main(options.split()) == 0
     site = Flask(__name__)
     site.register_blueprint(routes.api)
@@ -91,7 +92,7 @@ def test_a_container_never_gives_its_own_address(monkeypatch, tmp_path):
 
 @pytest.mark.parametrize("options", ["--public", "--host 0.0.0.0", "--public --url https://class.example"])
 def test_a_visitor_keeps_the_name_they_came_by(options):
-    link = "https://other.example/?data=iris#x"
+    link = "https://other.example/?data=iris"
     assert share(options, link) == (link, False)
 
 

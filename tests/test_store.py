@@ -240,7 +240,7 @@ def test_no_setting_rebuilds_the_shared_structures(monkeypatch):
             graphs, name, lambda *args, real=real, name=name: built.append(name) or real(*args)
         )
     for method in ("dbscan", "hdbscan", "hierarchical&hierarchical.linkage=single"):
-        link(f"data=wine&method={method}").clustering.grid.table()
+        link(f"data=moons&method={method}").clustering.grid.table()
     assert built == ["neighbour_graph", "bridges"]
 
 

@@ -30,6 +30,14 @@ class Balance:
             column[far] = np.sign(column[far]) * (FAR - (FAR - NEAR) / (1 + excess))
 
 
+def step_between(unlike: np.ndarray | float) -> np.ndarray:
+    """How far apart two values of a flag or category are, given the chance that two rows differ in it.
+
+    It is 1 for an even flag and less for a rare one, whose few rows would else be each other's only neighbours.
+    """
+    return np.minimum(1, np.sqrt(2 * unlike))
+
+
 def balanced(x: np.ndarray, centres: np.ndarray, spreads: np.ndarray) -> Balance:
     """Take rows with no gaps and their standardising centres and spreads, and amend those two in place."""
     low, high = x.min(axis=0), x.max(axis=0)
@@ -43,10 +51,8 @@ def balanced(x: np.ndarray, centres: np.ndarray, spreads: np.ndarray) -> Balance
     for i in np.flatnonzero(flags):  # the sample may have missed a third value
         flags[i] = ((x[:, i] == low[i]) | (x[:, i] == high[i])).all()
     spreads[stepped] = ((high - low) / np.where(flags, 1, 2))[stepped]
-    if (varies & ~stepped).any():
-        # Beside measurements, the few rows with a rare flag would be each other's only neighbours.
-        share = (x[:, flags] == high[flags]).mean(axis=0)
-        spreads[flags] /= 2 * np.sqrt(share * (1 - share))
+    share = (x[:, flags] == high[flags]).mean(axis=0)
+    spreads[flags] /= step_between(2 * share * (1 - share))
 
     pulled = varies & ~stepped & (np.maximum(high - centres, centres - low) > FAR * spreads)
     # Far values inflate the standard deviation, which would flatten all the others.

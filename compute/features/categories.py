@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from clusterdeck.compute.engine.steps import need_memory
+from clusterdeck.compute.features.balance import step_between
 from clusterdeck.compute.problem import Problem
 
 MAX_CATEGORIES = 200
@@ -30,8 +31,10 @@ class Categories:
             raise Problem(what, "Take it out of the features, or give it the role of text.", "features")
         need_memory(len(values) * len(levels) * 32, f"Encoding “{name}”")
         hot = cls(name, levels, 1).transform(values.to_frame())
-        # Over the root of 2, two different values are 1 apart, as a flag's are.
-        spread = float(np.sqrt(2 if scale in ("minmax", "balanced") else hot.var(axis=0).sum() or 1))
+        unlike = hot.var(axis=0).sum() or 1
+        # Over the root of 2, two different values are 1 apart.
+        spreads = {"minmax": np.sqrt(2), "balanced": np.sqrt(2) / step_between(unlike)}
+        spread = float(spreads.get(scale, np.sqrt(unlike)))
         return cls(name, levels, spread), hot / spread
 
     @property
