@@ -15,9 +15,11 @@ import measuring  # noqa: F401  (an empty cache)
 import numpy as np
 import pandas as pd
 import scanpy
+from scipy.sparse import csr_matrix
 from sklearn.cluster import HDBSCAN, KMeans
 from sklearn.decomposition import PCA
 from sklearn.metrics import adjusted_rand_score
+from sklearn.neighbors import KNeighborsTransformer
 from sklearn.preprocessing import StandardScaler
 from umap import UMAP
 
@@ -29,9 +31,19 @@ def prepared(features: pd.DataFrame, pixels: bool) -> np.ndarray:
     return PCA(50, random_state=0).fit_transform(x) if x.shape[1] > 100 else x
 
 
+class Neighbours(KNeighborsTransformer):
+    """scanpy's exact search, with the sparse matrix that it needs in place of a sparse array."""
+
+    def transform(self, x: np.ndarray) -> csr_matrix:
+        return csr_matrix(super().transform(x))
+
+    def fit_transform(self, x: np.ndarray) -> csr_matrix:
+        return self.fit(x).transform(x)
+
+
 def scanpy_leiden(x: np.ndarray) -> np.ndarray:
     data = scanpy.AnnData(x)
-    scanpy.pp.neighbors(data, use_rep="X")
+    scanpy.pp.neighbors(data, use_rep="X", transformer=Neighbours(n_neighbors=14))  # 15 with the row itself
     scanpy.tl.leiden(data, flavor="igraph", n_iterations=2)
     return data.obs["leiden"].to_numpy()
 

@@ -14,10 +14,11 @@ from clusterdeck.compute.export.profiles import apart
 from clusterdeck.compute.wording import counted, percent, score
 
 LISTED = 12
+CELL = "text-align: left; padding: 4px 8px; font-size: 13px"
 
 
 def _cells(tag: str, *texts: str) -> str:
-    return "<tr>" + "".join(f'<{tag} style="text-align: left">{text}</{tag}>' for text in texts) + "</tr>"
+    return "<tr>" + "".join(f'<{tag} style="{CELL}">{text}</{tag}>' for text in texts) + "</tr>"
 
 
 def _chip(cluster: int, name: str) -> str:

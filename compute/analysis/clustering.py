@@ -158,7 +158,7 @@ class Clustering:
         elif self.settings.level or self.settings.groups:
             unused = "groups" if self.settings.groups else "level"
             text = f"The setting “{unused}” is not used, since a method was chosen."
-            notes.append(Note(text, "Suggest one", {"method": "auto"}, warning=True))
+            notes.append(Note(text, "Suggest one", {"method": "auto"}))
         if self.spaces.kind == "umap":
             notes.append(Note(UMAP_WARNING, "Cluster on the data", {"space": None}, warning=True))
         if len(self.space) > scores.EXACT_ROWS:

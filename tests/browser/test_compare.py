@@ -9,13 +9,13 @@ def test_pin_compare_and_read_a_verdict(visit):
     suggested = link("data=moons")
     one.press("Pin to compare")
     one.choose("method", "k-means")
-    one.type("kmeans.k", 2)
+    expect(one.page.locator("#panel-map .source")).to_contain_text("k-means")
     one.changes(one.page.get_by_role("link", name="Compare").click)
     ari = adjusted_rand_score(
         suggested.clustering.fit.labels, link("data=moons&kmeans.k=2").clustering.fit.labels
     )
     expect(one.page.locator("#panel-moves")).to_contain_text(f"ARI {ari:.2f}")
-    expect(one.page.locator("#panel-all img")).to_have_count(5)
+    expect(one.page.locator("#panel-all img")).to_have_count(6)
     one.press("Show on the maps")
     assert one.selected() == one.selected("pinned") > 30
     expect(one.page.locator("#panel-changed")).to_contain_text(f"{one.selected()} rows")
@@ -27,9 +27,9 @@ def test_pin_compare_and_read_a_verdict(visit):
 
 def test_tuning_a_suggestion_starts_from_its_values(visit):
     one, suggested = visit().open("/?data=stretched"), link("data=stretched").clustering.suggested
-    assert suggested.clustering.method == "gmm"
+    assert suggested.method == "gmm"
     one.type("gmm.k", 4)
     assert (one.setting("method"), one.setting("gmm.covariance")) == (
         "gmm",
-        suggested.clustering.values["covariance"],
+        suggested.values["covariance"],
     )
