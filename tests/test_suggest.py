@@ -262,3 +262,5 @@ def test_leiden_is_carried_from_a_sample_to_all_rows(monkeypatch):
     assert digits.suggested.reason.startswith("In a seeded sample of 600 rows")
     assert digits.method.name == "leiden" and len(digits.fit.labels) == 1797
     assert digits.scores["ari"] > 0.75
+    for one in digits.suggestions:
+        assert link(f"data=digits&method={one.method}&seed=3").clustering.resolved == one.values

@@ -16,7 +16,7 @@ from clusterdeck.compute.methods.method import Values
 from clusterdeck.compute.scoring.fit import Fit
 from clusterdeck.compute.scoring.scores import ari
 from clusterdeck.compute.scoring.sweeps import sweep
-from clusterdeck.compute.spaces.space import Space
+from clusterdeck.compute.spaces.space import Space, seeded_rows
 
 MOST_CLUSTERS = 40
 SHORTLIST = 3  # counts that get a full k-means fit
@@ -44,6 +44,13 @@ def call(space: Space, method: str, values: Values, seed: int) -> Call[Fit]:
 
 def agreement(a: Fit, b: Fit) -> float:
     return ari(a.labels, b.labels) or 0.0
+
+
+def likeness(whole: Fit, judged: Fit) -> float:
+    """The ARI on the judged rows. It is blind to crumbs, so a count that differs costs a little too."""
+    labels = whole.labels[seeded_rows(len(whole.labels), len(judged.labels))]
+    fewer, more = sorted((whole.clusters, judged.clusters))
+    return (ari(labels, judged.labels) or 0.0) * (fewer / more) ** 0.1
 
 
 def different(found: list[Candidate]) -> list[Candidate]:
@@ -209,7 +216,7 @@ def dense(
         )
     elif not usual:
         like = lead()
-        values, fit = max(tried, key=lambda option: agreement(option[1], like))
+        values, fit = max(tried, key=lambda option: likeness(option[1], like))
     noise = f"{fit.noise:,} of {n:,} rows left as noise" if fit.noise else "no noise"
     return Candidate(method, values, fit, f"{fit.clusters} dense groups, and {noise}.", found)
 

@@ -6,13 +6,12 @@ from typing import Any
 import numpy as np
 
 from clusterdeck.compute.evaluate.suggest import candidates
-from clusterdeck.compute.evaluate.suggest.candidates import Candidate
+from clusterdeck.compute.evaluate.suggest.candidates import Candidate, likeness
 from clusterdeck.compute.methods import METHODS
 from clusterdeck.compute.methods.leiden import LADDER, together
 from clusterdeck.compute.methods.method import Values
 from clusterdeck.compute.scoring.fit import Fit
-from clusterdeck.compute.scoring.scores import ari
-from clusterdeck.compute.spaces.space import Space, seeded_rows
+from clusterdeck.compute.spaces.space import Space
 
 SLOW_GRAPH = 60  # seconds. Past it, k-means with as many clusters stands in for Leiden.
 
@@ -31,13 +30,6 @@ class Suggestion:
             ("level", "groups", *(setting.key for setting in METHODS[self.method].settings))
         )
         return cleared | {"method": self.method} | {f"{self.method}.{k}": v for k, v in self.values.items()}
-
-
-def likeness(whole: Fit, judged: Fit) -> float:
-    """The ARI on the judged rows. It is blind to crumbs, so a count that differs costs a little too."""
-    labels = whole.labels[seeded_rows(len(whole.labels), len(judged.labels))]
-    fewer, more = sorted((whole.clusters, judged.clusters))
-    return (ari(labels, judged.labels) or 0.0) * (fewer / more) ** 0.1
 
 
 def nearest_rung(space: Space, judged: Fit, values: Values, seed: int) -> Values:

@@ -30,10 +30,10 @@ def of(asked: Question, name: str, given: Values) -> Values:
 
 @step("Choosing the settings", Question.cost)
 def _dense(asked: Question, name: str, fixed: tuple[tuple[str, Any], ...]) -> Values:
-    # A given size or radius is meant for all rows, and would mean something else in a sample.
-    space = asked.space if fixed else asked.judged
-    guided = asked.by_neighbours and len(space) == len(asked.judged)
-    found = candidates.dense(space, name, dict(fixed), (lambda: ranking.lead(asked).fit) if guided else None)
+    if asked.by_neighbours:
+        found = candidates.dense(asked.space, name, dict(fixed), lambda: ranking.lead(asked).fit)
+    else:  # a given size or radius is meant for all rows, and would mean something else in a sample
+        found = candidates.dense(asked.space if fixed else asked.judged, name, dict(fixed))
     return asked.carried(found).values if found else {}
 
 

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from clusterdeck.compute.engine.steps import step
 from clusterdeck.compute.evaluate.suggest import candidates, communities, ranking, shapes
-from clusterdeck.compute.evaluate.suggest.candidates import Candidate, agreement, can_lead
-from clusterdeck.compute.evaluate.suggest.carrying import SLOW_GRAPH, Suggestion, likeness
+from clusterdeck.compute.evaluate.suggest.candidates import Candidate, agreement, can_lead, likeness
+from clusterdeck.compute.evaluate.suggest.carrying import SLOW_GRAPH, Suggestion
 from clusterdeck.compute.evaluate.suggest.ranking import Question
 from clusterdeck.compute.methods import leiden
 from clusterdeck.compute.methods.method import Values
@@ -123,6 +123,6 @@ def segments(asked: Question, low: int, high: int) -> Suggestion:
         what = f"The rows are too alike for {low:,} groups: only {clusters:,} can be made."
         raise Problem(what, "Ask for fewer.", "groups", {"groups": str(clusters)})
     reason = (
-        f"{counted(clusters, 'group')}, as asked, with every row in one. Left to choose: {first.clusters}."
+        f"{counted(clusters, 'group')}, as asked, and no noise. The first suggestion has {first.clusters}."
     )
     return Suggestion(method, values, reason, clusters)

@@ -6,7 +6,7 @@ from clusterdeck.compute.engine import config
 from clusterdeck.compute.engine.steps import Recipe, step
 from clusterdeck.compute.evaluate.suggest import candidates, communities, shapes
 from clusterdeck.compute.evaluate.suggest.candidates import Candidate, can_lead, different
-from clusterdeck.compute.evaluate.suggest.carrying import Suggestion, carried
+from clusterdeck.compute.evaluate.suggest.carrying import SLOW_GRAPH, Suggestion, carried
 from clusterdeck.compute.methods import METHODS
 from clusterdeck.compute.problem import Problem
 from clusterdeck.compute.spaces.space import Space, sampled
@@ -87,15 +87,11 @@ def suggestions(asked: Question) -> list[Suggestion]:
     """One to four different clusterings, best first, and at most one from each method."""
     if not asked.by_neighbours:
         return [asked.carried(candidate) for candidate in by_shape(asked)]
-    first, (judged, seed, euclidean, exact) = lead(asked), asked.terms
-    found = [
-        first,
-        *(
-            c
-            for c in candidates.every_dense(judged, exact, lambda: first.fit)
-            if exact or _affordable(asked, c)
-        ),
-    ]
-    if euclidean and first.fit.clusters > 1:
-        found.insert(1, candidates.circles(judged, first.fit.clusters, seed))
-    return [best(asked), *map(asked.carried, different(found)[1:])]
+    space, first, judged = asked.space, best(asked), lead(asked).fit
+    fit = candidates.call(space, first.method, first.values, asked.seed).get()
+    found = [Candidate(first.method, first.values, fit, first.reason)]
+    if asked.euclidean and judged.clusters > 1:
+        found.append(candidates.circles(space, judged.clusters, asked.seed))
+    if space.search_seconds() <= SLOW_GRAPH:
+        found += candidates.every_dense(space, len(space) == len(judged.labels), lambda: judged)
+    return [asked.carried(candidate) for candidate in different(found)]
