@@ -66,7 +66,7 @@ def tree(view: View) -> Content:
     by_count = {cells[cell]["clusters"]: cell for cell in reversed(nearest_first)}
     columns = sorted(by_count.values())
     first = int(np.clip(columns.index(nearest_first[0]) - COLUMNS + 3, 0, max(0, len(columns) - COLUMNS)))
-    return growth(view.analysis, columns[first : first + COLUMNS])
+    return growth(view.analysis, columns[first : first + COLUMNS], "{:.2g}")
 
 
 PAGE = Page(

@@ -11,7 +11,7 @@ from clusterdeck.compute.analysis.analysis import Analysis
 from clusterdeck.compute.scoring import scores
 
 
-def growth(analysis: Analysis, cells: Sequence[int], title: str = "{}") -> Content:
+def growth(analysis: Analysis, cells: Sequence[int], title: str) -> Content:
     """A column for each of these cells of the method's sweep, headed by its value in `title`."""
     clustering, grid = analysis.clustering, analysis.clustering.grid
     grid.table()  # one job for all of them
@@ -24,7 +24,7 @@ def growth(analysis: Analysis, cells: Sequence[int], title: str = "{}") -> Conte
     figure = flow(
         labelings,
         [shades[i] for i in range(len(xs))],
-        [title.format(f"{x:g}") for x in xs],
+        [title.format(x) for x in xs],
         [{f"{clustering.method.name}.{grid.x}": x} for x in xs],
     )
     said = "Clean splits suggest real groups; rows that keep regrouping do not. Click a column to use it."
