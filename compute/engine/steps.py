@@ -134,6 +134,10 @@ class Call(Recipe, Generic[T]):
         value = self.cache.get(self.key)
         return self._compute() if value is store.MISSING else value
 
+    @property
+    def cached(self) -> bool:
+        return self.cache.get(self.key) is not store.MISSING
+
     def put(self, value: T) -> None:
         try:
             with self.root.guarded():

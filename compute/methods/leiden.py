@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from clusterdeck.compute.engine import store
 from clusterdeck.compute.engine.steps import Call, step
 from clusterdeck.compute.engine.threads import in_parallel
 from clusterdeck.compute.methods.method import Method, Values, thinned
@@ -64,7 +63,7 @@ def together(space: Space, resolutions: Sequence[float], neighbours: int, seed: 
     """`fit` at each resolution. Those that are not cached share the cores."""
     graph, nodes = weighted(space, neighbours)
     calls = {resolution: fit.call(space, resolution, neighbours, seed) for resolution in resolutions}
-    new = [resolution for resolution, call in calls.items() if call.cache.get(call.key) is store.MISSING]
+    new = [resolution for resolution, call in calls.items() if not call.cached]
     fits = in_parallel(lambda resolution: _fitted(graph, nodes, resolution, seed), new, report=False)
     for resolution, found in zip(new, fits, strict=True):
         calls[resolution].put(found)

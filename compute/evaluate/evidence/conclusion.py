@@ -6,7 +6,6 @@ from typing import Literal
 import numpy as np
 
 from clusterdeck.compute.engine.steps import Call
-from clusterdeck.compute.engine.store import MISSING
 from clusterdeck.compute.evaluate.evidence import null
 from clusterdeck.compute.evaluate.evidence.borders import set_apart
 from clusterdeck.compute.evaluate.evidence.stability import DISSOLVED, STABLE, Stability
@@ -51,9 +50,7 @@ class Evidence:
     def seconds_left(self) -> float:
         """The estimated work that `conclusion` still needs."""
         calls = [self.gaps, *([self.refits, self.borders] if self.fit.get().clusters > 1 else [])]
-        return sum(
-            call.step.cost(*call.args) for call in calls if call and call.cache.get(call.key) is MISSING
-        )
+        return sum(call.step.cost(*call.args) for call in calls if call and not call.cached)
 
     @property
     def conclusion(self) -> Conclusion:

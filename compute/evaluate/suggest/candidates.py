@@ -112,8 +112,8 @@ def compact(space: Space, method: str, options: list[Values], seed: int) -> Cand
     values, silhouette = ranked[0]
     fit = call(space, method, values, seed).get()
     found = valleys(space, fit.labels)
-    whole = np.zeros_like(fit.labels)  # in many columns both scores stay low, but the dips still show
-    if silhouette > FAIR_SILHOUETTE or found.separation >= CLEAR or refines(space, fit.labels, whole):
+    undivided = np.zeros_like(fit.labels)  # in many columns both scores stay low, but the dips still show
+    if silhouette > FAIR_SILHOUETTE or found.separation >= CLEAR or refines(space, fit.labels, undivided):
         reason = f"{fit.clusters} compact groups, the tidiest of the splits tried"
     else:
         reason = f"{fit.clusters} groups that touch, the tidiest of the splits tried"
