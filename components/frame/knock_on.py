@@ -2,6 +2,7 @@
 
 from clusterdeck.compute.analysis.analysis import Analysis
 from clusterdeck.compute.analysis.settings import SETTINGS
+from clusterdeck.compute.data.table import CONTENT_ROLES
 from clusterdeck.compute.problem import Changes
 from clusterdeck.compute.settings.common import PREPARING, READING
 
@@ -41,8 +42,7 @@ def kept(analysis: Analysis) -> dict[str, Changes]:
     for key in chosen:
         if others := {other: value for other, value in chosen.items() if other != key}:
             found[key] = others
-    if (
-        text := analysis.data.roles.text
-    ):  # a list of features would displace a text column that was only the default
-        found["features"] = found.get("features", {}) | {"text": text}
+    for role in CONTENT_ROLES:  # a list of features would displace a content that was only the default
+        if column := getattr(analysis.data.roles, role):
+            found["features"] = found.get("features", {}) | {role: column}
     return found

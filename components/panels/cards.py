@@ -65,14 +65,12 @@ def card(analysis: Analysis, profile: Profile, editable: bool = True) -> html.Di
         ]
         for trait in profile.traits
     ]
-    facts: dict[str, Any] = {}
+    facts: dict[str, Any] = dict(profile.facts)
     if profile.levels:
         facts["More often"] = [
             html.Div(f"{name} is {readable(level)[:60]}: {percent(own)} here, {percent(rest)} elsewhere")
             for name, level, own, rest in profile.levels
         ]
-    if profile.keywords:
-        facts["Keywords"] = ", ".join(profile.keywords)
     if rule := profile.rule:
         facts["Rule"] = [
             str(rule),

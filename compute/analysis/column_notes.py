@@ -9,7 +9,7 @@ from clusterdeck.compute.wording import listed
 
 def explain(table: Table, roles: Roles, settings: Settings, shared_unit: bool) -> list[Note]:
     reasons: dict[str, list[str]] = {}
-    used = {*roles.features, roles.text}
+    used = {*roles.features, roles.content}
     in_use = {
         roles.truth: "it holds the known labels",
         **dict.fromkeys(roles.reserved, "it holds your own labels"),

@@ -11,10 +11,13 @@ from clusterdeck.compute.analysis.column_notes import explain
 from clusterdeck.compute.analysis.settings import OF_METHODS, Settings
 from clusterdeck.compute.analysis.treatment_notes import treated
 from clusterdeck.compute.data import roles, sources
+from clusterdeck.compute.data.roles import Roles
 from clusterdeck.compute.data.table import Column, ReadOptions, Table
 from clusterdeck.compute.engine.steps import Call
 from clusterdeck.compute.features import automatic
+from clusterdeck.compute.features.content import Content
 from clusterdeck.compute.features.preparation import Preparation, Prepared, prepared
+from clusterdeck.compute.features.recognition import content_of
 from clusterdeck.compute.problem import Changes, Note
 from clusterdeck.compute.wording import counted, listed, readable
 
@@ -45,14 +48,23 @@ class Dataset:
         return sources.table(self.source)
 
     @cached_property
-    def roles(self) -> roles.Roles:
+    def _chosen(self) -> Roles:
         # Whichever method is on show, so that all are compared on the same features.
         taken = {
             s.key: self.settings[s.key]
             for s in OF_METHODS
             if s.refers_to == "column" and self.settings[s.key]
         }
-        chosen = roles.assign(self.table, self.settings, taken)
+        return roles.assign(self.table, self.settings, taken)
+
+    @cached_property
+    def content(self) -> Content | None:
+        """None for an ordinary table."""
+        return content_of(self.source, self._chosen, self.settings)
+
+    @cached_property
+    def roles(self) -> Roles:
+        chosen = self._chosen
         if not self.automatic:
             return chosen
         features = self._columns(chosen.features)
@@ -63,7 +75,9 @@ class Dataset:
         )
 
     def _columns(self, names: tuple[str, ...]) -> list[Column]:
-        return [self.table.columns[name] for name in names]
+        """Those that are not the content's."""
+        taken = set(self.content.columns if self.content else ())
+        return [self.table.columns[name] for name in names if name not in taken]
 
     @property
     def asked_scale(self) -> str:
@@ -80,7 +94,7 @@ class Dataset:
         """The scaling in use; never `auto`."""
         if not self.automatic:
             return self.asked_scale
-        return automatic.scaling(self._columns(self.roles.features), self.roles.log, bool(self.roles.text))
+        return automatic.scaling(self._columns(self.roles.features), self.roles.log, bool(self.content))
 
     @property
     def treatment(self) -> Changes:
@@ -99,12 +113,14 @@ class Dataset:
         }
 
     @property
-    def only_text(self) -> bool:
-        return bool(self.roles.text) and not self.roles.features
+    def only_content(self) -> bool:
+        return bool(self.content) and not self._columns(self.roles.features)
 
     @property
     def metric(self) -> str:
-        return self.settings.metric or ("cosine" if self.only_text else "euclidean")
+        return self.settings.metric or (
+            self.content.metric if self.content and self.only_content else "euclidean"
+        )
 
     @cached_property
     def preparation(self) -> Preparation:
@@ -113,13 +129,13 @@ class Dataset:
         return Preparation(
             source=self.source,
             features=chosen.features,
-            text=chosen.text,
+            content=self.content,
             log=chosen.log,
             missing=chosen.missing,
             scale=self.scale,
             cosine=self.metric == "cosine",
             sample=sample,
-            seed=given.seed if sample or chosen.text else 0,
+            seed=given.seed if sample else 0,
             subset=self.subset(),
         )
 
@@ -147,7 +163,9 @@ class Dataset:
     @property
     def notes(self) -> list[Note]:
         """All that was skipped, converted, left out or imputed."""
-        notes = [Note(text) for text in self.table.notes]
+        notes = [Note(text) for text in self.table.notes] + (
+            [self.content.recognised] if self.content else []
+        )
         for reason, rows in self.prepared.left_out.items():
             which = listed(self.row_names(rows[:6])) + ", …" * (len(rows) > 6)
             which = f" ({which})" if self.roles.name else f" (row numbers from 0: {which})"

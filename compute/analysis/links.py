@@ -5,6 +5,7 @@ from urllib.parse import urlsplit
 
 from clusterdeck.compute.analysis.analysis import OF_THE_TABLE, Analysis
 from clusterdeck.compute.analysis.settings import OF_METHODS
+from clusterdeck.compute.data.table import CONTENT_ROLES
 from clusterdeck.compute.methods import METHODS
 from clusterdeck.compute.problem import Changes
 from clusterdeck.compute.settings.common import READING
@@ -30,9 +31,10 @@ def resolved(analysis: Analysis) -> dict[str, Any]:
     given, data, spaces, clustering = analysis.settings, analysis.data, analysis.spaces, analysis.clustering
     found: dict[str, Any] = {"data": None if given.file else given.data}
     found |= {setting.key: given.given.get(setting.key) for setting in READING}
+    found["features"] = list(data.roles.features)
+    found |= {role: getattr(data.roles, role) or None for role in CONTENT_ROLES}
     found |= {
-        "features": list(data.roles.features),
-        "text": data.roles.text or None,
+        **(data.content.settings if data.content else {}),
         "truth": data.roles.truth or None,
         **data.treatment,
         "within": analysis.parent and nested(analysis.parent),

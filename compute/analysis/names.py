@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from clusterdeck.compute.analysis.clustering import Clustering
+from clusterdeck.compute.evaluate.profiles import descriptions
 from clusterdeck.compute.problem import Note
 from clusterdeck.compute.wording import listed
 
@@ -30,6 +31,17 @@ class ClusterNames:
         return found
 
     @cached_property
+    def automatic(self) -> dict[int, str]:
+        """The names that come with the fit or, failing those, from the content."""
+        clustering = self.clustering
+        if clustering.fit.names or not clustering.data.content:
+            return dict(enumerate(clustering.fit.names))
+        found = descriptions(clustering.data.preparation, clustering.call)
+        names = {cluster: one.name for cluster, one in found.items() if one.name and cluster >= 0}
+        uses = Counter(names.values())  # clusters with one name would export as one group
+        return {c: name if uses[name] == 1 else f"{name} ({c})" for c, name in names.items()}
+
+    @cached_property
     def given(self) -> dict[int, str]:
         """By cluster, for those that the user or the fit has named."""
         own: dict[int, list[str]] = {}
@@ -37,7 +49,7 @@ class ClusterNames:
             if cluster >= 0 and (name := entry.partition(":")[2].strip()[:LONGEST]):
                 own.setdefault(cluster, []).append(name)
         joined = {cluster: " + ".join(dict.fromkeys(names)) for cluster, names in own.items()}
-        return dict(enumerate(self.clustering.fit.names)) | joined
+        return self.automatic | joined
 
     def of(self, cluster: int) -> str:
         return "Noise" if cluster < 0 else self.given.get(cluster, f"Cluster {cluster}")

@@ -71,8 +71,11 @@ class Spaces:
 
     @property
     def euclidean(self) -> bool:
-        """Text rows have unit length, so Euclidean distance ranks them just as cosine does."""
-        return self.clustered.metric == "euclidean" or (self.data.only_text and self.data.metric == "cosine")
+        """A content that asks for cosine gives rows of unit length, which Euclidean distance ranks in the same way."""
+        content = self.data.content if self.data.only_content else None
+        return self.clustered.metric == "euclidean" or bool(
+            content and content.metric == self.data.metric == "cosine"
+        )
 
     @property
     def mapped(self) -> Space:

@@ -4,39 +4,49 @@ import difflib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from clusterdeck.compute.data.table import Role, Table
+from clusterdeck.compute.data.table import CONTENT_ROLES, Kind, Role, Table
 from clusterdeck.compute.problem import Changes, Problem
 from clusterdeck.compute.settings.common import Preparing
 from clusterdeck.compute.wording import listed
 
 ALL = "all"  # as `log`: every feature
+ROLE_OF_KIND: dict[Kind, Role] = {"text": "text", "vector": "vectors", "image": "images"}
 
 
 @dataclass(frozen=True)
 class Roles:
     features: tuple[str, ...]
-    truth: str  # these three are empty when there is no such column
+    truth: str  # these five are empty when there is no such column
     name: str
-    text: str
+    text: str  # at most one of these three is set
+    vectors: str  # a key of the table's matrices
+    images: str
     log: tuple[str, ...]
     missing: tuple[tuple[str, float], ...]
     added: tuple[str, ...]
     ignored: tuple[str, ...]
     reserved: tuple[str, ...]  # columns of the user's own labels
 
+    @property
+    def content(self) -> str:
+        """The text, vectors or images that are clustered, if any are."""
+        return self.text or self.vectors or self.images
+
     def reassigned(self, columns: list[str], role: Role) -> Changes:
         """The settings that give these columns another role, and leave every other column its own."""
-        keys = {"truth": "truth", "name": "rowname", "text": "text"}
+        keys = {"truth": "truth", "name": "rowname"} | {one: one for one in CONTENT_ROLES}
         added, ignored = ([c for c in names if c not in columns] for names in (self.added, self.ignored))
         (added if role == "feature" else ignored).extend(columns)
         if role == "text":  # `text` by itself means the text alone
             added = [column for column in dict.fromkeys((*added, *self.features)) if column not in columns]
         changes: Changes = {key: "" for old, key in keys.items() if getattr(self, old) in columns}
+        changes |= dict.fromkeys(CONTENT_ROLES) if role in CONTENT_ROLES else {}
         changes |= {keys[role]: columns[0]} if role in keys else {}
         return changes | {"include": added or None, "ignore": ignored or None}
 
     def of(self, column: str) -> Role:
-        single: dict[str, Role] = {self.name: "name", self.truth: "truth", self.text: "text"}
+        single: dict[str, Role] = {self.name: "name", self.truth: "truth"}
+        single |= {getattr(self, role): role for role in CONTENT_ROLES}
         return "feature" if column in self.features else single.get(column, "describe")
 
 
@@ -78,20 +88,17 @@ def assign(table: Table, given: Preparing, taken: Mapping[str, str]) -> Roles:
         return next((c.name for c in table.columns.values() if c.role == role and c.name not in chosen), "")
 
     truth, name = single(given.truth, "truth", "truth"), single(given.rowname, "rowname", "name")
-    text = "" if listing and given.text_column is None else single(given.text_column, "text", "text")
+    content = _content(table, given, listing, chosen + ignored)
     if truth in chosen:
         raise Problem(
             f"“{truth}” cannot be both the known labels and a feature.", "Take it out of one.", "truth"
         )
-    # A column of sentences among the features can only mean its words.
-    if len(listing) == 1 and not text and table.columns[listing[0]].kind == "text":
-        text = listing[0]
     usual = (
         ()
-        if text
+        if content
         else tuple(c.name for c in table.columns.values() if c.role == "feature" and c.name != name)
     )
-    out = {truth, text, *ignored, *reserved}
+    out = {truth, *content.values(), *ignored, *reserved}
     features = tuple(column for column in dict.fromkeys((listing or usual) + added) if column not in out)
     if given.log == (ALL,) and ALL not in table.columns:
         log = features
@@ -99,7 +106,36 @@ def assign(table: Table, given: Preparing, taken: Mapping[str, str]) -> Roles:
         chosen_features = set(features)
         log = tuple(c for c in _columns(table, given.log or (), "log") if c in chosen_features)
     missing = tuple(_code(table, entry) for entry in given.missing or ())
-    return Roles(features, truth, name, text, log, missing, added, ignored, reserved)
+    text, vectors, images = (content.get(role, "") for role in CONTENT_ROLES)
+    return Roles(features, truth, name, text, vectors, images, log, missing, added, ignored, reserved)
+
+
+def _content(
+    table: Table, given: Preparing, listing: tuple[str, ...], spoken_for: tuple[str, ...]
+) -> dict[Role, str]:
+    """The text, vectors or images to cluster, by role: one entry or none."""
+    named = dict(zip(CONTENT_ROLES, (given.text_column, given.vectors, given.images), strict=True))
+    asked = {role: name for role, name in named.items() if name and (name != "none" or name in table.columns)}
+    if len(asked) > 1:
+        what = f"Only one of {' and '.join(asked)} can be clustered on."
+        raise Problem(what, "Leave the other out.", min(asked), {min(asked): None})
+    for role, name in asked.items():
+        if role == "vectors" and name not in table.matrices:
+            remedy = f"These do: {listed(table.matrices)}." if table.matrices else "No column here does."
+            raise Problem(
+                f"“{name[:80]}” does not hold a list of numbers for each row.", remedy, role, {role: None}
+            )
+        if role != "vectors" and table.columns[known(table, name, role)].kind != "image" and role == "images":
+            raise Problem(
+                f"“{name}” does not hold images.", "Open a folder or zip of them.", role, {role: None}
+            )
+        return asked
+    if listing:  # a lone column of sentences among the features can only mean its words
+        lone = ROLE_OF_KIND.get(table.columns[listing[0]].kind) if len(listing) == 1 else None
+        return {lone: listing[0]} if lone else {}
+    usual = [(c.role, c.name) for c in table.columns.values() if c.role in named and c.name not in spoken_for]
+    usual += [("vectors", name) for name, matrix in table.matrices.items() if matrix.names]
+    return dict([(role, name) for role, name in usual if named[role] is None][:1])
 
 
 def written_codes(codes: Iterable[tuple[str, float]]) -> list[str]:

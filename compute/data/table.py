@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Literal
+
+from clusterdeck.compute.wording import readable
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -14,10 +16,11 @@ MAX_COLUMNS = 50_000
 MAX_CELLS = 200_000_000
 FEW_VALUES = 7  # the most that a column of codes or ratings has
 
-Kind = Literal["number", "category", "text", "date", "empty"]
+Kind = Literal["number", "category", "text", "date", "empty", "vector", "image"]
 # What a column that is no feature seems to hold: known labels, or another tool's clusters or map.
 Hint = Literal["", "labels", "clusters", "map"]
-Role = Literal["feature", "name", "truth", "describe", "text"]
+Role = Literal["feature", "name", "truth", "describe", "text", "vectors", "images"]
+CONTENT_ROLES: tuple[Role, ...] = ("text", "vectors", "images")  # each is also the key of its setting
 
 
 @dataclass(frozen=True)
@@ -55,6 +58,14 @@ class Column:
 
 
 @dataclass(frozen=True)
+class Matrix:
+    """Many numbers for each row, kept beside the frame: a column of lists, or a matrix of an AnnData."""
+
+    values: Any  # (rows, width), dense or CSR; a row of NaN has no value
+    names: tuple[str, ...] = ()  # of its columns, such as genes; none for an embedding
+
+
+@dataclass(frozen=True)
 class Table:
     """Number columns are floats with NaN for gaps; all others are trimmed strings, with NaN for gaps."""
 
@@ -62,3 +73,9 @@ class Table:
     columns: dict[str, Column]
     how: ReadOptions = ReadOptions()  # with the reader's choices filled in
     notes: tuple[str, ...] = ()
+    matrices: dict[str, Matrix] = field(default_factory=dict)  # by the name that `vectors` takes
+
+    def texts(self, name: str) -> pd.Series:
+        """A column as strings with NaN for gaps, even if it was typed as numbers, as a few new rows can be."""
+        column = self.frame[name]
+        return column.map(readable, na_action="ignore").astype("str") if column.dtype.kind == "f" else column

@@ -31,6 +31,9 @@ class Config:
     redis_url: str = ""
     takes_uploads: bool = True
     upload_days: float | None = None  # how long new uploads are kept; 0 or None is for good
+    models: tuple[
+        str, ...
+    ] = ()  # hub names and folders that a link's `encoder` may name, beside the defaults
     cache_limit: int = 8_000_000_000
     job_seconds: float | None = None
     job_bytes: float | None = None
@@ -86,6 +89,7 @@ def from_environment() -> Config:
         password=_text("PASSWORD"),
         redis_url=_checking_certificates(_text("REDIS_URL")),
         upload_days=_number("UPLOAD_DAYS"),
+        models=tuple(filter(None, map(str.strip, _text("MODELS").split(",")))),
         cache_limit=int(_number("CACHE_GB", 1e9) or Config.cache_limit),
         job_seconds=_number("TIME_LIMIT"),
         job_bytes=_number("MEMORY_GB", 1e9),

@@ -247,6 +247,12 @@ def progress(fraction: float | None) -> None:
         reporter(_stage.get(), fraction)
 
 
+def announce(stage: str, fraction: float | None) -> None:
+    """Progress of a part of a step that deserves its own words."""
+    if reporter := _reporter.get():
+        reporter(stage, fraction)
+
+
 def too_big(what: str) -> Problem:
     return Problem(what, "Cluster a sample instead, such as sample=10000.", "sample", {"sample": "10000"})
 

@@ -4,7 +4,6 @@ There are no p-values: the groups were found in these same values, so any test w
 """
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,12 +13,13 @@ from clusterdeck.compute.engine.steps import Call, progress, step
 from clusterdeck.compute.evaluate.effects import cohens_d, moments
 from clusterdeck.compute.evaluate.rules import Rule, find_rule
 from clusterdeck.compute.evaluate.thin_splits import thin_splits
+from clusterdeck.compute.features.content import Description
 from clusterdeck.compute.features.numbers import log_like, log_unit
 from clusterdeck.compute.features.preparation import Preparation, prepared
 from clusterdeck.compute.scoring.fit import Fit
 from clusterdeck.compute.spaces.space import Space
 
-TRAITS, LEVELS, KEYWORDS, MEMBERS = 5, 4, 10, 5
+TRAITS, LEVELS, MEMBERS = 5, 4, 5
 RULE_FEATURES, CATEGORY_COLUMNS = 15, 50
 
 
@@ -39,16 +39,22 @@ class Profile:
     effects: np.ndarray  # for every number feature
     traits: list[Trait]
     levels: list[tuple[str, str, float, float]]  # column, value, share here, share elsewhere
-    keywords: list[str]
+    facts: dict[str, str]  # in the content's own terms, by heading
     typical: list[int]  # source rows
     borderline: list[int]
     rule: Rule | None
     caveat: str  # says so if the cluster is only one column, or only the imputed rows
 
 
+@step("Describing the clusters", lambda prep, call: len(prepared(prep).x) * 5e-5 if prep.content else 0)
+def descriptions(prep: Preparation, call: Call[Fit]) -> dict[int, Description]:
+    """By cluster, in the content's own terms. Empty for an ordinary table."""
+    return prep.content.describe(prepared(prep).rows, call.get().labels) if prep.content else {}
+
+
 def _cost(prep: Preparation, space: Space, fit: Call[Fit], clusters: tuple[int, ...], truth: str) -> float:
     data = prepared(prep)
-    return data.x.size * 5e-8 + len(clusters) * (0.008 + len(data.x) * 2e-6) + bool(prep.text)
+    return data.x.size * 5e-8 + len(clusters) * (0.008 + len(data.x) * 2e-6)
 
 
 @step("Describing the clusters", _cost)
@@ -68,7 +74,7 @@ def describe(
     categories = {
         name: read.frame[name].iloc[rows].astype("category") for name in categorical[:CATEGORY_COLUMNS]
     }
-    words = _word_table(read.frame[prep.text].iloc[rows]) if prep.text else None
+    own_terms = descriptions(prep, call)
 
     caveats = thin_splits(prep, call)
     profiles: list[Profile] = []
@@ -85,7 +91,6 @@ def describe(
         features = {name: column for name, column in categories.items() if name in prep.features}
         rule = None if alone else find_rule(inside, {names[i]: raw[:, i] for i in ranked}, features)
         levels = [] if alone else _levels(categories, inside)
-        keywords = _keywords(*words, inside) if words and not alone else []
         typical, borderline = (rows[positions].tolist() for positions in _members(space, fit, inside))
         profiles.append(
             Profile(
@@ -94,7 +99,7 @@ def describe(
                 effects,
                 traits,
                 levels,
-                keywords,
+                own_terms.get(cluster, Description()).facts,
                 typical,
                 borderline,
                 rule,
@@ -119,22 +124,6 @@ def _levels(categories: dict[str, pd.Series], inside: np.ndarray) -> list[tuple[
         common = (own >= rest + 0.1) & (own >= 1.25 * rest) & (own * inside.sum() > 1.5)
         found += [(name, level, float(own[level]), float(rest[level])) for level in own.index[common]]
     return sorted(found, key=lambda level: level[3] - level[2])[:LEVELS]
-
-
-def _word_table(texts: pd.Series) -> tuple[Any, np.ndarray]:
-    from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, CountVectorizer
-
-    counter = CountVectorizer(binary=True, min_df=2)
-    present, words = counter.fit_transform(texts.astype("str").fillna("")), counter.get_feature_names_out()
-    telling = np.array([word not in ENGLISH_STOP_WORDS for word in words])
-    return present[:, telling], words[telling]
-
-
-def _keywords(present: Any, words: np.ndarray, inside: np.ndarray) -> list[str]:
-    """Words that are common here and rare elsewhere."""
-    own, rest = (np.asarray(present[side].sum(axis=0)).ravel() for side in (inside, ~inside))
-    score = own * np.log((own + 0.5) / inside.sum() / ((rest + 0.5) / (~inside).sum()))
-    return [str(words[i]) for i in np.argsort(-score, kind="stable")[:KEYWORDS] if score[i] > 0]
 
 
 def _members(space: Space, fit: Fit, inside: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

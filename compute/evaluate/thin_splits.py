@@ -21,7 +21,7 @@ def _cost(prep: Preparation, call: Call[Fit]) -> float:
 def thin_splits(prep: Preparation, call: Call[Fit]) -> dict[int, str]:
     """A sentence for each such cluster among the largest, by its number."""
     data, fit = prepared(prep), call.get()
-    if prep.text or len(data.shares) < 2:
+    if prep.content or len(data.shares) < 2:
         return {}
     owners = np.array([column for column, _ in data.fitted.outputs])
     x = data.x - data.x[0]  # an offset would swamp the sums of squares

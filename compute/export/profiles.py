@@ -20,7 +20,7 @@ def apart(profile: Profile) -> str:
         f"{name} is {level} ({percent(own)} against {percent(rest)})"
         for name, level, own, rest in profile.levels[:1]
     ]
-    words = [", ".join(profile.keywords[:6])] if profile.keywords else []
+    words = list(profile.facts.values())
     return ". ".join(filter(None, ["; ".join(words + traits + levels), profile.caveat]))
 
 

@@ -30,9 +30,9 @@ def logs(features: Sequence[Column]) -> tuple[str, ...]:
     return tuple(column.name for column in features if column.heavy_tailed and len(features) <= WIDE)
 
 
-def scaling(features: Sequence[Column], log: Sequence[str], with_text: bool) -> str:
+def scaling(features: Sequence[Column], log: Sequence[str], with_content: bool) -> str:
     """The value of `scale` for these features, of which those in `log` are transformed."""
-    if not with_text and len(log) in (0, len(features)) and (_alike(features) or _counts(features)):
+    if not with_content and len(log) in (0, len(features)) and (_alike(features) or _counts(features)):
         return "none"
     measured = all(column.kind == "number" and column.distinct > FEW_VALUES for column in features)
     return "standard" if measured and len(features) <= PLANE else "balanced"

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from clusterdeck.compute.data.table import Table
 from clusterdeck.compute.engine.steps import need_memory
 from clusterdeck.compute.features.balance import step_between
 from clusterdeck.compute.problem import Problem
@@ -30,7 +31,7 @@ class Categories:
             what = f"“{name}” has {len(levels):,} different values, too many for a category."
             raise Problem(what, "Take it out of the features, or give it the role of text.", "features")
         need_memory(len(values) * len(levels) * 32, f"Encoding “{name}”")
-        hot = cls(name, levels, 1).transform(values.to_frame())
+        hot = cls(name, levels, 1)._encoded(values)
         unlike = hot.var(axis=0).sum() or 1
         # Over the root of 2, two different values are 1 apart.
         spreads = {"minmax": np.sqrt(2), "balanced": np.sqrt(2) / step_between(unlike)}
@@ -41,7 +42,10 @@ class Categories:
     def outputs(self) -> list[tuple[str, str]]:
         return [(self.column, f"{self.column} = {level}") for level in self.levels]
 
-    def transform(self, frame: pd.DataFrame) -> np.ndarray:
+    def transform(self, table: Table) -> np.ndarray:
+        return self._encoded(table.texts(self.column))
+
+    def _encoded(self, values: pd.Series) -> np.ndarray:
         """A category that the fit never saw is 0 in every column."""
-        codes = pd.Index(self.levels).get_indexer(_texts(frame[self.column]))
+        codes = pd.Index(self.levels).get_indexer(_texts(values))
         return (codes[:, None] == np.arange(len(self.levels))) / self.spread

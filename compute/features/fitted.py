@@ -4,12 +4,11 @@ from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
-import pandas as pd
 
 from clusterdeck.compute.data.table import Table
 from clusterdeck.compute.features.numbers import Numbers
 from clusterdeck.compute.problem import Problem
-from clusterdeck.compute.wording import listed, readable
+from clusterdeck.compute.wording import listed
 
 
 class Encoder(Protocol):
@@ -19,8 +18,8 @@ class Encoder(Protocol):
     def outputs(self) -> list[tuple[str, str]]:
         """The source column and the name of each column that `transform` gives."""
 
-    def transform(self, frame: pd.DataFrame) -> np.ndarray:
-        """A typed frame's rows, as (rows, outputs)."""
+    def transform(self, table: Table) -> np.ndarray:
+        """Every row of a table, as (rows, outputs). Raises a Problem if a column holds something else."""
 
 
 @dataclass(frozen=True)
@@ -41,20 +40,9 @@ class FittedPreparation:
 
     def transform(self, table: Table) -> np.ndarray:
         """Every row of a table, as (rows, outputs). Its columns may come in any order, among others."""
-        needed = {name: encoder for encoder in self.encoders for name, _ in encoder.outputs}
-        if absent := [name for name in needed if name not in table.columns]:
+        needed = dict.fromkeys(name for encoder in self.encoders for name, _ in encoder.outputs)
+        if absent := [name for name in needed if name not in table.columns and name not in table.matrices]:
             raise Problem(
                 f"The new rows lack {listed(absent)}.", "They need every column that was clustered on."
             )
-        frame = table.frame[list(needed)]
-        for name, encoder in needed.items():  # a few new rows can be typed otherwise than the first were
-            kind = table.columns[name].kind
-            if not isinstance(encoder, Numbers):
-                frame[name] = (
-                    frame[name].map(readable, na_action="ignore") if kind == "number" else frame[name]
-                )
-            elif kind not in ("number", "empty"):
-                raise Problem(
-                    f"“{name}” held numbers, but in the new rows it does not.", "Check that column."
-                )
-        return np.hstack([encoder.transform(frame) for encoder in self.encoders])[:, self.kept]
+        return np.hstack([encoder.transform(table) for encoder in self.encoders])[:, self.kept]

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from clusterdeck.compute.data.table import Table
 from clusterdeck.compute.features.balance import Balance, balanced
+from clusterdeck.compute.problem import Problem
 
 Codes = tuple[tuple[str, float], ...]  # (column, value) pairs that stand for "unknown"
 
@@ -68,8 +70,13 @@ class Numbers:
     def outputs(self) -> list[tuple[str, str]]:
         return [(name, name) for name in self.columns]
 
-    def transform(self, frame: pd.DataFrame) -> np.ndarray:
-        x = as_matrix(frame, self.columns, self.missing)
+    def transform(self, table: Table) -> np.ndarray:
+        for name in self.columns:
+            if table.columns[name].kind not in ("number", "empty"):
+                raise Problem(
+                    f"“{name}” held numbers, but in the new rows it does not.", "Check that column."
+                )
+        x = as_matrix(table.frame, self.columns, self.missing)
         _impute(x, self.medians)
         _tame(x, self.log_units)
         self._scale(x)

@@ -10,9 +10,9 @@ import pandas as pd
 from clusterdeck.compute.data.sources import Source, table
 from clusterdeck.compute.engine.steps import Call, Recipe, step
 from clusterdeck.compute.features.categories import Categories
+from clusterdeck.compute.features.content import Content
 from clusterdeck.compute.features.fitted import Encoder, FittedPreparation
 from clusterdeck.compute.features.numbers import Codes, Numbers, as_matrix
-from clusterdeck.compute.features.text import Words
 from clusterdeck.compute.geometry.trees import distinct_rows
 from clusterdeck.compute.problem import Note, Problem
 from clusterdeck.compute.wording import counted, listed
@@ -26,7 +26,7 @@ class Preparation(Recipe):
 
     source: Source
     features: tuple[str, ...]
-    text: str
+    content: Content | None
     log: tuple[str, ...]
     missing: Codes
     scale: str
@@ -40,6 +40,12 @@ class Preparation(Recipe):
         """The features that hold numbers. The others are categories."""
         columns = table(self.source).columns
         return [name for name in self.features if columns[name].kind == "number"]
+
+    @property
+    def plain(self) -> list[str]:
+        """The features that are not the content's to encode."""
+        taken = set(self.content.columns if self.content else ())
+        return [name for name in self.features if name not in taken]
 
     def numbers(self) -> np.ndarray:
         """The numeric features of all source rows, in their own units."""
@@ -79,26 +85,30 @@ class _Rows:
 
 
 def _cost(prep: Preparation) -> float:
-    return len(table(prep.source).frame) * (3e-6 + len(prep.features) * 5e-8) + bool(prep.text)
+    own = prep.content.seconds() if prep.content else 0
+    return own + len(table(prep.source).frame) * (3e-6 + len(prep.features) * 5e-8)
 
 
 @step("Preparing the columns", _cost)
 def prepared(prep: Preparation) -> Prepared:
     """Choose the rows, fit an encoder for each kind of column, and transform."""
-    if not prep.features and not prep.text:
+    if not prep.features and not prep.content:
         raise Problem("No column is set to be clustered on.", "Choose features on the Data page.", "features")
-    frame, numeric, x = table(prep.source).frame, prep.numeric, prep.numbers()
-    others = sorted(set(prep.features) - set(numeric), key=prep.features.index)
+    read = table(prep.source)
+    frame, numeric = read.frame, [name for name in prep.plain if read.columns[name].kind == "number"]
+    others = [name for name in prep.plain if read.columns[name].kind != "number"]
+    x = as_matrix(frame, numeric, prep.missing)
     rows = _usable(prep, np.isnan(x).sum(axis=1) + frame[others].isna().to_numpy().sum(axis=1))
 
     notes: list[Note] = []
     blocks: list[tuple[Encoder, np.ndarray]] = []
-    if prep.text:
-        words, reduced = _words(frame[prep.text].iloc[rows.kept], prep)
-        wordless = ~reduced.any(axis=1)
-        rows.drop(wordless, "its text shares no word with another row")
-        blocks.append((words, reduced[~wordless]))
-        notes.append(Note(f"{prep.text} was turned into {reduced.shape[1]} numbers by TF-IDF and SVD."))
+    if prep.content:
+        encoded, usable = prep.content.encode(rows.kept), np.ones(len(rows.kept), bool)
+        for reason, out in encoded.unusable.items():
+            rows.drop(out[usable], reason)
+            usable &= ~out
+        blocks.append((encoded.encoder, encoded.x if usable.all() else encoded.x[usable]))
+        notes += encoded.notes
     if numeric:
         x = x if len(rows.kept) == len(x) else x[rows.kept]
         notes += _gaps(x, numeric)
@@ -112,7 +122,7 @@ def prepared(prep: Preparation) -> Prepared:
 
     # A constant column adds nothing to a distance, but it does turn an angle.
     varies = np.ptp(x, axis=0) > 0
-    fitted = FittedPreparation(encoders, varies | prep.cosine | (not varies.any()))
+    fitted = FittedPreparation(encoders, varies | prep.cosine | bool(prep.content) | (not varies.any()))
     x = x if fitted.kept.all() else x[:, fitted.kept]
     if prep.cosine:
         zero = ~x.any(axis=1)
@@ -130,21 +140,11 @@ def _usable(prep: Preparation, gaps: np.ndarray) -> _Rows:
     rows = _Rows(len(gaps))
     if prep.subset:
         rows.drop(~np.isin(rows.kept, prep.subset.get()), "outside the explored part")
-    rows.drop(gaps[rows.kept] > len(prep.features) / 2, "most of its values are missing")
+    rows.drop(gaps[rows.kept] > len(prep.plain) / 2, "most of its values are missing")
     if prep.sample and prep.sample < len(rows.kept):
         chosen = np.random.default_rng(prep.seed).choice(len(rows.kept), prep.sample, replace=False)
         rows.drop(~np.isin(np.arange(len(rows.kept)), chosen), UNSAMPLED)
     return rows
-
-
-def _words(texts: pd.Series, prep: Preparation) -> tuple[Words, np.ndarray]:
-    try:
-        return Words.fit(texts, prep.seed)
-    except Problem:
-        if prep.source.options.transpose and not prep.features:
-            what, remedy = "After transposing, no column holds numbers.", "It suits a table of numbers alone."
-            raise Problem(what, remedy, "read.transpose", {"read.transpose": "no"}) from None
-        raise
 
 
 def _gaps(x: np.ndarray, names: list[str]) -> list[Note]:
@@ -162,7 +162,7 @@ def _oddities(x: np.ndarray, prep: Preparation, shares: dict[str, float]) -> lis
                 f"{counted(copies, 'row is a duplicate', 'rows are duplicates')} of an earlier row. All were kept."
             )
         )
-    if len(x) >= 30 and not prep.text and all(len(np.unique(column[:5000])) <= 7 for column in x.T):
+    if len(x) >= 30 and not prep.content and all(len(np.unique(column[:5000])) <= 7 for column in x.T):
         text = "Every column takes only a few values, so many distances tie. Clusters can then depend on row order."
         notes.append(Note(text, warning=True))
     if len(x) == len(prep.numeric) > 2:

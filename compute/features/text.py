@@ -6,7 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from clusterdeck.compute.problem import Problem
+from clusterdeck.compute.data.roles import Roles
+from clusterdeck.compute.data.sources import Source, table
+from clusterdeck.compute.data.table import Table
+from clusterdeck.compute.features.content import Content, Encoded
+from clusterdeck.compute.problem import Note, Problem
+from clusterdeck.compute.settings.common import Preparing
 
 DIMS = 100
 
@@ -53,13 +58,41 @@ class Words:
         count = len(self.vocabulary if self.axes is None else self.axes)
         return [(self.column, f"{self.column} {i + 1}") for i in range(count)]
 
-    def transform(self, frame: pd.DataFrame) -> np.ndarray:
+    def transform(self, table: Table) -> np.ndarray:
         """A text with no known word is all zeros."""
         vectorizer = _vectorizer(vocabulary=self.vocabulary)
         vectorizer.idf_ = self.idf
-        return self._reduced(vectorizer.transform(_texts(frame[self.column])))
+        return self._reduced(vectorizer.transform(_texts(table.texts(self.column))))
 
     def _reduced(self, weights: Any) -> np.ndarray:
         from sklearn.preprocessing import normalize
 
         return weights.toarray() if self.axes is None else normalize(weights @ self.axes.T)
+
+
+@dataclass(frozen=True)
+class Texts(Content):
+    seed: int
+
+    metric = "cosine"
+
+    @property
+    def recognised(self) -> Note:
+        return Note(f"{self.columns[0]} is clustered as text.")
+
+    def seconds(self) -> float:
+        return 1
+
+    def encode(self, rows: np.ndarray) -> Encoded:
+        words, x = Words.fit(table(self.source).texts(self.columns[0]).iloc[rows], self.seed)
+        note = Note(f"{self.columns[0]} was turned into {x.shape[1]} numbers by TF-IDF and SVD.")
+        return Encoded(words, x, {"its text shares no word with another row": np.ptp(x, axis=1) == 0}, [note])
+
+
+def recognise(source: Source, roles: Roles, given: Preparing) -> Content | None:
+    if not roles.text:
+        return None
+    if source.options.transpose and not roles.features and given.text_column is None:
+        what, remedy = "After transposing, no column holds numbers.", "It suits a table of numbers alone."
+        raise Problem(what, remedy, "read.transpose", {"read.transpose": "no"})
+    return Texts(source, (roles.text,), given.seed)

@@ -1,0 +1,60 @@
+"""What the rows are, where that is more than a few columns: texts, vectors, images, cells, places or distances.
+
+Each kind has one file, with a `recognise` function and a subclass of `Content`.
+"""
+
+from dataclasses import dataclass, field
+from typing import ClassVar
+
+import numpy as np
+
+from clusterdeck.compute.data.sources import Source
+from clusterdeck.compute.engine.steps import Recipe
+from clusterdeck.compute.features.fitted import Encoder
+from clusterdeck.compute.problem import Changes, Note
+
+
+@dataclass(frozen=True)
+class Encoded:
+    encoder: Encoder  # does the same to the rows of any other table
+    x: np.ndarray  # (rows asked for, dims)
+    unusable: dict[str, np.ndarray] = field(default_factory=dict)  # reason -> a mask of rows to leave out
+    notes: list[Note] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Description:
+    """A cluster in its content's own terms."""
+
+    name: str = ""  # short: it stands until the user gives one
+    facts: dict[str, str] = field(default_factory=dict)  # for its card and the profiles file, by heading
+
+
+@dataclass(frozen=True)
+class Content(Recipe):
+    source: Source
+    columns: tuple[str, ...]  # the columns, or the matrix, that it turns into numbers
+
+    metric: ClassVar[str] = "euclidean"  # unless another is asked for
+
+    @property
+    def recognised(self) -> Note:
+        """What the columns were taken to be, with the settings that take them otherwise."""
+        raise NotImplementedError
+
+    @property
+    def settings(self) -> Changes:
+        """What a link must say, beside the roles and the metric, to have it treated in this way."""
+        return {}
+
+    def seconds(self) -> float:
+        """About how long `encode` takes, the steps that it calls not counted."""
+        return 0
+
+    def encode(self, rows: np.ndarray) -> Encoded:
+        """Fit to these source rows, and turn them into numbers."""
+        raise NotImplementedError
+
+    def describe(self, rows: np.ndarray, labels: np.ndarray) -> dict[int, Description]:
+        """By cluster, given the cluster of each of these source rows. Noise is -1."""
+        return {}
