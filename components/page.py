@@ -139,3 +139,13 @@ def method_controls(analysis: Analysis) -> list[str]:
     method = if_ready(lambda: analysis.clustering.method)
     first = ["method", "groups"] if analysis.settings.method == "auto" else ["method"]
     return [*first, *(f"{method.name}.{short}" for short in method.main)] if method else first
+
+
+def content_controls(analysis: Analysis) -> list[str]:
+    """The settings that apply to this table's kind of content."""
+
+    def keys() -> list[str]:
+        roles, several = analysis.data.roles, len(analysis.data.table.matrices) > 1
+        return ["vectors"] * several + ["encoder"] * bool(roles.text or "encoder" in analysis.settings.given)
+
+    return if_ready(keys) or []

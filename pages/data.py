@@ -7,17 +7,17 @@ from typing import Any
 from dash import dcc, html
 
 from clusterdeck.components import web
-from clusterdeck.components.page import Content, Page, Panel, View, if_ready
+from clusterdeck.components.page import Content, Page, Panel, View, content_controls, if_ready
 from clusterdeck.components.widgets import messages, rows
 from clusterdeck.compute.analysis.analysis import Analysis
 from clusterdeck.compute.data import sources, uploads
 from clusterdeck.compute.data.roles import written_codes
-from clusterdeck.compute.data.table import MAX_BYTES, Column, Role
+from clusterdeck.compute.data.table import MAX_BYTES, Column, Kind, Role
 from clusterdeck.compute.engine import config
 from clusterdeck.compute.features.balance import Balance
-from clusterdeck.compute.problem import Note, Problem
+from clusterdeck.compute.problem import Changes, Note, Problem
 from clusterdeck.compute.settings.common import READING
-from clusterdeck.compute.wording import counted, percent, readable
+from clusterdeck.compute.wording import counted, listed, percent, readable
 
 COLUMNS, PREVIEW_ROWS, PREVIEW_COLUMNS = 20, 6, 14
 ROLES: dict[Role, str] = {
@@ -26,6 +26,15 @@ ROLES: dict[Role, str] = {
     "name": "Row name or id",
     "truth": "Known labels",
     "text": "Text",
+    "vectors": "Embedding",
+    "images": "Images",
+}
+# The kinds of column that a role is offered for, where that is not all of them.
+KINDS: dict[Role, tuple[Kind, ...]] = {
+    "feature": ("number", "category", "text", "date", "empty"),
+    "text": ("text", "category"),
+    "vectors": ("vector",),
+    "images": ("image",),
 }
 
 
@@ -35,7 +44,7 @@ def controls(analysis: Analysis) -> list[str]:
         reading = [key for key in reading if getattr(read.how, key.removeprefix("read.")) is not None]
     menus = if_ready(lambda: sources.menus(analysis.data.source)) or {}
     reading = [key for key in reading if menus.get(key) != {} or key in analysis.settings.given]
-    return ["data", *reading] if reading else ["data", "scale", "metric", "space"]
+    return ["data", *content_controls(analysis), *(reading or ["scale", "metric", "space"])]
 
 
 def bring(view: View) -> Content:
@@ -93,6 +102,26 @@ def stored(view: View) -> Content | None:
     )
 
 
+def recognised(analysis: Analysis) -> list[Note]:
+    """What kind of data this was taken for, with the ways to take it otherwise."""
+    data = analysis.data
+    notes = [data.content.recognised] if data.content else []
+    others = [
+        c.name for c in data.table.columns.values() if c.role == "feature" and c.name != data.roles.name
+    ]
+    if data.roles.content and others and not data.roles.features:
+        verb = "describes" if len(others) == 1 else "describe"
+        instead: Changes = {data.roles.of(data.roles.content): "", "encoder": None}
+        notes.append(
+            Note(
+                f"{listed(others, 3)} only {verb} the clusters.",
+                "Cluster on that instead" if len(others) == 1 else "Cluster on those instead",
+                instead,
+            )
+        )
+    return notes
+
+
 def preview(view: View) -> Content:
     view.soon(lambda: sources.menus(view.analysis.data.source))  # for the controls
     read = view.analysis.data.table
@@ -103,7 +132,7 @@ def preview(view: View) -> Content:
         [html.Strong(shape), messages.button("Cluster it →", {}, "primary", "/")], className="row"
     )
     return Content(
-        head,
+        [head, *messages.notes(if_ready(lambda: recognised(view.analysis)) or [])],
         bottom=[
             rows.table(list(part.columns), body, "The first rows"),
             *messages.notes(map(Note, read.notes)),
@@ -127,7 +156,7 @@ def spark(counts: tuple[int, ...]) -> html.Img:
 def treatment(analysis: Analysis, column: Column) -> list[Any]:
     roles, name = analysis.data.roles, column.name
     if name not in roles.features:
-        return [messages.hint(column.reason[:1].upper() + column.reason[1:])] if name != roles.text else []
+        return [messages.hint(column.reason[:1].upper() + column.reason[1:])] if name != roles.content else []
     offers = []
     if column.skewed or name in roles.log:
         logged = [other for other in roles.log if other != name] + [name] * (name not in roles.log)
@@ -157,7 +186,7 @@ def columns(view: View) -> Content:
     page, part = rows.page_of(analysis.settings.page, len(found), COLUMNS)
     body = []
     for column in found[part]:
-        usable = [role for role in ROLES if role != "text" or column.kind in ("text", "category")]
+        usable = [role for role in ROLES if column.kind in KINDS.get(role, [column.kind])]
         options = {ROLES[role]: roles.reassigned([column.name], role) for role in usable}
         share = shares.get(column.name)
         body.append(
@@ -165,7 +194,7 @@ def columns(view: View) -> Content:
                 column.name,
                 column.kind,
                 f"{column.gaps:,}" if column.gaps else "",
-                spark(column.histogram),
+                spark(column.histogram) if column.histogram else None,
                 messages.select(f"Role of {column.name}", options, ROLES[roles.of(column.name)]),
                 None
                 if share is None
@@ -199,10 +228,11 @@ def preparation(view: View) -> Content:
         "none": "no column was scaled" if analysis.data.roles.log else "columns keep their own units",
     }[analysis.data.scale]
     said = f"{counted(len(data.rows), 'row')} in {counted(data.x.shape[1], 'dimension')}"
-    said += f"; {scaling}." if analysis.data.roles.features else "."
+    said += "." if analysis.data.only_content else f"; {scaling}."
     if analysis.spaces.kind == "pca":
         said += f" PCA then keeps {counted(analysis.spaces.components, 'component')}."
-    notes = [note for note in analysis.data.notes if note.text not in analysis.data.table.notes]
+    above = {*analysis.data.table.notes, *(note.text for note in recognised(analysis))}
+    notes = [note for note in analysis.data.notes if note.text not in above]
     return Content(html.P(said), bottom=messages.notes(notes))
 
 

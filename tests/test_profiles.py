@@ -42,7 +42,10 @@ def test_categories_and_keywords():
     assert ("species", "setosa", 1, 0) in link(IRIS).clustering.profiles([1])[0].levels
     texts = [f"my card was {word} by the bank" for word in ["stolen"] * 12 + ["declined"] * 8]
     analysis = link(f"data={stored(pd.DataFrame({'note': texts}))}&text=note&method=kmeans&kmeans.k=2")
-    assert [profile.keywords[0] for profile in analysis.clustering.profiles([0, 1])] == ["stolen", "declined"]
+    assert [p.facts["Keywords"] for p in analysis.clustering.profiles([0, 1])] == [
+        "card was stolen",
+        "card was declined",
+    ]
 
 
 def named(analysis, *names):

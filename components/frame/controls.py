@@ -17,12 +17,14 @@ from clusterdeck.compute.analysis.settings import SETTINGS
 from clusterdeck.compute.data import sources
 from clusterdeck.compute.data.builtin import BUILTINS
 from clusterdeck.compute.engine import config
+from clusterdeck.compute.features import sentences
 from clusterdeck.compute.methods import METHODS
 from clusterdeck.compute.problem import Problem
 from clusterdeck.compute.settings.declarations import Setting
 
 IN_SIGHT = 8  # the most controls that a page shows unfolded
 MOST_OPTIONS, MOST_TICKED = 3000, 200
+ENCODERS = {sentences.MODEL: "Meaning (MiniLM)", sentences.WORDS: "Shared words"}
 
 # What `auto` came to, for settings that are not a method's own.
 _RESOLVED: dict[str, Callable[[Analysis], Any]] = {
@@ -32,6 +34,8 @@ _RESOLVED: dict[str, Callable[[Analysis], Any]] = {
     "truth": lambda a: a.data.roles.truth,
     "rowname": lambda a: a.data.roles.name,
     "text": lambda a: a.data.roles.text,
+    "vectors": lambda a: a.data.roles.vectors,
+    "encoder": lambda a: a.data.content and a.data.content.settings.get("encoder"),
     "scale": lambda a: a.data.asked_scale,
     "metric": lambda a: a.data.metric,
     "space": lambda a: a.spaces.kind,
@@ -83,6 +87,8 @@ _OPTIONS: dict[str, Callable[[Analysis], dict[str, str]]] = {
     "data": _data_sets,
     "color": _colours,
     "features": _columns,
+    "vectors": lambda a: {name: name for name in a.data.table.matrices},
+    "encoder": lambda a: {name: ENCODERS.get(name, name) for name in (*ENCODERS, *config.current().models)},
     "map.x": _number_columns,
     "map.y": _number_columns,
     "log": lambda a: {name: name for name in a.data.roles.features[:MOST_OPTIONS]},

@@ -40,7 +40,9 @@ class Analysis:
         same_table = {name: self.settings.given.get(name) for name in OF_THE_TABLE}
         try:
             settings = Settings.of(
-                Query.parse(self.settings[key] or "").changed(same_table), self.settings.file
+                Query.parse(self.settings[key] or "").changed(same_table),
+                self.settings.file,
+                self.settings.own_encoder,
             )
         except Problem as problem:
             gone = dict.fromkeys([key, "part"] if key == "within" else [key])

@@ -17,8 +17,8 @@ from clusterdeck.compute.engine.steps import Call
 from clusterdeck.compute.features import automatic
 from clusterdeck.compute.features.content import Content
 from clusterdeck.compute.features.preparation import Preparation, Prepared, prepared
-from clusterdeck.compute.features.recognition import content_of
-from clusterdeck.compute.problem import Changes, Note
+from clusterdeck.compute.features.recognition import allowed_encoders, content_of
+from clusterdeck.compute.problem import Changes, Note, Problem
 from clusterdeck.compute.wording import counted, listed, readable
 
 
@@ -60,6 +60,17 @@ class Dataset:
     @cached_property
     def content(self) -> Content | None:
         """None for an ordinary table."""
+        if (encoder := self.settings.encoder or "auto") not in (
+            "auto",
+            self.settings.own_encoder,
+            *allowed_encoders(),
+        ):
+            raise Problem(
+                f"A link cannot choose the model “{encoder[:80]}” here.",
+                "The host can allow it in CLUSTERDECK_MODELS.",
+                "encoder",
+                {"encoder": None},
+            )
         return content_of(self.source, self._chosen, self.settings)
 
     @cached_property

@@ -32,7 +32,9 @@ def opened(source: str | File, changes: Mapping[str, Any]) -> Analysis:
             f"The built-in sets are {listed(BUILTINS, 20)}.",
         )
     replaced = dict.fromkeys(filter(None, (declaration(key).replaces for key in changes)))
-    return Analysis(Settings.of(query.changed(replaced | dict(changes)), file))
+    query = query.changed(replaced | dict(changes))
+    own_encoder = query.texts().get("encoder", [""])[-1] if "encoder" in changes else ""
+    return Analysis(Settings.of(query, file, own_encoder))
 
 
 def from_pairs(pairs: list[str]) -> dict[str, list[str]]:

@@ -2,7 +2,7 @@
 
 import difflib
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from clusterdeck.compute.data.builtin import BUILTINS
@@ -43,14 +43,15 @@ class Settings(Reading, Preparing, Showing):
     query: Query
     given: Mapping[str, Any]  # the typed values of the query, less those that say `auto`
     file: File | None = None  # in place of `data`. No link can name one.
+    own_encoder: str = ""  # as named by a command or a call, which unlike a link may name any
 
     @classmethod
-    def of(cls, query: Query | str, file: File | None = None) -> "Settings":
+    def of(cls, query: Query | str, file: File | None = None, own_encoder: str = "") -> "Settings":
         """Raises a Problem for the first bad setting."""
         settings, errors = cls.sifted(Query.parse(query) if isinstance(query, str) else query, file)
         for problem in errors.values():
             raise problem
-        return settings
+        return replace(settings, own_encoder=own_encoder)
 
     @classmethod
     def sifted(cls, query: Query, file: File | None = None) -> tuple["Settings", dict[str, Problem]]:
@@ -65,7 +66,7 @@ class Settings(Reading, Preparing, Showing):
         return cls(query.changed(dict.fromkeys(errors)), given, file), errors
 
     def changed(self, changes: Mapping[str, Any]) -> "Settings":
-        return Settings.of(self.query.changed(changes), self.file)
+        return Settings.of(self.query.changed(changes), self.file, self.own_encoder)
 
     def stated(self, key: str) -> Any:
         """A setting as given, or else a built-in set's own default, or else None."""

@@ -4,6 +4,8 @@ import difflib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
+from clusterdeck.compute.data.reading.roles import IS_TEXT
+from clusterdeck.compute.data.reading.vectors import SPAN
 from clusterdeck.compute.data.table import CONTENT_ROLES, Kind, Role, Table
 from clusterdeck.compute.problem import Changes, Problem
 from clusterdeck.compute.settings.common import Preparing
@@ -21,6 +23,7 @@ class Roles:
     text: str  # at most one of these three is set
     vectors: str  # a key of the table's matrices
     images: str
+    caption: str  # the text that best says what a row is, where its content cannot
     log: tuple[str, ...]
     missing: tuple[tuple[str, float], ...]
     added: tuple[str, ...]
@@ -107,7 +110,11 @@ def assign(table: Table, given: Preparing, taken: Mapping[str, str]) -> Roles:
         log = tuple(c for c in _columns(table, given.log or (), "log") if c in chosen_features)
     missing = tuple(_code(table, entry) for entry in given.missing or ())
     text, vectors, images = (content.get(role, "") for role in CONTENT_ROLES)
-    return Roles(features, truth, name, text, vectors, images, log, missing, added, ignored, reserved)
+    prose = (c.name for c in table.columns.values() if c.reason == IS_TEXT and c.gaps < len(table.frame) / 2)
+    caption = text or (next(prose, "") if vectors else "")
+    return Roles(
+        features, truth, name, text, vectors, images, caption, log, missing, added, ignored, reserved
+    )
 
 
 def _content(
@@ -135,6 +142,8 @@ def _content(
         return {lone: listing[0]} if lone else {}
     usual = [(c.role, c.name) for c in table.columns.values() if c.role in named and c.name not in spoken_for]
     usual += [("vectors", name) for name, matrix in table.matrices.items() if matrix.names]
+    if not (given.scale or given.metric or given.log):  # each says that the columns are meant one by one
+        usual += [("vectors", name) for name in table.matrices if SPAN in name and name not in table.columns]
     return dict([(role, name) for role, name in usual if named[role] is None][:1])
 
 

@@ -45,3 +45,23 @@ def fetch(model: str, filename: str, revision: str | None = None) -> Path:
         raise Unavailable(f"the model hub does not offer its {filename}") from error
     except Exception as error:  # the hub's client lets its HTTP library's errors through
         raise Unavailable("the model hub could not be reached, or the download could not be saved") from error
+
+
+def edition(model: str) -> str:
+    """Changes when a folder's files do, so that results of the old ones are not served. Empty for a hub name."""
+    files = sorted(Path(model).glob("*")) + sorted(Path(model).glob("onnx/*")) if os.path.isdir(model) else []
+    return " ".join(str(file.stat().st_mtime_ns) for file in files if file.is_file())
+
+
+def session(model: Path | bytes) -> Any:
+    """An onnxruntime session on one thread, so that `in_parallel` can run a batch on each core."""
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # it reports to its maker unless told this first
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads, options.log_severity_level = 1, 4
+    try:
+        return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+    except Exception as error:  # its errors share no other base
+        raise Unavailable("its weights are damaged, or are no ONNX model") from error

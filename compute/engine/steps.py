@@ -35,6 +35,7 @@ LIBRARIES = (
     "hdbscan",
     "umap-learn",
     "graspologic-native",
+    "onnxruntime",
 )
 
 Parts = Callable[..., Sequence["Call"]]

@@ -21,6 +21,7 @@ from clusterdeck.compute.spaces.space import Space
 
 TRAITS, LEVELS, MEMBERS = 5, 4, 5
 RULE_FEATURES, CATEGORY_COLUMNS = 15, 50
+TELLING = 0.5  # the effect from which a column that was not clustered on is mentioned
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,7 @@ class Profile:
     caveat: str  # says so if the cluster is only one column, or only the imputed rows
 
 
-@step("Describing the clusters", lambda prep, call: len(prepared(prep).x) * 5e-5 if prep.content else 0)
+@step("Describing the clusters", lambda prep, call: len(prepared(prep).x) * 2e-5 if prep.content else 0)
 def descriptions(prep: Preparation, call: Call[Fit]) -> dict[int, Description]:
     """By cluster, in the content's own terms. Empty for an ordinary table."""
     return prep.content.describe(prepared(prep).rows, call.get().labels) if prep.content else {}
@@ -76,6 +77,7 @@ def describe(
     }
     own_terms = descriptions(prep, call)
 
+    least = 0 if prep.features else TELLING
     caveats = thin_splits(prep, call)
     profiles: list[Profile] = []
     for cluster in clusters:
@@ -83,13 +85,19 @@ def describe(
         inside = fit.labels == cluster
         alone = inside.all()
         effects = cohens_d(moments(compared[inside]), everyone)
-        ranked = [i for i in np.argsort(-np.abs(effects), kind="stable")[:RULE_FEATURES] if effects[i]]
+        ranked = [
+            i for i in np.argsort(-np.abs(effects), kind="stable")[:RULE_FEATURES] if abs(effects[i]) > least
+        ]
         traits = [
             _trait(names[i], effects[i], raw[:, i], inside, read.columns[names[i]].skewed)
             for i in ranked[:TRAITS]
         ]
         features = {name: column for name, column in categories.items() if name in prep.features}
-        rule = None if alone else find_rule(inside, {names[i]: raw[:, i] for i in ranked}, features)
+        rule = (
+            None
+            if alone or prep.content
+            else find_rule(inside, {names[i]: raw[:, i] for i in ranked}, features)
+        )
         levels = [] if alone else _levels(categories, inside)
         typical, borderline = (rows[positions].tolist() for positions in _members(space, fit, inside))
         profiles.append(

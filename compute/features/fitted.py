@@ -26,6 +26,7 @@ class Encoder(Protocol):
 class FittedPreparation:
     encoders: tuple[Encoder, ...]
     kept: np.ndarray  # whether each of the encoders' outputs is used
+    weight: float = 1  # of the first encoder's outputs
 
     @property
     def outputs(self) -> list[tuple[str, str]]:
@@ -45,4 +46,5 @@ class FittedPreparation:
             raise Problem(
                 f"The new rows lack {listed(absent)}.", "They need every column that was clustered on."
             )
-        return np.hstack([encoder.transform(table) for encoder in self.encoders])[:, self.kept]
+        first, *others = (encoder.transform(table) for encoder in self.encoders)
+        return np.hstack([first * self.weight, *others])[:, self.kept]

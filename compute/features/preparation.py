@@ -18,6 +18,7 @@ from clusterdeck.compute.problem import Note, Problem
 from clusterdeck.compute.wording import counted, listed
 
 UNSAMPLED = "not in the sample"
+CONTENT_SHARE = 0.9  # of the squared distance, under `scale=balanced`
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,8 +38,14 @@ class Preparation(Recipe):
 
     @property
     def numeric(self) -> list[str]:
-        """The features that hold numbers. The others are categories."""
+        """The columns of numbers that describe clusters: the features or, for a lone content, those beside it."""
         columns = table(self.source).columns
+        if self.content and not self.features:
+            return [
+                c.name
+                for c in columns.values()
+                if c.kind == "number" and c.role == "feature" and not c.reason
+            ]
         return [name for name in self.features if columns[name].kind == "number"]
 
     @property
@@ -48,7 +55,7 @@ class Preparation(Recipe):
         return [name for name in self.features if name not in taken]
 
     def numbers(self) -> np.ndarray:
-        """The numeric features of all source rows, in their own units."""
+        """The `numeric` columns of all source rows, in their own units."""
         return as_matrix(table(self.source).frame, self.numeric, self.missing)
 
 
@@ -115,14 +122,18 @@ def prepared(prep: Preparation) -> Prepared:
         blocks.append((Numbers.fit(x, numeric, prep.missing, prep.log, prep.scale), x))
     if others:
         blocks += [Categories.fit(frame[name].iloc[rows.kept], prep.scale) for name in others]
-        weight = "a yes/no column" if prep.scale == "balanced" else "one column"
-        notes.append(Note(f"Encoded as categories, each weighing as {weight}: {listed(others)}."))
+        like = "a yes/no column" if prep.scale == "balanced" else "one column"
+        notes.append(Note(f"Encoded as categories, each weighing as {like}: {listed(others)}."))
     encoders, arrays = zip(*blocks, strict=True)
+    weight = _content_weight(arrays) if prep.content and prep.scale == "balanced" else 1.0
+    arrays = (arrays[0] * weight, *arrays[1:]) if weight != 1 else arrays
     x = np.hstack(arrays) if len(arrays) > 1 else arrays[0]
 
     # A constant column adds nothing to a distance, but it does turn an angle.
     varies = np.ptp(x, axis=0) > 0
-    fitted = FittedPreparation(encoders, varies | prep.cosine | bool(prep.content) | (not varies.any()))
+    fitted = FittedPreparation(
+        encoders, varies | prep.cosine | bool(prep.content) | (not varies.any()), weight
+    )
     x = x if fitted.kept.all() else x[:, fitted.kept]
     if prep.cosine:
         zero = ~x.any(axis=1)
@@ -145,6 +156,18 @@ def _usable(prep: Preparation, gaps: np.ndarray) -> _Rows:
         chosen = np.random.default_rng(prep.seed).choice(len(rows.kept), prep.sample, replace=False)
         rows.drop(~np.isin(np.arange(len(rows.kept)), chosen), UNSAMPLED)
     return rows
+
+
+def _content_weight(blocks: tuple[np.ndarray, ...]) -> float:
+    """What the first block is multiplied by, so that the columns added to a content cannot displace it."""
+    if len(blocks) == 1:
+        return 1.0
+    own, *others = (float(block.var(axis=0).sum()) for block in blocks)
+    return (
+        float(np.sqrt(CONTENT_SHARE / (1 - CONTENT_SHARE) * sum(others) / own))
+        if own and sum(others)
+        else 1.0
+    )
 
 
 def _gaps(x: np.ndarray, names: list[str]) -> list[Note]:
@@ -171,7 +194,7 @@ def _oddities(x: np.ndarray, prep: Preparation, shares: dict[str, float]) -> lis
             text = "This table looks like distances between its rows, but each column was clustered as a feature."
             notes.append(Note(text, warning=True))
     top = max(shares, key=shares.__getitem__)
-    if len(shares) > 2 and shares[top] > 0.8 and prep.scale != "standard":
+    if len(shares) > 2 and not prep.content and shares[top] > 0.8 and prep.scale != "standard":
         text = f"{top} makes up {shares[top]:.0%} of the distance between rows."
         notes.append(Note(text, "Standardise", {"scale": "standard"}, warning=True))
     return notes

@@ -1,92 +1,99 @@
-"""A column of text: TF-IDF of its words, reduced by SVD to rows of unit length."""
+"""A column of text: clustered by its meaning with a sentence model, or by its words."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from clusterdeck.compute.data.roles import Roles
 from clusterdeck.compute.data.sources import Source, table
-from clusterdeck.compute.data.table import Table
-from clusterdeck.compute.features.content import Content, Encoded
-from clusterdeck.compute.problem import Note, Problem
+from clusterdeck.compute.engine import models
+from clusterdeck.compute.engine.steps import need_memory, step
+from clusterdeck.compute.features import sentences
+from clusterdeck.compute.features.content import Content, Description, Encoded
+from clusterdeck.compute.features.sentences import MODEL, WORDS, Sentences
+from clusterdeck.compute.features.topics import topics
+from clusterdeck.compute.features.words import Words
+from clusterdeck.compute.problem import Changes, Note, Problem
 from clusterdeck.compute.settings.common import Preparing
+from clusterdeck.compute.wording import counted, percent
 
-DIMS = 100
-
-
-def _texts(values: pd.Series) -> pd.Series:
-    return values.astype("str").fillna("")
-
-
-def _vectorizer(**options: Any) -> Any:
-    from sklearn.feature_extraction.text import TfidfVectorizer
-
-    return TfidfVectorizer(min_df=2, sublinear_tf=True, **options)
+FOREIGN = 0.2  # the share of texts in other scripts from which the default model is not used
+LOOKED_AT = 2000  # rows, for that share
+EMPTY = "its text is empty"
 
 
-@dataclass(frozen=True)
-class Words:
-    column: str
-    vocabulary: list[str]
-    idf: np.ndarray  # one for each word
-    axes: np.ndarray | None  # (DIMS, words), or None where there are too few words or rows to reduce
+@step("Looking at the text", lambda source, column: 0)
+def _other_scripts(source: Source, column: str) -> float:
+    """The share of texts whose letters are mostly not Latin, which the default model cannot read."""
+    texts = table(source).texts(column).dropna()
+    some = pa.array(texts.iloc[:: len(texts) // LOOKED_AT + 1].str[:200])
+    latin, letters = (np.asarray(pc.count_substring_regex(some, kind)) for kind in (r"\p{Latin}", r"\pL"))
+    return float(np.mean(latin < letters / 2)) if len(texts) else 0.0
 
-    @classmethod
-    def fit(cls, values: pd.Series, seed: int) -> tuple["Words", np.ndarray]:
-        """Learn from a named column. Also returns its rows, transformed."""
-        from sklearn.decomposition import TruncatedSVD
 
-        vectorizer = _vectorizer()
-        try:
-            weights = vectorizer.fit_transform(_texts(values))
-        except ValueError:
-            raise Problem(
-                f"No two rows of “{values.name}” share a word.", "Choose another column.", "text"
-            ) from None
-        axes = (
-            TruncatedSVD(DIMS, random_state=seed).fit(weights).components_
-            if min(weights.shape) > DIMS
-            else None
-        )
-        fitted = cls(str(values.name), vectorizer.get_feature_names_out().tolist(), vectorizer.idf_, axes)
-        return fitted, fitted._reduced(weights)
+def _embedding_seconds(source: Source, column: str, *_: str) -> float:
+    texts = table(source).texts(column)
+    need_memory(len(texts) * 5000, "Reading the texts")
+    return 1 + texts.str.len().clip(upper=sentences.CHARACTERS / 2).sum() * sentences.SECONDS_PER_CHARACTER
 
-    @property
-    def outputs(self) -> list[tuple[str, str]]:
-        count = len(self.vocabulary if self.axes is None else self.axes)
-        return [(self.column, f"{self.column} {i + 1}") for i in range(count)]
 
-    def transform(self, table: Table) -> np.ndarray:
-        """A text with no known word is all zeros."""
-        vectorizer = _vectorizer(vocabulary=self.vocabulary)
-        vectorizer.idf_ = self.idf
-        return self._reduced(vectorizer.transform(_texts(table.texts(self.column))))
-
-    def _reduced(self, weights: Any) -> np.ndarray:
-        from sklearn.preprocessing import normalize
-
-        return weights.toarray() if self.axes is None else normalize(weights @ self.axes.T)
+@step("Reading the texts", _embedding_seconds)
+def _embedded(source: Source, column: str, model: str, edition: str) -> tuple[np.ndarray, np.ndarray]:
+    return sentences.embed(table(source).texts(column), model)
 
 
 @dataclass(frozen=True)
 class Texts(Content):
-    seed: int
+    encoder: str  # a model, or WORDS
+    edition: str  # of the model's files
+    seed: int  # of the SVD
 
     metric = "cosine"
 
     @property
     def recognised(self) -> Note:
-        return Note(f"{self.columns[0]} is clustered as text.")
+        name, foreign = self.columns[0], _other_scripts(self.source, self.columns[0])
+        unread = f"{percent(foreign)} of it is in a script that the default model cannot read"
+        if self.encoder == WORDS:
+            text = f"“{name}” is text, and is clustered by the words that its rows share"
+            if foreign >= FOREIGN:
+                return Note(f"{text}: {unread}.")
+            return Note(f"{text}.", "Cluster by meaning", {"encoder": None})
+        text = f"“{name}” is text, and is clustered by its meaning with {self.encoder}, on this machine."
+        doubtful = self.encoder == MODEL and foreign >= 0.01
+        return Note(text + f" {unread}." * doubtful, "Cluster by shared words", {"encoder": WORDS}, doubtful)
+
+    @property
+    def settings(self) -> Changes:
+        return {"encoder": self.encoder}
 
     def seconds(self) -> float:
         return 1
 
     def encode(self, rows: np.ndarray) -> Encoded:
-        words, x = Words.fit(table(self.source).texts(self.columns[0]).iloc[rows], self.seed)
-        note = Note(f"{self.columns[0]} was turned into {x.shape[1]} numbers by TF-IDF and SVD.")
-        return Encoded(words, x, {"its text shares no word with another row": np.ptp(x, axis=1) == 0}, [note])
+        name = self.columns[0]
+        texts = table(self.source).texts(name)
+        empty = texts.isna().to_numpy()[rows]
+        if self.encoder == WORDS:
+            words, x = Words.fit(texts.iloc[rows], self.seed)
+            alone = np.count_nonzero(x, axis=1) == 0
+            note = Note(f"Its words were turned into {x.shape[1]} numbers by TF-IDF and SVD.")
+            return Encoded(
+                words, x, {EMPTY: empty, "its text shares no word with another row": alone}, [note]
+            )
+        every = _embedded.call(self.source, name, self.encoder, self.edition)
+        if len(rows) > len(texts) / 2 or every.cached:
+            x, cut = (values[rows] for values in every.get())
+        else:  # a sample of a file that is too large
+            x, cut = sentences.embed(texts.iloc[rows], self.encoder)
+        long = f"Only the first 200 words or so were read of {counted(int(cut.sum()), 'longer text')}."
+        notes = [Note(long, "Count every word", {"encoder": WORDS})] if cut.any() else []
+        return Encoded(Sentences(name, self.encoder, x.shape[1]), x, {EMPTY: empty}, notes)
+
+    def describe(self, rows: np.ndarray, labels: np.ndarray) -> dict[int, Description]:
+        return topics(self.source, self.columns[0], rows, labels)
 
 
 def recognise(source: Source, roles: Roles, given: Preparing) -> Content | None:
@@ -95,4 +102,9 @@ def recognise(source: Source, roles: Roles, given: Preparing) -> Content | None:
     if source.options.transpose and not roles.features and given.text_column is None:
         what, remedy = "After transposing, no column holds numbers.", "It suits a table of numbers alone."
         raise Problem(what, remedy, "read.transpose", {"read.transpose": "no"})
-    return Texts(source, (roles.text,), given.seed)
+    encoder = given.encoder or "auto"
+    if encoder == "auto":
+        encoder = WORDS if _other_scripts(source, roles.text) >= FOREIGN else MODEL
+    if encoder == WORDS:
+        return Texts(source, (roles.text,), WORDS, "", given.seed)
+    return Texts(source, (roles.text,), encoder, models.edition(encoder), 0)

@@ -48,7 +48,7 @@ class Preparing:
     text_column = text("text", "Text", "A column to cluster by its meaning.", refers_to="column")
     vectors = text("vectors", "Vectors", "An embedding to cluster.", refers_to="column")
     images = text("images", "Images", "The column of pictures to cluster.", refers_to="column")
-    encoder = text("encoder", "Encoder", "What turns text or images into numbers.")
+    encoder = text("encoder", "Encoder", "What turns it into numbers. It runs on this machine.")
     log = texts("log", "Log-like transform", "Tames skewed columns such as money.", refers_to="column")
     missing = texts("missing", "Codes for “unknown”", "As column=value, such as age=-999.")
     scale = auto_choice(
