@@ -1,6 +1,5 @@
 import gzip
 import io
-import zipfile
 from contextlib import suppress
 
 import numpy as np
@@ -395,7 +394,7 @@ BROKEN = {
     "separators only": (b",,\n,,\n", "a.csv", "no rows"),
     "header only": (b"a,b\n", "a.csv", "no rows"),
     "picture": (b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "a.csv", "binary"),
-    "json": (b'[{"a": 1, "b": 2}]', "a.txt", "JSON"),
+    "web page": (b"<html><table></table></html>", "a.xls", "HTML"),
     "endless row": (b"1," * 1_100_000, "a.csv", "50,000 columns"),
     "cut gzip": (gzip.compress(CLEAN.encode())[:-12], "a.csv.gz", "cut short"),
     "cut workbook": (workbook(A=[["a"], [1]])[:900], "a.xlsx", "cut short"),
@@ -411,13 +410,6 @@ BROKEN = {
 @pytest.mark.parametrize(("content", "filename", "words"), BROKEN.values(), ids=BROKEN)
 def test_a_broken_file_is_told_why(refusal, content, filename, words):
     assert words in refusal(content, filename).what
-
-
-def test_a_zip_archive_is_no_workbook(refusal):
-    out = io.BytesIO()
-    with zipfile.ZipFile(out, "w") as archive:
-        archive.writestr("a.csv", CLEAN)
-    assert "unpack" in refusal(out.getvalue(), "a.zip").remedy
 
 
 def test_size_limit_holds_unpacked_too(refusal, monkeypatch):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -20,6 +21,7 @@ Kind = Literal["number", "category", "text", "date", "empty", "vector", "image"]
 # What a column that is no feature seems to hold: known labels, or another tool's clusters or map.
 Hint = Literal["", "labels", "clusters", "map"]
 Role = Literal["feature", "name", "truth", "describe", "text", "vectors", "images"]
+Answers = tuple[tuple[str, float], ...]  # each way of writing a rating with its number, lowest first
 CONTENT_ROLES: tuple[Role, ...] = ("text", "vectors", "images")  # each is also the key of its setting
 
 
@@ -55,6 +57,17 @@ class Column:
     median: float = 0
     high: float = 0
     spread: float = 0  # about the standard deviation
+    answers: Answers = ()  # of a rating in words, which is a column of numbers
+    question: str = ""  # the file's longer wording of the name
+
+    @property
+    def order(self) -> list[str]:
+        """A rating's answers from the lowest number to the highest, each in one spelling."""
+        return list({code: answer for answer, code in reversed(self.answers)}.values())[::-1]
+
+    def answer_near(self, value: float) -> str:
+        """A rating's answer that is nearest to a number, such as a mean."""
+        return min(self.answers, key=lambda one: abs(one[1] - value))[0]
 
 
 @dataclass(frozen=True)
@@ -74,8 +87,18 @@ class Table:
     how: ReadOptions = ReadOptions()  # with the reader's choices filled in
     notes: tuple[str, ...] = ()
     matrices: dict[str, Matrix] = field(default_factory=dict)  # by the name that `vectors` takes
+    words: dict[str, pd.Series] = field(
+        default_factory=dict
+    )  # the cells of ratings, whose numbers are in `frame`
+
+    def shown(self, names: Iterable[str] | None = None) -> pd.DataFrame:
+        """These columns, or all, as people should see them: with ratings in their words."""
+        part = self.frame.copy(deep=False) if names is None else self.frame[list(names)]
+        for name in self.words.keys() & part.columns:
+            part[name] = self.words[name]
+        return part
 
     def texts(self, name: str) -> pd.Series:
         """A column as strings with NaN for gaps, even if it was typed as numbers, as a few new rows can be."""
-        column = self.frame[name]
+        column = self.words.get(name, self.frame[name])
         return column.map(readable, na_action="ignore").astype("str") if column.dtype.kind == "f" else column

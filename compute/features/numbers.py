@@ -1,11 +1,12 @@
 """Number columns: gaps filled, skew tamed, and scaled."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
-from clusterdeck.compute.data.table import Table
+from clusterdeck.compute.data.reading.ratings import recoded
+from clusterdeck.compute.data.table import Answers, Table
 from clusterdeck.compute.features.balance import Balance, balanced
 from clusterdeck.compute.problem import Problem
 
@@ -46,10 +47,17 @@ class Numbers:
     centres: np.ndarray
     spreads: np.ndarray
     balance: Balance
+    answers: dict[str, Answers] = field(default_factory=dict)  # of the columns that are ratings in words
 
     @classmethod
     def fit(
-        cls, x: np.ndarray, columns: list[str], missing: Codes, log: tuple[str, ...], scale: str
+        cls,
+        x: np.ndarray,
+        columns: list[str],
+        missing: Codes,
+        log: tuple[str, ...],
+        scale: str,
+        answers: dict[str, Answers] | None = None,
     ) -> "Numbers":
         """Learn from the `as_matrix` of some rows, and transform it in place."""
         known = (column[~np.isnan(column)] for column in x.T)
@@ -62,7 +70,7 @@ class Numbers:
         _tame(x, units)
         centres, spreads = _scaling(x, scale)
         balance = balanced(x, centres, spreads) if scale == "balanced" else Balance()
-        fitted = cls(columns, missing, medians, units, centres, spreads, balance)
+        fitted = cls(columns, missing, medians, units, centres, spreads, balance, answers or {})
         fitted._scale(x)
         return fitted
 
@@ -71,12 +79,15 @@ class Numbers:
         return [(name, name) for name in self.columns]
 
     def transform(self, table: Table) -> np.ndarray:
+        frame = table.frame[self.columns]
         for name in self.columns:
-            if table.columns[name].kind not in ("number", "empty"):
+            if name in self.answers:
+                frame[name] = recoded(table.texts(name), self.answers[name])
+            elif table.columns[name].kind not in ("number", "empty"):
                 raise Problem(
                     f"“{name}” held numbers, but in the new rows it does not.", "Check that column."
                 )
-        x = as_matrix(table.frame, self.columns, self.missing)
+        x = as_matrix(frame, self.columns, self.missing)
         _impute(x, self.medians)
         _tame(x, self.log_units)
         self._scale(x)

@@ -2,20 +2,27 @@
 
 from __future__ import annotations
 
+import io
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
 
+from clusterdeck.compute.data.reading.archives import File, is_workbook, tables_in, unzipped
 from clusterdeck.compute.data.reading.arrays import read_npy, read_parquet
 from clusterdeck.compute.data.reading.columns import type_table
 from clusterdeck.compute.data.reading.decoding import unpack
-from clusterdeck.compute.data.reading.delimited import OTHER_FORMAT, read_delimited
+from clusterdeck.compute.data.reading.delimited import OTHER_FORMAT
 from clusterdeck.compute.data.reading.frames import FlatFrame
+from clusterdeck.compute.data.reading.labelled import read_dta, read_sav
 from clusterdeck.compute.data.reading.limits import check_bytes, check_shape
 from clusterdeck.compute.data.reading.previews import previews
 from clusterdeck.compute.data.reading.raw import Raw, named, transposed
+from clusterdeck.compute.data.reading.texts import read_text
+from clusterdeck.compute.data.reading.wording import quoted
 from clusterdeck.compute.data.reading.workbook import read_workbook, sheet_names
 from clusterdeck.compute.data.table import ReadOptions, Table
 from clusterdeck.compute.problem import Problem
@@ -28,9 +35,45 @@ SIGNATURES = {
     b"\x93NUMPY": "npy",
     b"PK\x03\x04": "workbook",
     b"\xd0\xcf\x11\xe0": "workbook",
+    b"$FL2": "sav",
+    b"$FL3": "sav",
+    b"<stata_d": "dta",
 }
-EXTENSIONS = {".parquet": "parquet", ".npy": "npy"}
-READERS = {"parquet": read_parquet, "npy": read_npy, "workbook": read_workbook, "text": read_delimited}
+EXTENSIONS = {
+    ".parquet": "parquet",
+    ".npy": "npy",
+    ".sav": "sav",
+    ".dta": "dta",
+    ".json": "json",
+    ".jsonl": "json",
+}
+
+
+def _read_zip(path: File, options: ReadOptions) -> Raw:
+    """`read.sheet` chooses among several tables, or among the sheets of a lone workbook."""
+    names = tables_in(path)
+    several = len(names) > 1
+    member = unzipped(path, options.sheet if several else None)
+    if (kind := format_of(member, member.name)) == "zip":
+        raise Problem("The zip archive holds another.", "Unpack it first.")
+    source = READERS[kind](member, replace(options, sheet=None) if several else options)
+    if not several:
+        return source
+    note = f"Of {len(names):,} tables in the zip archive, the largest was read: {quoted(member.name)}."
+    notes = source.notes if options.sheet else [note, *source.notes]
+    return replace(source, how=replace(source.how, sheet=member.name), notes=notes)
+
+
+READERS: dict[str, Callable[[File, ReadOptions], Raw]] = {
+    "parquet": read_parquet,
+    "npy": read_npy,
+    "workbook": read_workbook,
+    "text": read_text,
+    "json": partial(read_text, is_json=True),
+    "sav": read_sav,
+    "dta": read_dta,
+    "zip": _read_zip,
+}
 
 
 def read_table(path: Path | FlatFrame, filename: str, options: ReadOptions) -> Table:
@@ -57,22 +100,27 @@ def encodings(path: Path) -> dict[str, str]:
 
 
 def sheets(path: Path, filename: str) -> tuple[str, ...]:
-    """The names of a workbook's sheets. Empty for other formats, and for a file that cannot be opened."""
+    """A workbook's sheets or an archive's tables. Empty for other formats, and for a file that cannot be opened."""
     with suppress(Problem):
-        if format_of(path, filename) == "workbook":
+        if (kind := format_of(path, filename)) == "zip":
+            names = tables_in(path)
+            return tuple(names) if len(names) > 1 else sheet_names(unzipped(path, None))
+        if kind == "workbook":
             return sheet_names(path)
     return ()
 
 
-def format_of(path: Path, filename: str) -> str:
+def format_of(path: File, filename: str) -> str:
     try:
-        check_bytes(path.stat().st_size)
         with path.open("rb") as file:
             start = file.read(8)
+            check_bytes(file.seek(0, io.SEEK_END))
     except OSError as error:
         raise Problem(f"{filename} could not be opened.", "Check that it is still there.") from error
     if not start:
         raise Problem("The file is empty.", "Choose a file that holds a table.")
+    if start.startswith(b"PK\x03\x04") and not is_workbook(path):
+        return "zip"
     by_name = EXTENSIONS.get(Path(filename).suffix.lower(), "text")
     return next((kind for mark, kind in SIGNATURES.items() if start.startswith(mark)), by_name)
 

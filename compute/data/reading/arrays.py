@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from clusterdeck.compute.data.reading.archives import File
 from clusterdeck.compute.data.reading.frames import MARK, FlatFrame
 from clusterdeck.compute.data.reading.limits import check_shape, check_unpacked
 from clusterdeck.compute.data.reading.raw import Raw
@@ -18,11 +19,11 @@ from clusterdeck.compute.problem import Problem
 BATCH_CELLS = 500_000
 
 
-def read_parquet(path: Path, options: ReadOptions) -> Raw:
+def read_parquet(path: File, options: ReadOptions) -> Raw:
     import pyarrow.parquet as pq
 
     try:
-        with pq.ParquetFile(path) as file:
+        with pq.ParquetFile(path if isinstance(path, Path) else path.open("rb")) as file:
             about, schema = file.metadata, file.schema_arrow
             check_shape(about.num_rows, about.num_columns, options.transpose)
             check_unpacked(sum(about.row_group(i).total_byte_size for i in range(about.num_row_groups)))
@@ -51,7 +52,9 @@ def _keep_integers(kind: pa.DataType) -> pd.ArrowDtype | None:
     return pd.ArrowDtype(kind) if pa.types.is_integer(kind) else None
 
 
-def read_npy(path: Path, options: ReadOptions) -> Raw:
+def read_npy(path: File, options: ReadOptions) -> Raw:
+    if not isinstance(path, Path):
+        raise Problem("The zip archive holds a .npy file.", "Unpack it first.")
     try:
         # Mapping checks the header against the file's size, and refuses pickled objects.
         mapped = np.lib.format.open_memmap(path, mode="r")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from dataclasses import replace
 from decimal import Decimal
 
@@ -12,11 +13,22 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from clusterdeck.compute.data.reading.numbers import GAPS, WRITTEN, find_decimal, find_doubt, to_numbers
-from clusterdeck.compute.data.reading.raw import Raw, as_text
-from clusterdeck.compute.data.reading.roles import IS_ID, IS_MIXED, IS_NAME, assign_roles
+from clusterdeck.compute.data.reading.ratings import coded, find_ratings
+from clusterdeck.compute.data.reading.raw import UNNAMED, Raw, as_text
+from clusterdeck.compute.data.reading.roles import (
+    IS_ANNOTATION,
+    IS_ID,
+    IS_MIXED,
+    IS_NAME,
+    assign_roles,
+    names_id,
+    names_labels,
+)
+from clusterdeck.compute.data.reading.scales import is_no_answer
+from clusterdeck.compute.data.reading.suffixes import stripped
 from clusterdeck.compute.data.reading.summaries import summarise
 from clusterdeck.compute.data.reading.wording import examples, quoted
-from clusterdeck.compute.data.table import ReadOptions, Table
+from clusterdeck.compute.data.table import Answers, ReadOptions, Table
 from clusterdeck.compute.problem import Problem
 from clusterdeck.compute.wording import counted
 
@@ -37,17 +49,29 @@ def type_table(source: Raw) -> Table:
     if source.first_is_name:
         converter.reasons[next(iter(cells))] = IS_NAME
     kept = {*converter.reasons, *(source.cells.select_dtypes("category") if source.categorical else ())}
+    worded = {
+        name: column
+        for name, column in cells.items()
+        if isinstance(column, pa.Array) and name not in converter.reasons and not names_labels(name)
+    }
+    ratings = find_ratings(worded, source.value_labels)
     typed = {
-        name: _strings(column) if name in kept else converter.convert(name, column)
+        name: _strings(column) if name in kept or name in ratings else converter.convert(name, column)
         for name, column in cells.items()
     }
-    frame = pd.DataFrame(typed)
-    summaries = [summarise(name, column) for name, column in frame.items()]
+    words = {name: pd.Series(typed[name], name=name) for name in ratings}
+    frame = pd.DataFrame(typed | {name: converter.rate(words[name], ratings[name]) for name in ratings})
+    questions = dict(zip(cells, source.questions, strict=False))
+    summaries = [
+        summarise(name, column, ratings.get(name, ()), questions.get(name, ""))
+        for name, column in frame.items()
+    ]
+    converter.reasons |= {name: IS_ANNOTATION for name in source.annotations if name in cells}
     how = source.how
     if how.header is not None:  # only formats that are written by hand have a decimal mark
         how = replace(how, decimal=decimal or "point")
     columns = assign_roles(summaries, frame, converter.reasons)
-    return Table(frame, columns, how, (*source.notes, *converter.notes()))
+    return Table(frame, columns, how, (*source.notes, *converter.notes()), words=words)
 
 
 def _array(column: pd.Series) -> np.ndarray | pa.Array:
@@ -101,6 +125,8 @@ class Converter:
         self.strays: list[str] = []
         self.mixed: list[str] = []
         self.infinite: list[str] = []
+        self.flagged: dict[str, str] = {}  # an example, by column
+        self.unanswered = Counter[str]()
 
     def convert(
         self, name: str, cells: np.ndarray | pa.Array
@@ -115,8 +141,31 @@ class Converter:
             return np.where(infinite, np.nan, values)
         return values
 
+    def rate(self, words: pd.Series, answers: Answers) -> np.ndarray:
+        values = coded(words, answers)
+        self.unanswered.update(words[np.isnan(values)].value_counts().to_dict())
+        return values
+
     def _numbers(self, name: str, cells: pa.Array) -> np.ndarray | None:
-        found = to_numbers(cells, self.decimal, forced=self.how.decimal is not None)
+        forced = self.how.decimal is not None
+        found = to_numbers(cells, self.decimal, forced)
+        worded = found is None or (found.words is not None and found.words.any())
+        if found and worded and names_id(name, found.values):
+            self.reasons[name] = IS_ID  # such as C536379 among invoice numbers
+            return None
+        bare = stripped(cells) if worded else None
+        if bare and bare.clash:
+            self.reasons[name] = IS_MIXED
+            self.mixed.append(
+                f"{quoted(name)} was read as text, because it mixes units: {examples(bare.clash)}."
+            )
+            return None
+        # Under no name, "10 min" and "20 min" are what the rows are called.
+        if bare and not (bare.unit and (name == UNNAMED.format(1) or names_id(name) or names_labels(name))):
+            cells = bare.cells
+            found = to_numbers(cells, self.decimal, forced)
+        else:
+            bare = None
         if found is None:
             return None
         if _is_code(cells, found.values):
@@ -132,10 +181,11 @@ class Converter:
                 "read.decimal",
             )
         if found.words is not None and (count := int(found.words.sum())):
-            words = examples(cells.filter(found.words).unique().to_pylist())
-            where = f"{words}; first in row {found.words.argmax() + 1:,}"
+            distinct = cells.filter(found.words).unique().to_pylist()
+            where = f"{examples(distinct)}; first in row {found.words.argmax() + 1:,}"
             numbers = np.count_nonzero(~np.isnan(found.values))
-            if numbers < MOSTLY * (numbers + count) and not (count == 1 and numbers > 1):
+            declined = all(map(is_no_answer, distinct))
+            if numbers < MOSTLY * (numbers + count) and not (count == 1 and numbers > 1) and not declined:
                 self.reasons[name] = IS_MIXED
                 self.mixed.append(
                     f"{quoted(name)} was read as text, because {count:,} of its {numbers + count:,} values "
@@ -145,7 +195,13 @@ class Converter:
             self.strays.append(
                 f"In {quoted(name)}, {counted(count, 'cell')} with no number counted as missing ({where})."
             )
-        if found.example:
+        if bare and bare.unit:
+            self.converted.append(
+                f"In {quoted(name)}, the unit was taken off values such as {quoted(bare.example)}."
+            )
+        elif bare:
+            self.flagged[name] = bare.example
+        elif found.example:
             written, value = found.example
             self.converted.append(
                 f"In {quoted(name)}, values such as {quoted(written)} were read as {value:.15g}."
@@ -154,6 +210,16 @@ class Converter:
 
     def notes(self) -> list[str]:
         notes = ["Commas in numbers were read as decimal marks."] if self.decimal == "comma" else []
+        if self.flagged:
+            example = quoted(next(iter(self.flagged.values())))
+            notes.append(
+                f"Flags, as in {example}, were taken off the numbers in {examples(list(self.flagged))}."
+            )
+        if self.unanswered:
+            said = examples([answer for answer, _ in self.unanswered.most_common()], 5)
+            notes.append(
+                f"Among the ratings, {counted(self.unanswered.total(), 'cell')} counted as missing: {said}."
+            )
         for kind in (self.mixed, self.strays, self.infinite, self.converted):
             notes += kind[:NOTES_OF_A_KIND]
             if len(kind) > NOTES_OF_A_KIND:

@@ -5,11 +5,11 @@ import gzip
 import io
 import re
 import zlib
-from pathlib import Path
 
 from chardetng_py import EncodingDetector
 
 from clusterdeck.compute.data import table
+from clusterdeck.compute.data.reading.archives import File
 from clusterdeck.compute.data.reading.limits import check_unpacked
 from clusterdeck.compute.data.reading.wording import FORMATS, quoted
 from clusterdeck.compute.problem import Problem
@@ -28,7 +28,7 @@ MARKS = {
 SUPERSETS = {"shift_jis": "cp932", "euc-kr": "cp949", "big5": "cp950"}
 
 
-def unpack(path: Path) -> bytes:
+def unpack(path: File) -> bytes:
     data = path.read_bytes()
     if not data.startswith(b"\x1f\x8b"):
         return data

@@ -1,4 +1,4 @@
-"""CSV, TSV and TXT, plain or gzipped."""
+"""CSV, TSV and TXT."""
 
 from __future__ import annotations
 
@@ -10,14 +10,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import islice
-from pathlib import Path
 from statistics import multimode
 
 import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
 from clusterdeck.compute.data import table
-from clusterdeck.compute.data.reading.decoding import decode, unpack
 from clusterdeck.compute.data.reading.layout import HEAD_ROWS, filled, find_start, is_footnote, tidy
 from clusterdeck.compute.data.reading.limits import check_shape
 from clusterdeck.compute.data.reading.numbers import is_number
@@ -30,7 +28,7 @@ from clusterdeck.compute.wording import counted
 SAMPLE_BYTES = 200_000
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "space": " "}
 QUOTED_CELL = re.compile(r'(?<![^,;\t|\n])"[^"]*(?:""[^"]*)*"')
-OTHER_FORMAT = re.compile(rb'\s*(%PDF|<\?xml|<!doctype|<html|\[?\s*\{\s*")', re.IGNORECASE)
+OTHER_FORMAT = re.compile(rb"\s*(%PDF|<\?xml|<!doctype|<html)", re.IGNORECASE)
 
 _reading = threading.Lock()
 
@@ -86,12 +84,10 @@ class Text:
 
 
 @_long_cells()
-def read_delimited(path: Path, options: ReadOptions) -> Raw:
-    data, encoding = decode(unpack(path), options.encoding)
-    if not data or data.isspace():
-        raise Problem("The file is empty.", "Choose a file that holds a table.")
+def read_delimited(data: bytes, encoding: str, options: ReadOptions) -> Raw:
+    """`data` is UTF-8, and `encoding` what the file had."""
     if OTHER_FORMAT.match(data[:1000]):
-        raise Problem("The file holds JSON, HTML, XML or PDF, not a table.", FORMATS)
+        raise Problem("The file holds HTML, XML or PDF, not a table.", FORMATS)
     separator = options.separator or _sniff(data)
     if separator not in SEPARATORS:
         what = f"{quoted(separator)} is not a known separator."
@@ -104,8 +100,6 @@ def read_delimited(path: Path, options: ReadOptions) -> Raw:
         except Problem:  # in most tab-separated files a quotation mark is an ordinary character
             text = replace(text, quotes=False)
     skip, notes = find_start(text.head(), options.skip)
-    if options.encoding is None and not encoding.startswith("utf"):
-        notes.append(f"The text was read as {encoding}. If letters look wrong, choose another encoding.")
     cells, sentences = _parse(text, skip, options.transpose)
     how = replace(options, sheet=None, separator=separator, encoding=encoding, skip=skip)
     source = tidy(Raw(cells.to_pandas(), how, notes=notes))

@@ -9,8 +9,11 @@ from statistics import multimode
 import numpy as np
 import pandas as pd
 
-from clusterdeck.compute.data.reading.numbers import GAPS, is_gap, is_number
+from clusterdeck.compute.data.reading.annotations import count_annotation_rows
+from clusterdeck.compute.data.reading.headers import FILLERS, find_header, is_heading, is_upper_level
+from clusterdeck.compute.data.reading.numbers import GAPS, is_gap, is_number, is_word
 from clusterdeck.compute.data.reading.raw import Raw, as_text
+from clusterdeck.compute.data.reading.suffixes import is_suffixed
 from clusterdeck.compute.data.reading.wording import examples
 from clusterdeck.compute.problem import Problem
 from clusterdeck.compute.wording import counted
@@ -27,10 +30,6 @@ def filled(row: list[str]) -> list[str]:
     return [cell for cell in row if cell.strip()]
 
 
-def is_word(cell: str) -> bool:
-    return not is_gap(cell) and not is_number(cell)
-
-
 def is_footnote(row: list[str]) -> bool:
     """Whether the row reads as a sentence, perhaps split at its commas. A number in one follows a space."""
     cells = filled(row)
@@ -43,6 +42,8 @@ def find_start(head: list[list[str]], skip: int | None) -> tuple[int, list[str]]
     """How many rows lie above the table, and a note on those that held anything."""
     if skip is None:
         skip = _count_titles(head)
+        if skip and is_upper_level(head[skip - 1], head[skip]):
+            skip -= 1
     if skip < 0 or len(head) <= skip < HEAD_ROWS:
         raise Problem(f"Skipping {counted(skip, 'row')} leaves no table.", "Skip fewer rows.", "read.skip")
     titles = [" ".join(filled(row)) for row in head[:skip] if filled(row)]
@@ -96,16 +97,41 @@ def tidy(source: Raw) -> Raw:
         header = _has_header(head)
         if not header:
             notes.append("The first row looks like data, so the columns were numbered.")
-    units = header and _has_units(head)
-    if units:
+    source = replace(source, cells=grid, how=replace(source.how, header=header), notes=notes)
+    return _below_header(source, head) if header else source
+
+
+def _below_header(source: Raw, head: list[list[str]]) -> Raw:
+    """Take the header off a grid, with any further rows that describe the columns."""
+    grid, notes = source.cells, list(source.notes)
+    top = _texts(grid.iloc[:3])
+    header = find_header(top, head[1:])
+    start, questions, annotations = header.rows, header.questions, []
+    if start > 1:
+        notes.append(f"The first {start} rows were read as the header.")
+    if count := count_annotation_rows(head[start:]):
+        annotations = [" ".join(row[0].split()) for row in head[start : start + count]]
+        if not source.how.transpose:
+            start += count
+            what = counted(count, "row that describes", "rows that describe")
+            notes.append(f"Skipped {what} the columns: {examples(annotations, 8)}.")
+    elif start == 1 and (_has_units(head) or (len(head) > 3 and _has_questions(head))):
+        start, questions = 2, top[1]
         notes.append(f"Skipped a row of units or subheadings below the header: {examples(filled(head[1]))}.")
     return replace(
         source,
-        cells=grid.iloc[header + units :],
-        header=_texts(grid.iloc[:1])[0] if header else None,
-        how=replace(source.how, header=header),
+        cells=grid.iloc[start:],
+        header=header.names,
         notes=notes,
+        questions=questions,
+        annotations=tuple(annotations) if source.how.transpose else (),
     )
+
+
+def _has_questions(rows: list[list[str]]) -> bool:
+    """Whether the second row words the questions. One word throughout, such as "pending", is data."""
+    words = [cell.strip().casefold() for cell in rows[1][1:] if is_word(cell)]
+    return len(words) > 2 and (len(set(words)) > 2 or set(words) <= set(FILLERS)) and is_heading(rows[1:], 3)
 
 
 def _opening(row: list[str]) -> str:
@@ -160,7 +186,7 @@ def _numeric_columns(rows: list[list[str]]) -> list[int]:
 
 def _has_units(rows: list[list[str]]) -> bool:
     """Whether the second row has words or dashes, and no number, where the rest have numbers."""
-    if len(rows) < 4 or any(map(is_number, rows[1])):
+    if len(rows) < 4 or any(is_number(cell) or is_suffixed(cell) for cell in rows[1]):
         return False
     row, numeric = [cell.strip() for cell in rows[1]], _numeric_columns(rows[2:])
     if len({row[i] for i in numeric if is_word(row[i])}) > 1:

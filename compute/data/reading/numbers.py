@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 GAPS = ("", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "#N/A", "<NA>", "\\N", "?")
 NUMBER_GAPS = {gap.lower() for gap in GAPS} | {
     *("none", "nil", "missing", "unknown", "n.a.", "n.a", "nd", "n.d."),
+    *(":", ": b", ": c", ": d", ": n", ": u", ": z", ": m", ": @c", ": @n"),  # Eurostat's
     *("-", "--", "–", "—", ".", "..", "..."),
     *("#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"),
 }
@@ -60,6 +61,10 @@ def decimals_of(cell: str) -> list[str]:
 
 def is_number(cell: str) -> bool:
     return bool(PATTERNS["point"].match(cell) or decimals_of(cell))
+
+
+def is_word(cell: str) -> bool:
+    return not is_gap(cell) and not is_number(cell)
 
 
 def find_decimal(cells: pa.Array) -> str | None:

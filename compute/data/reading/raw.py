@@ -17,6 +17,15 @@ from clusterdeck.compute.data.table import ReadOptions
 UNNAMED = "column {}"
 
 
+@dataclass(frozen=True)
+class ValueLabels:
+    """What a statistics package knows of a column that it stores as codes."""
+
+    codes: dict[str, float]  # by the cell's text
+    gaps: frozenset[str]  # those that stand for no answer
+    ordered: bool  # whether the file says so
+
+
 @dataclass
 class Raw:
     cells: pd.DataFrame  # the rows of data, untouched
@@ -25,6 +34,11 @@ class Raw:
     notes: list[str] = field(default_factory=list)
     first_is_name: bool = False
     categorical: bool = False  # whether a Categorical column stays one, even if it holds digits
+    questions: list[str] = field(
+        default_factory=list
+    )  # a longer wording for each column, if the file has any
+    value_labels: dict[str, ValueLabels] = field(default_factory=dict)
+    annotations: tuple[str, ...] = ()  # rows that describe the columns, kept since they are to be transposed
 
 
 def as_text(cell: object) -> str:
@@ -40,6 +54,13 @@ def as_text(cell: object) -> str:
         seconds = f"{rest / timedelta(seconds=1):012.9f}".rstrip("0").removesuffix(".")
         return f"{'-' * (cell.days < 0)}{minutes // 60}:{minutes % 60:02}:{seconds}"
     return str(cell).removesuffix(".0").removesuffix(" 00:00:00")
+
+
+def whole_as_integers(column: pd.Series) -> pd.Series:
+    """For formats that store 7 as 7.0, which is not how it should be exported."""
+    if column.dtype.kind == "f" and (column.dropna() % 1 == 0).all() and column.abs().max() < 2**63:
+        return column.astype("Int64")
+    return column
 
 
 def named(source: Raw) -> Raw:
@@ -73,7 +94,14 @@ def transposed(source: Raw) -> Raw:
     if source.header is not None:
         cells.insert(0, "name", pd.array([as_text(name) for name in source.header[start:]], dtype="str"))
         header.insert(0, (source.header[0] if start else "") or "name")
-    return replace(source, cells=cells, header=header, first_is_name=source.header is not None)
+    return replace(
+        source,
+        cells=cells,
+        header=header,
+        first_is_name=source.header is not None,
+        questions=[],
+        value_labels={},
+    )
 
 
 def _flip(cells: pd.DataFrame) -> pd.DataFrame:

@@ -9,6 +9,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from clusterdeck.compute.data.reading import surveys
+from clusterdeck.compute.data.reading.annotations import annotation_columns
 from clusterdeck.compute.data.reading.raw import UNNAMED
 from clusterdeck.compute.data.reading.summaries import ColumnSummary
 from clusterdeck.compute.data.table import Column, Hint, Role
@@ -23,10 +25,14 @@ CLUSTERS = re.compile(
     r"|(.* )?cluster( (id|no|number|\d+))?|topic"
 )
 MAP_AXIS = re.compile(r"(.*(?:umap|t ?sne|phate|pacmap|trimap)) ?(?:[0-3]|[xyz])")
+NUMBERED = (
+    "customer|cust|client|user|member|order|invoice|receipt|transaction|ticket|booking|product|stock|store|patient"
+    "|account|employee|student|respondent|response|participant|subject|session|household|policy|case"
+)
 ID = re.compile(
     r"(.* )?(id|uuid|guid|identifier|zip|zipcode|postcode|phone|ssn|isbn|sku|code)"
     r"|id .*|index|idx|unnamed \d+"
-    r"|(customer|client|user|order|product|item|patient|sample|row|record|account|employee|student)id"
+    rf"|(row|record|sample|item|{NUMBERED})id|(.* )?({NUMBERED}) ?(no|nr|num|number|key|ref|code)"
 )
 NUMBERING = re.compile(r"(.* )?(number|num|no|nr|key|row|serial)|")
 ROW_NAME = re.compile(r"(.* )?(name|title)")
@@ -35,6 +41,7 @@ MEASURE = re.compile(
 )
 CALENDAR = re.compile(r"year|yr|jahr|année|annee|año|ano|anno")
 DATE = re.compile(r"(.* )?(date|datetime|timestamp)( .*)?|.* at")
+SHORT_NAME = 3  # words
 FREE_TEXT = 3.5  # words in an average cell
 
 IS_ID = "it looks like an id"
@@ -43,6 +50,9 @@ IS_LABEL = "it looks like known labels"
 IS_CLUSTERS = "it looks like clusters from another tool"
 IS_MAP = "it looks like an axis of a map"
 IS_MIXED = "it mixes numbers and words"
+IS_METADATA = "it comes from the survey tool, and is no answer"
+IS_ANNOTATION = "it is an annotation of the matrix"
+IS_INCIDENTAL = "it would outweigh the answers, so it only describes the clusters"
 IS_TEXT = "it is free text"
 IS_CATEGORY = "it holds categories, which describe the clusters unless you choose them"
 HINTS: dict[str, Hint] = {IS_LABEL: "labels", IS_CLUSTERS: "clusters", IS_MAP: "map"}
@@ -55,7 +65,11 @@ def assign_roles(
     by_name = {one.column.name: one for one in summaries}
     words = {name: _words(name) for name in by_name}
     reasons = {name: _reason(one, words[name]) for name, one in by_name.items()}
+    # A question is no id or label for ending in "code" or "class".
+    rated = surveys.rated_in_numbers([one.column for one in summaries])
+    reasons |= {name: "" for name in rated if len(words[name].split()) > SHORT_NAME}
     reasons |= {name: reason for name, reason in known.items() if reasons[name] not in HINTS}
+    reasons |= {name: IS_METADATA for name in surveys.metadata(words) if reasons[name] != IS_ID}
 
     # The remaining guesses are weaker, so they never take the last feature.
     axes = _map_axes({name: words[name] for name, reason in reasons.items() if not reason})
@@ -74,6 +88,10 @@ def assign_roles(
     def having(*wanted: str) -> list[ColumnSummary]:
         return [by_name[name] for name, reason in reasons.items() if reason in wanted]
 
+    reasons |= dict.fromkeys(annotation_columns([one.column for one in having("")], words), IS_ANNOTATION)
+    numeric, categories = ([one.column for one in having(reason)] for reason in ("", IS_CATEGORY))
+    reasons |= dict.fromkeys(surveys.incidental(numeric, categories), IS_INCIDENTAL)
+
     roles: dict[str, Role] = {one.column.name: "feature" for one in having("") or having(IS_CATEGORY)}
     if not roles and (texts := having(IS_TEXT) or having(IS_NAME)):
         roles[max(texts, key=lambda one: one.words).column.name] = "text"
@@ -90,6 +108,27 @@ def assign_roles(
         return replace(by_name[name].column, role=role, reason=reason, hint=HINTS.get(reason, ""))
 
     return {name: with_role(name) for name in by_name}
+
+
+def names_labels(name: str) -> bool:
+    """Whether a column of this name holds known labels, even if they read as ratings."""
+    words = _words(name)
+    return len(words.split()) < SHORT_NAME and bool(LABEL.fullmatch(words) or GROUPING.fullmatch(words))
+
+
+def names_id(name: str, values: np.ndarray | None = None) -> bool:
+    """Whether a column of this name holds ids, if need be going by its numbers too."""
+    words = _words(name)
+    if ID.fullmatch(words):
+        return True
+    return values is not None and _is_serial(words, np.fmin.reduce(values), np.fmax.reduce(values))
+
+
+def _is_serial(words: str, low: float, high: float) -> bool:
+    """Long numbers that lie close together, under a name such as "Invoice" or "Bill No"."""
+    return (
+        low >= 10_000 and high < 2 * low and bool(NUMBERING.fullmatch(words) or re.fullmatch(NUMBERED, words))
+    )
 
 
 def _map_axes(words: dict[str, str]) -> list[str]:
@@ -111,6 +150,8 @@ def _reason(one: ColumnSummary, words: str) -> str:
         return "it is empty"
     if column.distinct == 1 and one.count + column.gaps > 1:
         return "it has only one value"
+    if column.answers:
+        return ""
     if column.kind == "date":
         return "it holds dates or times"
     repeats = not one.unique and column.distinct <= max(10, one.count / 2)
@@ -139,7 +180,8 @@ def _number_reason(one: ColumnSummary, words: str) -> str:
     if one.low >= 1000 and one.high <= 2200 and CALENDAR.fullmatch(words):
         return "it is a calendar year, not a measurement"
     varied = one.unique if " " not in words else one.column.distinct > max(20, one.count / 3)
-    return IS_ID if ID.fullmatch(words) or (NUMBERING.fullmatch(words) and varied) else ""
+    serial = _is_serial(words, one.low, one.high)
+    return IS_ID if ID.fullmatch(words) or serial or (NUMBERING.fullmatch(words) and varied) else ""
 
 
 def _counts_rows(one: ColumnSummary, frame: pd.DataFrame, others: int) -> bool:

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from clusterdeck.compute.data.table import Column, Kind
+from clusterdeck.compute.data.table import Answers, Column, Kind
 
 BINS = 12
 SAMPLE = 1000
@@ -40,9 +40,15 @@ class ColumnSummary:
         return self.column.distinct == self.count
 
 
-def summarise(name: str, column: pd.Series) -> ColumnSummary:
+def summarise(name: str, column: pd.Series, answers: Answers = (), question: str = "") -> ColumnSummary:
     found = _numbers(name, column.to_numpy()) if column.dtype.kind == "f" else _strings(name, column)
-    return found or ColumnSummary(Column(name, "empty", "describe", "", len(column), 0, ()), 0)
+    found = found or ColumnSummary(Column(name, "empty", "describe", "", len(column), 0, ()), 0)
+    question = " ".join(question.split())
+    if answers or question not in ("", name):
+        return replace(
+            found, column=replace(found.column, answers=answers, question=question * (question != name))
+        )
+    return found
 
 
 def _numbers(name: str, values: np.ndarray) -> ColumnSummary | None:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from clusterdeck.compute.wording import listed
 
-FORMATS = "Choose a CSV, TSV, text, Excel, Parquet or .npy file."
+FORMATS = "Choose a CSV, TSV, text, Excel, Parquet, JSON, SPSS, Stata, ARFF or .npy file."
 
 
 def quoted(value: object) -> str:

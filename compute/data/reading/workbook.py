@@ -9,27 +9,30 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import date, datetime
-from pathlib import Path
+from typing import IO
 
 import pandas as pd
 import python_calamine as calamine
 
+from clusterdeck.compute.data.reading.archives import File
 from clusterdeck.compute.data.reading.layout import HEAD_ROWS, find_start, tidy
 from clusterdeck.compute.data.reading.limits import check_shape, check_unpacked
-from clusterdeck.compute.data.reading.raw import Raw, as_text
+from clusterdeck.compute.data.reading.raw import Raw, as_text, whole_as_integers
 from clusterdeck.compute.data.reading.wording import examples, quoted
 from clusterdeck.compute.data.table import ReadOptions
 from clusterdeck.compute.problem import Problem
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[calamine.CalamineWorkbook]:
+def _opened(path: File) -> Iterator[calamine.CalamineWorkbook]:
     """The workbook. Whatever goes wrong while it is read becomes a Problem."""
     try:
-        if zipfile.is_zipfile(path):
-            _check_archive(path)
-        with path.open("rb") as file, calamine.CalamineWorkbook.from_filelike(file) as book:
-            yield book
+        with path.open("rb") as file:
+            if zipfile.is_zipfile(file):
+                _check_archive(file)
+            file.seek(0)
+            with calamine.CalamineWorkbook.from_filelike(file) as book:
+                yield book
     except Problem:
         raise
     except calamine.PasswordError as error:
@@ -37,7 +40,7 @@ def _opened(path: Path) -> Iterator[calamine.CalamineWorkbook]:
     except (calamine.CalamineError, zipfile.BadZipFile, zlib.error, OSError, ValueError) as error:
         raise Problem(
             "The file is not an Excel workbook, or is damaged or cut short.",
-            "If it is a zip archive, unpack it first. Otherwise save it again, or as CSV.",
+            "Save it again, or as CSV.",
         ) from error
 
 
@@ -47,12 +50,12 @@ def _sheets(book: calamine.CalamineWorkbook) -> dict[str, bool]:
     return {one.name: one.visible == calamine.SheetVisibleEnum.Visible for one in about}
 
 
-def sheet_names(path: Path) -> tuple[str, ...]:
+def sheet_names(path: File) -> tuple[str, ...]:
     with _opened(path) as book:
         return tuple(_sheets(book))
 
 
-def read_workbook(path: Path, options: ReadOptions) -> Raw:
+def read_workbook(path: File, options: ReadOptions) -> Raw:
     with _opened(path) as book:
         sheets = _sheets(book)
         if options.sheet is not None and options.sheet not in sheets:
@@ -71,7 +74,7 @@ def read_workbook(path: Path, options: ReadOptions) -> Raw:
     skip, notes = find_start([list(map(as_text, row)) for row in rows[:HEAD_ROWS]], options.skip)
     if len(sheets) > 1 and options.sheet is None:
         notes.insert(0, f"Of {len(sheets)} sheets, the largest was read: {quoted(sheet.name)}.")
-    how = ReadOptions(sheet=sheet.name, decimal=options.decimal, header=options.header, skip=skip)
+    how = replace(options, sheet=sheet.name, separator=None, encoding=None, skip=skip)
     source = tidy(Raw(pd.DataFrame(rows[skip:], dtype=object), how, notes=notes))
     cells = source.cells.mask(source.cells == "").infer_objects()
     return replace(source, cells=cells.apply(_uniform))
@@ -81,14 +84,12 @@ def _uniform(column: pd.Series) -> pd.Series:
     """A column as Excel shows it, and as it should be exported: 7 arrives as 7.0, and midnight as a bare date."""
     if column.dtype == object and set(column.dropna().map(type)) == {date, datetime}:
         return pd.to_datetime(column)
-    if column.dtype.kind == "f" and (column.dropna() % 1 == 0).all() and column.abs().max() < 2**63:
-        return column.astype("Int64")
-    return column
+    return whole_as_integers(column)
 
 
-def _check_archive(path: Path) -> None:
+def _check_archive(file: IO[bytes]) -> None:
     """calamine allocates the whole rectangle around a sheet's values, so measure that first."""
-    with zipfile.ZipFile(path) as archive:
+    with zipfile.ZipFile(file) as archive:
         check_unpacked(sum(part.file_size for part in archive.infolist()))
         for name in archive.namelist():
             if re.fullmatch(r"xl/worksheets/[^/]+\.xml", name):
