@@ -145,7 +145,7 @@ def test_a_survey_is_clustered_described_and_exported_in_its_words(survey, tmp_p
     assert " < ".join(AGREE) in said(analysis)
     assert labelled(analysis)["Q0"].tolist() == WORDS["Q0"].tolist()
     first = profile_table(analysis).loc[analysis.clustering.fit.labels[0]]
-    assert f"high Q0 (Strongly agree, {CODES['Q0'][::3].mean():.1f} against" in first["description"]
+    assert f"high Q0 ({CODES['Q0'][::3].mean():.1f} “Strongly agree” against" in first["description"]
     assert "agree”" in first["rule"].lower() and "≤" not in first["rule"]
     for ratings in ("ordered", "categories"):
         assert_the_script_agrees(tmp_path, "s.csv", WORDS.to_csv().encode(), kmeans__k=4, ratings=ratings)
