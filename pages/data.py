@@ -10,6 +10,7 @@ from clusterdeck.components import web
 from clusterdeck.components.page import Content, Page, Panel, View, content_controls, if_ready
 from clusterdeck.components.widgets import messages, rows
 from clusterdeck.compute.analysis.analysis import Analysis
+from clusterdeck.compute.analysis.rating_notes import in_order, rated
 from clusterdeck.compute.data import sources, uploads
 from clusterdeck.compute.data.roles import written_codes
 from clusterdeck.compute.data.table import MAX_BYTES, Column, Kind, Role
@@ -53,7 +54,7 @@ def bring(view: View) -> Content:
     drop = [
         messages.action("Choose a file", "upload", "primary"),
         messages.hint(
-            f"Or drop it anywhere. CSV, TSV, text, Excel, Parquet or .npy, up to {MAX_BYTES // 10**6} MB."
+            f"Or drop it anywhere. CSV, Excel, Parquet, JSON, SPSS, Stata and more, up to {MAX_BYTES // 10**6} MB."
         ),
     ]
     sketch = [
@@ -106,6 +107,7 @@ def recognised(analysis: Analysis) -> list[Note]:
     """What kind of data this was taken for, with the ways to take it otherwise."""
     data = analysis.data
     notes = [data.content.recognised] if data.content else []
+    notes += rated(data.ratings, data.ordered)
     others = [
         c.name for c in data.table.columns.values() if c.role == "feature" and c.name != data.roles.name
     ]
@@ -125,7 +127,7 @@ def recognised(analysis: Analysis) -> list[Note]:
 def preview(view: View) -> Content:
     view.soon(lambda: sources.menus(view.analysis.data.source))  # for the controls
     read = view.analysis.data.table
-    part = read.frame.iloc[:PREVIEW_ROWS, :PREVIEW_COLUMNS]
+    part = read.shown(read.frame.columns[:PREVIEW_COLUMNS]).iloc[:PREVIEW_ROWS]
     body = [[readable(cell)[:60] for cell in row] for row in part.to_numpy(object)]
     shape = f"{counted(len(read.frame), 'row')} × {counted(len(read.columns), 'column')}"
     head = html.Div(
@@ -175,6 +177,12 @@ def treatment(analysis: Analysis, column: Column) -> list[Any]:
     return offers
 
 
+def order(column: Column, above: Column | None) -> list[Any]:
+    """A block of questions spells its scale out once."""
+    said = "As above" if above and above.answers == column.answers else in_order(column)
+    return [messages.hint(said)] if column.answers else []
+
+
 def columns(view: View) -> Content:
     analysis, roles = view.analysis, view.analysis.data.roles
     try:
@@ -185,14 +193,14 @@ def columns(view: View) -> Content:
     found = [column for column in analysis.data.table.columns.values() if wanted in column.name.lower()]
     page, part = rows.page_of(analysis.settings.page, len(found), COLUMNS)
     body = []
-    for column in found[part]:
+    for above, column in zip([None, *found[part]], found[part], strict=False):
         usable = [role for role in ROLES if column.kind in KINDS.get(role, [column.kind])]
         options = {ROLES[role]: roles.reassigned([column.name], role) for role in usable}
         share = shares.get(column.name)
         body.append(
             [
-                column.name,
-                column.kind,
+                html.Span(column.name, title=column.question or column.name),
+                "rating" if column.answers else column.kind,
                 f"{column.gaps:,}" if column.gaps else "",
                 spark(column.histogram) if column.histogram else None,
                 messages.select(f"Role of {column.name}", options, ROLES[roles.of(column.name)]),
@@ -201,7 +209,7 @@ def columns(view: View) -> Content:
                 else html.Div(
                     [rows.bar(0, share, max(shares.values()) or 1), percent(share)], className="row"
                 ),
-                treatment(analysis, column),
+                order(column, above) + treatment(analysis, column),
             ]
         )
     many = len(analysis.data.table.columns) > COLUMNS

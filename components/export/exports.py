@@ -82,7 +82,12 @@ def download(analysis: Analysis, extension: str) -> tuple[str, bytes]:
     if extension == ".html":
         maps.draw(analysis)  # UMAP belongs on its own worker
     _ = analysis.clustering.fit
-    name = re.sub(r"\.(csv|tsv|txt|xlsx?|parquet|npy)(\.gz)?$", "", analysis.data.source.title, flags=re.I)
+    name = re.sub(
+        r"\.(csv|tsv|txt|xlsx?|parquet|npy|jsonl?|arff|sav|dta|zip)(\.gz|\.zip)?$",
+        "",
+        analysis.data.source.title,
+        flags=re.I,
+    )
     name = re.sub(r"\W+", "-", name).strip("-") or "table"
     return f"{name}-clusters{extension}", _contents(
         analysis.data.source, str(analysis.settings.query), extension, _look()

@@ -12,7 +12,7 @@ from clusterdeck.components.widgets import messages, rows
 from clusterdeck.compute.analysis.analysis import Analysis
 from clusterdeck.compute.evaluate.profiles import Profile
 from clusterdeck.compute.problem import Note
-from clusterdeck.compute.wording import amount, percent, readable
+from clusterdeck.compute.wording import percent, readable
 
 MAPPED = 12
 
@@ -59,8 +59,7 @@ def card(analysis: Analysis, profile: Profile, editable: bool = True) -> html.Di
     traits = [
         [
             trait.column + " (median)" * (trait.average == "median"),
-            amount(trait.own),
-            amount(trait.rest),
+            *trait.sides,
             f"{'▲' if trait.effect > 0 else '▼'} {abs(trait.effect):.1f}",
         ]
         for trait in profile.traits

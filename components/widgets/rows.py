@@ -53,7 +53,7 @@ def title(analysis: Analysis, row: int) -> str:
 def card(analysis: Analysis, row: int) -> dict[str, Any] | None:
     if (place := analysis.data.position_of(row)) is None:
         return None
-    frame = analysis.data.table.frame
+    frame = analysis.data.table.shown()
     fields = [(name, readable(frame[name].iloc[row])[:200]) for name in telling_columns(analysis, 8)]
     if analysis.settings.color in frame and analysis.settings.color not in dict(fields):
         fields.insert(0, (analysis.settings.color, readable(frame[analysis.settings.color].iloc[row])[:200]))
@@ -106,7 +106,7 @@ def listing(
         telling_columns(analysis, columns),
         extra or {},
     )
-    cells = analysis.data.table.frame[names].iloc[rows].to_numpy(object)
+    cells = analysis.data.table.shown(names).iloc[rows].to_numpy(object)
     body = []
     for i, (row, name) in enumerate(zip(rows.tolist(), analysis.data.row_names(rows), strict=True)):
         image = thumbnail(analysis, row)

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from clusterdeck.compute.analysis.column_notes import explain
+from clusterdeck.compute.analysis.rating_notes import rated
 from clusterdeck.compute.analysis.settings import OF_METHODS, Settings
 from clusterdeck.compute.analysis.treatment_notes import treated
 from clusterdeck.compute.data import roles, sources
@@ -91,6 +92,17 @@ class Dataset:
         return [self.table.columns[name] for name in names if name not in taken]
 
     @property
+    def ratings(self) -> list[Column]:
+        """The features that hold ratings in words."""
+        return [column for column in self._columns(self.roles.features) if column.answers]
+
+    @property
+    def ordered(self) -> bool:
+        """Whether ratings keep their order. A shared link that is silent on it dates from when they had none."""
+        shared = {"features", "scale", "metric", "space", "seed"} <= self.settings.given.keys()
+        return self.settings.ratings == "ordered" if self.settings.ratings else not shared
+
+    @property
     def asked_scale(self) -> str:
         """The setting `scale`. Lessons quote the built-in sets' results, so those are not `auto` unasked."""
         return self.settings.scale or ("auto" if self.source.file else "standard")
@@ -143,6 +155,7 @@ class Dataset:
             content=self.content,
             log=chosen.log,
             missing=chosen.missing,
+            unordered=() if self.ordered else tuple(column.name for column in self.ratings),
             scale=self.scale,
             cosine=self.metric == "cosine",
             sample=sample,
@@ -182,5 +195,6 @@ class Dataset:
             which = f" ({which})" if self.roles.name else f" (row numbers from 0: {which})"
             notes.append(Note(f"{counted(len(rows), 'row')} left out: {reason}{which}."))
         shared = self.automatic and self.scale == "none"
+        notes += rated(self.ratings, self.ordered)
         notes += treated(self.roles, self.prepared.fitted.numbers, self.treatment, shared)
         return notes + self.prepared.notes + explain(self.table, self.roles, self.settings, shared)

@@ -37,6 +37,7 @@ def resolved(analysis: Analysis) -> dict[str, Any]:
         **(data.content.settings if data.content else {}),
         "truth": data.roles.truth or None,
         **data.treatment,
+        "ratings": ("ordered" if data.ordered else "categories") if data.ratings else None,
         "within": analysis.parent and nested(analysis.parent),
         "part": given.part,
         "sample": data.preparation.sample,

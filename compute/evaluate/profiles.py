@@ -9,15 +9,18 @@ import numpy as np
 import pandas as pd
 
 from clusterdeck.compute.data.sources import Source, table
+from clusterdeck.compute.data.table import Column
 from clusterdeck.compute.engine.steps import Call, progress, step
 from clusterdeck.compute.evaluate.effects import cohens_d, moments
 from clusterdeck.compute.evaluate.rules import Rule, find_rule
 from clusterdeck.compute.evaluate.thin_splits import thin_splits
+from clusterdeck.compute.evaluate.worded_rules import in_words
 from clusterdeck.compute.features.content import Description
 from clusterdeck.compute.features.numbers import log_like, log_unit
 from clusterdeck.compute.features.preparation import Preparation, prepared
 from clusterdeck.compute.scoring.fit import Fit
 from clusterdeck.compute.spaces.space import Space
+from clusterdeck.compute.wording import amount
 
 TRAITS, LEVELS, MEMBERS = 5, 4, 5
 RULE_FEATURES, CATEGORY_COLUMNS = 15, 50
@@ -31,6 +34,14 @@ class Trait:
     own: float  # both in the column's own units
     rest: float
     average: str  # "mean", or "median" for a skewed column
+    answer: str = ""  # for a rating, the middle answer here
+
+    @property
+    def sides(self) -> list[str]:
+        """Here and elsewhere, as people read them."""
+        if self.answer:
+            return [f"{self.own:.1f} “{self.answer}”", f"{self.rest:.1f}"]
+        return [amount(self.own), amount(self.rest)]
 
 
 @dataclass(frozen=True)
@@ -71,9 +82,12 @@ def describe(
         column[:] = log_like(column, log_unit(column[~np.isnan(column)]))
     compared -= np.nan_to_num(np.fmin.reduce(compared, axis=0))  # an offset would swamp the sums of squares
     everyone = moments(compared)
-    categorical = [c.name for c in read.columns.values() if c.kind == "category" or c.name == truth]
+    categorical = [
+        c.name for c in read.columns.values() if c.kind == "category" or c.name in (truth, *prep.unordered)
+    ]
     categories = {
-        name: read.frame[name].iloc[rows].astype("category") for name in categorical[:CATEGORY_COLUMNS]
+        name: column.iloc[rows].astype("category")
+        for name, column in read.shown(categorical[:CATEGORY_COLUMNS]).items()
     }
     own_terms = descriptions(prep, call)
 
@@ -88,16 +102,14 @@ def describe(
         ranked = [
             i for i in np.argsort(-np.abs(effects), kind="stable")[:RULE_FEATURES] if abs(effects[i]) > least
         ]
-        traits = [
-            _trait(names[i], effects[i], raw[:, i], inside, read.columns[names[i]].skewed)
-            for i in ranked[:TRAITS]
-        ]
+        traits = [_trait(read.columns[names[i]], effects[i], raw[:, i], inside) for i in ranked[:TRAITS]]
         features = {name: column for name, column in categories.items() if name in prep.features}
         rule = (
             None
             if alone or prep.content
             else find_rule(inside, {names[i]: raw[:, i] for i in ranked}, features)
         )
+        rule = rule and in_words(rule, read.columns)
         levels = [] if alone else _levels(categories, inside)
         typical, borderline = (rows[positions].tolist() for positions in _members(space, fit, inside))
         profiles.append(
@@ -117,12 +129,14 @@ def describe(
     return profiles
 
 
-def _trait(name: str, effect: float, values: np.ndarray, inside: np.ndarray, skewed: bool) -> Trait:
+def _trait(column: Column, effect: float, values: np.ndarray, inside: np.ndarray) -> Trait:
     sides = values[inside].astype(float), values[~inside].astype(float)
     own, rest = map(np.nanmedian, sides)
-    if skewed and (own - rest) * effect > 0:
-        return Trait(name, float(effect), float(own), float(rest), "median")
-    return Trait(name, float(effect), float(np.nanmean(sides[0])), float(np.nanmean(sides[1])), "mean")
+    if column.skewed and (own - rest) * effect > 0:
+        return Trait(column.name, float(effect), float(own), float(rest), "median")
+    answer = column.answer_near(float(own)) if column.answers else ""
+    own, rest = map(np.nanmean, sides)
+    return Trait(column.name, float(effect), float(own), float(rest), "mean", answer)
 
 
 def _levels(categories: dict[str, pd.Series], inside: np.ndarray) -> list[tuple[str, str, float, float]]:
@@ -150,7 +164,7 @@ def _members(space: Space, fit: Fit, inside: np.ndarray) -> tuple[np.ndarray, np
 @step("Searching the rows", lambda source, text: table(source).frame.size * 2e-8)
 def search(source: Source, text: str) -> np.ndarray:
     """Source rows with a cell that holds this text, in any case, or equals this number."""
-    frame = table(source).frame
+    frame = table(source).shown()
     number = pd.to_numeric(text, errors="coerce")
     found = (frame.select_dtypes("number") == number).any(axis=1).to_numpy()
     for _, column in frame.select_dtypes(exclude="number").items():

@@ -5,7 +5,7 @@ import pandas as pd
 from clusterdeck.compute.analysis.analysis import Analysis
 from clusterdeck.compute.evaluate.profiles import Profile
 from clusterdeck.compute.evaluate.thin_splits import thin_splits
-from clusterdeck.compute.wording import amount, percent
+from clusterdeck.compute.wording import percent
 
 TOLD = 3
 
@@ -13,7 +13,7 @@ TOLD = 3
 def apart(profile: Profile) -> str:
     """What sets a cluster apart from everyone else, in one line."""
     traits = [
-        f"{'high' if trait.effect > 0 else 'low'} {trait.column} ({amount(trait.own)} against {amount(trait.rest)})"
+        f"{'high' if trait.effect > 0 else 'low'} {trait.column} ({' against '.join(trait.sides)})"
         for trait in profile.traits[:TOLD]
     ]
     levels = [

@@ -17,6 +17,7 @@ from clusterdeck.compute.geometry.trees import distinct_rows
 from clusterdeck.compute.problem import Note, Problem
 from clusterdeck.compute.wording import counted, listed
 
+TIED_COLUMNS = 6  # in more, even ratings seldom repeat a whole row
 UNSAMPLED = "not in the sample"
 CONTENT_SHARE = 0.9  # of the squared distance, under `scale=balanced`
 
@@ -30,6 +31,7 @@ class Preparation(Recipe):
     content: Content | None
     log: tuple[str, ...]
     missing: Codes
+    unordered: tuple[str, ...] = ()  # ratings to take as categories
     scale: str
     cosine: bool
     sample: int | None
@@ -46,7 +48,9 @@ class Preparation(Recipe):
                 for c in columns.values()
                 if c.kind == "number" and c.role == "feature" and not c.reason
             ]
-        return [name for name in self.features if columns[name].kind == "number"]
+        return [
+            name for name in self.features if columns[name].kind == "number" and name not in self.unordered
+        ]
 
     @property
     def plain(self) -> list[str]:
@@ -102,10 +106,11 @@ def prepared(prep: Preparation) -> Prepared:
     if not prep.features and not prep.content:
         raise Problem("No column is set to be clustered on.", "Choose features on the Data page.", "features")
     read = table(prep.source)
-    frame, numeric = read.frame, [name for name in prep.plain if read.columns[name].kind == "number"]
-    others = [name for name in prep.plain if read.columns[name].kind != "number"]
-    x = as_matrix(frame, numeric, prep.missing)
-    rows = _usable(prep, np.isnan(x).sum(axis=1) + frame[others].isna().to_numpy().sum(axis=1))
+    numbers = set(prep.numeric)
+    numeric = [name for name in prep.plain if name in numbers]
+    others = [name for name in prep.plain if name not in numbers]
+    x, frame = as_matrix(read.frame, numeric, prep.missing), read.shown(others)
+    rows = _usable(prep, np.isnan(x).sum(axis=1) + frame.isna().to_numpy().sum(axis=1))
 
     notes: list[Note] = []
     blocks: list[tuple[Encoder, np.ndarray]] = []
@@ -119,7 +124,8 @@ def prepared(prep: Preparation) -> Prepared:
     if numeric:
         x = x if len(rows.kept) == len(x) else x[rows.kept]
         notes += _gaps(x, numeric)
-        blocks.append((Numbers.fit(x, numeric, prep.missing, prep.log, prep.scale), x))
+        answers = {name: read.columns[name].answers for name in numeric if name in read.words}
+        blocks.append((Numbers.fit(x, numeric, prep.missing, prep.log, prep.scale, answers), x))
     if others:
         blocks += [Categories.fit(frame[name].iloc[rows.kept], prep.scale) for name in others]
         like = "a yes/no column" if prep.scale == "balanced" else "one column"
@@ -185,7 +191,8 @@ def _oddities(x: np.ndarray, prep: Preparation, shares: dict[str, float]) -> lis
                 f"{counted(copies, 'row is a duplicate', 'rows are duplicates')} of an earlier row. All were kept."
             )
         )
-    if len(x) >= 30 and not prep.content and all(len(np.unique(column[:5000])) <= 7 for column in x.T):
+    few = x.shape[1] <= TIED_COLUMNS and not prep.content
+    if len(x) >= 30 and few and all(len(np.unique(column[:5000])) <= 7 for column in x.T):
         text = "Every column takes only a few values, so many distances tie. Clusters can then depend on row order."
         notes.append(Note(text, warning=True))
     if len(x) == len(prep.numeric) > 2:

@@ -51,6 +51,7 @@ class Preparing:
     encoder = text("encoder", "Encoder", "What turns it into numbers. It runs on this machine.")
     log = texts("log", "Log-like transform", "Tames skewed columns such as money.", refers_to="column")
     missing = texts("missing", "Codes for “unknown”", "As column=value, such as age=-999.")
+    ratings = auto_choice("ratings", "Ratings", "How answers in words are compared.", "ordered", "categories")
     scale = auto_choice(
         "scale",
         "Scaling",

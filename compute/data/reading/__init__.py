@@ -14,6 +14,7 @@ import pandas as pd
 from clusterdeck.compute.data.reading.archives import File, is_workbook, tables_in, unzipped
 from clusterdeck.compute.data.reading.arrays import read_npy, read_parquet
 from clusterdeck.compute.data.reading.columns import type_table
+from clusterdeck.compute.data.reading.content import typed
 from clusterdeck.compute.data.reading.decoding import unpack
 from clusterdeck.compute.data.reading.delimited import OTHER_FORMAT
 from clusterdeck.compute.data.reading.frames import FlatFrame
@@ -78,7 +79,7 @@ READERS: dict[str, Callable[[File, ReadOptions], Raw]] = {
 
 def read_table(path: Path | FlatFrame, filename: str, options: ReadOptions) -> Table:
     """Read, type and give default roles. `filename` is the user's name for the file at `path`."""
-    return type_table(_read(path, filename, options))
+    return typed(_read(path, filename, options))
 
 
 def read_cells(path: Path | FlatFrame, filename: str, options: ReadOptions) -> pd.DataFrame:

@@ -47,6 +47,8 @@ def as_text(cell: object) -> str:
         return cell
     if cell is None or cell is pd.NA or cell is pd.NaT:
         return ""
+    if isinstance(cell, np.ndarray):  # printed, it would be rounded and cut short
+        return str(cell.tolist())
     if isinstance(cell, bytes):
         return cell.decode(errors="replace")
     if isinstance(cell, timedelta):
