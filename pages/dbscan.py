@@ -14,7 +14,7 @@ from clusterdeck.components.charts.figures import (
     draggable,
     outline,
 )
-from clusterdeck.components.charts.scatter import NAMED_ROWS, Overlay, markers, spokes
+from clusterdeck.components.charts.scatter import NAMED_ROWS, Overlay, markers, ring, spokes
 from clusterdeck.components.page import Content, Page, Panel, View
 from clusterdeck.components.panels import evidence, map, sweep
 from clusterdeck.components.panels.selection import selection_panel
@@ -22,10 +22,12 @@ from clusterdeck.components.widgets import messages, rows
 from clusterdeck.compute.analysis import maps
 from clusterdeck.compute.analysis.analysis import Analysis
 from clusterdeck.compute.analysis.maps import Map
+from clusterdeck.compute.geometry import sphere
 from clusterdeck.compute.methods import dbscan
 from clusterdeck.compute.wording import counted
 
 SPOKES = 300
+ROUND = ("euclidean", "manhattan", "haversine")  # the metrics in which eps has an outline
 
 
 def neighbours(analysis: Analysis, place: int) -> np.ndarray:
@@ -48,15 +50,19 @@ def overlay(view: View, shown: Map) -> Overlay:
     if (place := analysis.data.position_of(analysis.settings.row)) is None:
         return result
     result.over.append(spokes(shown.points, place, neighbours(analysis, place)[:SPOKES]))
-    onto, space = maps.from_space(analysis, shown), analysis.clustering.space
-    if onto and onto[0].shape == (2, 2) and space.metric != "cosine":
-        turn = np.linspace(0, 2 * np.pi, 5 if space.metric == "manhattan" else 80)
-        ring = space.x[place] + analysis.clustering.resolved["eps"] * np.column_stack(
-            [np.cos(turn), np.sin(turn)]
+    carry, space = maps.carrier(analysis, shown), analysis.clustering.space
+    if carry and space.x.shape[1] == shown.points.shape[1] == 2 and space.metric in ROUND:
+        eps, turn = (
+            analysis.clustering.resolved["eps"],
+            np.linspace(0, 2 * np.pi, 5 if space.metric == "manhattan" else 80),
         )
-        ring = ring @ onto[0] + onto[1]
-        result.under.append(outline(ring, color=INK, width=1.2, dash="dash"))
-        result.reach = ring if len(space) <= NAMED_ROWS else None
+        edge = carry(
+            sphere.circle(space.x[place], eps)
+            if space.metric == "haversine"
+            else space.x[place] + eps * np.column_stack([np.cos(turn), np.sin(turn)])
+        )
+        result.under.append(ring(shown, edge, color=INK, width=1.2, dash="dash"))
+        result.reach = edge if len(space) <= NAMED_ROWS else None
     return result
 
 
@@ -73,7 +79,8 @@ def why(view: View) -> Content | None:
         (roles.codes[near] == 0)
         & (analysis.clustering.fit.labels[near] == analysis.clustering.fit.labels[place])
     ]
-    text = f"It has {counted(len(near), 'point')} within eps {analysis.clustering.resolved['eps']:g}, itself included, "
+    eps = f"{analysis.clustering.resolved['eps']:g}{analysis.clustering.space.unit}"
+    text = f"It has {counted(len(near), 'point')} within eps {eps}, itself included, "
     if roles[place] == "core":
         text += f"and {needed} make a core point."
     elif roles[place] == "border":
@@ -104,16 +111,16 @@ def _reach(analysis: Analysis) -> tuple[np.ndarray, float]:
 def k_distance(view: View) -> Content:
     analysis = view.analysis
     eps, count = analysis.clustering.resolved["eps"], max(2, analysis.clustering.resolved["min_samples"])
-    reach, top = _reach(analysis)
+    (reach, top), space = _reach(analysis), analysis.clustering.space
     ranks = np.unique(
         np.linspace(0, len(reach) - 1, 1500).round().astype(int)
     )  # it only rises, so this loses nothing
     curve = outline(np.column_stack([ranks + 1, reach[ranks]]), color=INK, width=2)
-    bend = dbscan.knee_eps(analysis.clustering.space, count)
+    bend = dbscan.knee_eps(space, count)
     at = np.array([[np.searchsorted(reach, bend, "right"), bend]])
     knee = clickable(
         markers(at, size=10, color=ACCENT, symbol="diamond"),
-        [(f"The knee, {bend:g}", {"dbscan.eps": bend})],
+        [(f"The knee, {bend:g}{space.unit}", {"dbscan.eps": bend})],
     )
     figure = chart(
         [
@@ -122,14 +129,15 @@ def k_distance(view: View) -> Content:
             | {"mode": "markers+text", "text": ["knee"], "textposition": "top left", "cliponaxis": False},
         ],
         axis("Rows, from densest to sparsest"),
-        axis(f"Distance to neighbour {count}", range=[0, max(top, eps) * 1.08]),
+        axis(f"{space.unit.strip() or 'Distance'} to neighbour {count}", range=[0, max(top, eps) * 1.08]),
         **draggable("dbscan.eps", "y", eps, "eps", top / 200, max(top, eps)),
     )
     said = html.Span("Rows under the line are core. A row is its own first neighbour.")
     return Content(
         figure=figure,
         bottom=html.Div(
-            [said, messages.button(f"Use the knee, {bend:g}", {"dbscan.eps": bend})], className="note"
+            [said, messages.button(f"Use the knee, {bend:g}{space.unit}", {"dbscan.eps": bend})],
+            className="note",
         ),
     )
 
@@ -152,7 +160,11 @@ def over_eps(view: View) -> Content:
     )
     figure = chart(
         lines,
-        axis("eps", anchor="y2", range=[min(radii[0], eps), max(radii[-1], eps)]),
+        axis(
+            analysis.clustering.space.titled("eps"),
+            anchor="y2",
+            range=[min(radii[0], eps), max(radii[-1], eps)],
+        ),
         axis("Clusters", domain=[0.45, 1], **scale),
         yaxis2=axis("Noise", domain=[0, 0.38], range=[0, 1], tickformat=".0%"),
         **draggable("dbscan.eps", "x", eps, "eps", radii[0], radii[-1]),

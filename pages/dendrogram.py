@@ -8,6 +8,7 @@ from clusterdeck.components.charts.figures import (
     PALETTE,
     axis,
     chart,
+    colour_bar,
     draggable,
     heatmap,
     plain,
@@ -25,7 +26,8 @@ from clusterdeck.compute.scoring import scores
 from clusterdeck.compute.spaces.space import sampled, seeded_rows
 from clusterdeck.compute.wording import listed, score
 
-STRIPES, FEATURES = 300, 30
+STRIPES, FEATURES, CELLS = 300, 30, 120
+NO_FEATURES = ("haversine", "precomputed")
 THUMBNAIL_ROWS = 5000  # all their pairs take 100 MB
 
 
@@ -43,7 +45,12 @@ def tree(view: View) -> Content:
         hierarchical.cut_height(analysis.clustering.space, analysis.clustering.resolved),
     )
     line = draggable("hierarchical.height", "y", cut, "cut", 0, top)
-    figure = chart(traces, x, axis("Merge height", range=[-0.02 * top, 1.04 * top]), **line)
+    figure = chart(
+        traces,
+        x,
+        axis(analysis.clustering.space.titled("Merge height"), range=[-0.02 * top, 1.04 * top]),
+        **line,
+    )
     gaps = [
         messages.button(
             f"{k} clusters",
@@ -103,7 +110,31 @@ def linkages(view: View) -> Content:
     return Content(bottom=[html.Div(tiles, className="thumbnails four"), messages.hint(f"{said}.")])
 
 
-def features(view: View) -> Content:
+def distances(view: View) -> Content | None:
+    """In place of the features, for places and for a table of distances."""
+    analysis, space = view.analysis, view.analysis.clustering.space
+    if analysis.data.metric not in NO_FEATURES:
+        return None
+    positions, square = hierarchical.ordered_distances(space, analysis.clustering.values["linkage"], CELLS)
+    few = len(space) <= dendrogram.ALL_LEAVES
+    names = analysis.data.row_names(analysis.data.prepared.rows[positions]) if few else []
+    labels = {"tickfont": {"size": 10}, **ticks([plain(name, 16) for name in names])}
+    cells = heatmap(
+        square.astype(np.float32),
+        "%{z:.4g}" + space.unit,
+        reversescale=True,
+        showscale=True,
+        colorbar=colour_bar(space.titled("Distance")),
+    )
+    said = "Rows run in the tree's order, so each cluster is a block on the diagonal."
+    said += f" {CELLS} evenly spaced rows of {len(space):,} are shown." * (len(space) > CELLS)
+    figure = chart([cells], axis(**labels), axis(autorange="reversed", **labels))
+    return Content(figure=figure, bottom=messages.hint(said))
+
+
+def features(view: View) -> Content | None:
+    if view.analysis.data.metric in NO_FEATURES:
+        return None
     analysis, order = view.analysis, whole(view.analysis).order
     data, n = analysis.data.prepared, len(order)
     starts, means = hierarchical.stripes(
@@ -169,6 +200,7 @@ PAGE = Page(
         Panel("tree", "Dendrogram: drag the cut", tree, "side", "fill"),
         Panel("linkages", "The four linkages, cut into as many clusters", linkages, "wide"),
         Panel("features", "Features in leaf order", features, "wide", "tall"),
+        Panel("distances", "Distances in leaf order", distances, "wide", "tall"),
         evidence.PANEL,
         row_panel(),
         selection_panel(),

@@ -17,11 +17,10 @@ from clusterdeck.components.charts.figures import (
     draggable,
     ellipse,
     heatmap,
-    outline,
     targets,
     ticks,
 )
-from clusterdeck.components.charts.scatter import Overlay, markers, point_size
+from clusterdeck.components.charts.scatter import Overlay, markers, point_size, ring
 from clusterdeck.components.page import Content, Page, Panel, View
 from clusterdeck.components.panels import evidence, map
 from clusterdeck.components.panels.selection import row_panel, selection_panel
@@ -80,22 +79,24 @@ def overlay(view: View, shown: Map) -> Overlay:
         caption=html.Span(said),
         tools=[messages.segments("color", offers, analysis.settings.color, "Colour")],
     )
-    if not (onto := maps.from_space(analysis, shown)):
+    if not (carry := maps.carrier(analysis, shown)):
         linear = {"map": "pca"} | ({"space": None} if analysis.spaces.kind == "umap" else {})
         said += [
             "This map is no flat view of the clustered space, so ellipses and new points would be false here. ",
             messages.button("Show them on PCA", linear, "link"),
         ]
         return result
-    matrix, offset = onto
+    onto = maps.from_space(analysis, shown)
     if shown.points.shape[1] == 2:
         said.append("Ellipses are at 1 and 2 standard deviations. ")
         for c, mean in enumerate(mixture.means):
-            flat = matrix.T @ mixture.full(c) @ matrix
-            result.over += [
-                outline(ellipse(mean @ matrix + offset, flat, r), color=colour(c), width=2 / r)
-                for r in (1, 2)
-            ]
+            for r in (1, 2):
+                edge = (
+                    ellipse(carry(mean), onto[0].T @ mixture.full(c) @ onto[0], r)
+                    if onto
+                    else carry(ellipse(mean, mixture.full(c), r))
+                )
+                result.over.append(ring(shown, edge, color=colour(c), width=2 / r))
     if count := analysis.settings["gmm.draw"]:
         points, sources = gmm.sample(mixture, count, analysis.settings.seed)
         said.append(f"Hollow diamonds are {count:,} new points from the mixture.")
@@ -106,7 +107,7 @@ def overlay(view: View, shown: Map) -> Overlay:
                 "color": colour(c),
                 "line": {"width": 1},
             }
-            result.over.append(markers(points[sources == c] @ matrix + offset, **look))
+            result.over.append(markers(carry(points[sources == c]), **look))
     return result
 
 

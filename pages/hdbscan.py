@@ -60,7 +60,7 @@ def condensed(view: View) -> Content:
     splits[tree.parent[1:]] = births[1:]
 
     shapes: dict[str, list[tuple[np.ndarray, Target]]] = {}
-    traces = []
+    traces, unit = [], analysis.clustering.space.unit
     for branch in drawn.tolist():
         falls = np.sort(leaves[tree.home == branch])
         heights = np.geomspace(births[branch], splits[branch] or falls[0], 30)
@@ -71,7 +71,7 @@ def condensed(view: View) -> Content:
         if branch == analysis.settings.branch:
             traces.append(area([ring], "rgba(0,0,0,0)", color=INK, width=2))
         name = f"In cluster {cluster[branch]}" if cluster[branch] >= 0 else "Not selected"
-        text = f"{name}: {sizes[branch]:,} rows\nFrom distance {heights[0]:.3g} to {heights[-1]:.3g}"
+        text = f"{name}: {sizes[branch]:,} rows\nFrom distance {heights[0]:.3g} to {heights[-1]:.3g}{unit}"
         fill = colour(cluster[branch]) if cluster[branch] >= 0 else faded(NOISE, 0.45)
         shapes.setdefault(fill, []).append((ring, (text, {"branch": branch})))
     children = drawn[1:]
@@ -91,7 +91,7 @@ def condensed(view: View) -> Content:
     figure = chart(
         traces,
         axis(visible=False),
-        axis("Distance", type="log", minorloglabels="complete"),
+        axis(analysis.clustering.space.titled("Distance"), type="log", minorloglabels="complete"),
         annotations=labels,
     )
     cut = f" The {BRANCHES} largest of {len(own):,} branches are drawn." if len(own) > BRANCHES else ""

@@ -57,7 +57,9 @@ def overlay(view: View, shown: Map) -> Overlay:
         if analysis.spaces.kind == shown.kind == "umap"
         else maps.from_space(analysis, shown)
     )
-    if onto:
+    if shown.locate and (carry := maps.carrier(analysis, shown)):
+        positions, caption = carry(centres), "Crosses are the centres."
+    elif onto:
         positions, caption = centres @ onto[0] + onto[1], "Crosses are the centres."
         if x.shape[1] == shown.points.shape[1] == 2 and len(centres) <= PLOTTED:
             lines = boundaries(centres, 4 * np.ptp(x, axis=0).max()) @ onto[0] + onto[1]

@@ -28,7 +28,8 @@ def one_map(kind: str, view: View) -> Content:
     view.soon(lambda: analysis.clustering.fit)
     shown = maps.draw(analysis, kind)
     quality, overlay = view.soon(partial(maps.quality, analysis, kind)), Overlay()
-    said: list = [html.Strong("UMAP" if kind == "umap" else "PCA")]
+    linear = "Classical scaling" if analysis.data.metric == "precomputed" else "PCA"
+    said: list = [html.Strong("UMAP" if kind == "umap" else linear)]
     caption = "Click a point for lines to its true neighbours."
     if quality:
         sampled = f" (over {TRUST_ROWS:,} seeded rows)" if len(shown.points) > TRUST_ROWS else ""
@@ -78,6 +79,8 @@ def scree(view: View) -> Content:
         if enough <= len(variance)
         else f"the first {len(variance)} hold {variance.sum():.0%}"
     )
+    if view.analysis.data.metric == "precomputed":
+        rest = f"shares are of the {len(variance)} axes that classical scaling kept"
     return Content(
         figure=figure, bottom=messages.hint(f"The first two hold {variance[:2].sum():.1%}; {rest}.")
     )
@@ -85,6 +88,8 @@ def scree(view: View) -> Content:
 
 def loadings(view: View) -> Content:
     analysis = view.analysis
+    if analysis.data.metric == "precomputed":
+        return Content(messages.hint("A table of distances has no features for the axes to weigh."))
     axes, names = principal_components(analysis.data.preparation).axes[:5], analysis.data.prepared.dims
     heaviest = np.argsort(-np.square(axes[:2]).sum(axis=0), kind="stable")[:LOADED]
     values = axes[:, heaviest].T.astype(float)

@@ -48,7 +48,7 @@ def extras(analysis: Analysis, frame: Frame, shades: dict[int, int]) -> list[dic
     if (
         frame.focus
         and "eps" in analysis.clustering.resolved
-        and analysis.clustering.space.metric == "euclidean"
+        and analysis.clustering.space.metric in ("euclidean", "haversine")
     ):
         traces.append(
             outline(
@@ -97,6 +97,8 @@ def source(analysis: Analysis) -> html.Div | None:
     said += {"pca": ["the first two principal components"], "umap": ["the UMAP embedding"]}.get(
         analysis.spaces.kind, []
     )
+    own = {"haversine": "a plane of km east and north", "precomputed": "a classical scaling of the distances"}
+    said += filter(None, [own.get(analysis.clustering.space.metric)])
     return messages.note(Note(f"Stepping through {', in '.join(said)}.", warning=True)) if said else None
 
 

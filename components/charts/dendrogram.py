@@ -67,7 +67,7 @@ def branches(analysis: Analysis, tree: Dendrogram, root: int) -> tuple[list[dict
     def target(node: int) -> Target:
         if node < n:
             return names[node][:80], {"branch": node}
-        rows = f"{tree.size[node]:,} rows, joined at {tree.heights[node - n]:.4g}"
+        rows = f"{tree.size[node]:,} rows, joined at {tree.heights[node - n]:.4g}{analysis.clustering.space.unit}"
         if node in folded:
             return f"{rows}\nClick to open", {"branch": node, "hierarchical.open": node}
         return rows, {"branch": node}

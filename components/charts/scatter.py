@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from clusterdeck.components.charts import colouring
+from clusterdeck.components.charts import coastlines, colouring
 from clusterdeck.components.charts.colouring import Colouring
 from clusterdeck.components.charts.figures import (
     GRID,
@@ -16,6 +16,7 @@ from clusterdeck.components.charts.figures import (
     coordinates,
     figure,
     fitted,
+    outline,
     packed,
     plain,
     segments,
@@ -92,6 +93,7 @@ def scatter(
     # WebGL lies above SVG, so what belongs over the points must be of their kind.
     over = [trace | {"type": kind} for trace in over]
     layout = _axes(shown, _labels(analysis, shown, clusters, overlay.lift), overlay.reach)
+    land = [coastlines.land(points)] if shown.locate else []
     legend = {
         "itemsizing": "constant",
         "itemclick": "toggleothers",
@@ -101,7 +103,7 @@ def scatter(
         "yref": "container",
     }
     return figure(
-        overlay.under + traces + over,
+        land + overlay.under + traces + over,
         showlegend=bool(named - {""})
         and not (analysis.settings.present == "1" and analysis.settings.color == "cluster"),
         legend=legend | {"x": 0.5, "xanchor": "center", "tracegroupgap": 0},
@@ -120,6 +122,12 @@ def markers(points: np.ndarray, **marker: Any) -> dict[str, Any]:
     return {"mode": "markers", "marker": marker, "hoverinfo": "skip", "showlegend": False} | where
 
 
+def ring(shown: Map, points: np.ndarray, **line: Any) -> dict[str, Any]:
+    """A closed line, broken where it leaves a map of the Earth on one side to come back on the other."""
+    jumps = np.flatnonzero(np.abs(np.diff(points[:, 0])) > (180 if shown.locate else np.inf)) + 1
+    return outline(np.insert(points, jumps, np.nan, axis=0), **line)
+
+
 def spokes(points: np.ndarray, place: int, others: np.ndarray) -> dict[str, Any]:
     """Lines from one row to some others."""
     return segments(np.tile(points[place], (len(others), 1)), points[others], color=INK, width=1)
@@ -135,15 +143,25 @@ def _marked(analysis: Analysis, points: np.ndarray, size: float) -> list[dict[st
     return [markers(points[[place]], symbol="circle-open", size=size + 10, color=INK, line={"width": 2})]
 
 
+def _uncrowded(points: np.ndarray, drawn: np.ndarray) -> np.ndarray:
+    """A mask of the drawn points whose names would not lie on an earlier one."""
+    room, kept = np.ptp(points[drawn], axis=0).max() * np.array([4 * SMALL, 1.3 * SMALL]), drawn.copy()
+    for i in np.flatnonzero(drawn):
+        kept[i] = not (np.abs(points[:i, :2] - points[i, :2]) < room)[kept[:i]].all(axis=1).any()
+    return kept
+
+
 def _labels(analysis: Analysis, shown: Map, clusters: bool, lift: bool) -> list[dict[str, Any]]:
     points, even, drawn = shown.points, shown.even, ~np.isnan(shown.points[:, 0])
     labels, few = [], len(points) <= NAMED_ROWS
     if few:
-        names = analysis.data.row_names(analysis.data.prepared.rows[drawn])
+        # Lessons point at rows by number, so in a plain table each keeps its label.
+        named = _uncrowded(even, drawn) if analysis.data.content else drawn
+        names = analysis.data.row_names(analysis.data.prepared.rows[named])
         style = {"font": {"color": MUTED}, "xanchor": "left", "xshift": 10, "yshift": -13}
         labels += [
             _at(point) | style | {"text": plain(name, 16)}
-            for point, name in zip(points[drawn], names, strict=True)
+            for point, name in zip(points[named], names, strict=True)
         ]
     if not clusters:
         return labels
@@ -196,4 +214,8 @@ def _axes(shown: Map, labels: list[dict[str, Any]], reach: np.ndarray | None) ->
     margins = np.array([margin, margin / shown.stretch])
     x, y = (axis | fitted(a, b) for axis, a, b in zip(axes, low - margins, high + margins, strict=True))
     y |= {"scaleanchor": "x"} if shown.stretch == 1 else {}
+    if shown.locate:
+        x |= {"ticksuffix": "°", "labelalias": coastlines.past_180(shown.points)}
+        y |= {"ticksuffix": "°", "scaleanchor": "x", "scaleratio": shown.stretch}
+        y["labelalias"] = coastlines.PAST_THE_POLES
     return {"xaxis": x, "yaxis": y, "annotations": labels, "dragmode": "lasso"}

@@ -46,6 +46,8 @@ def sentence(found: Conclusion) -> html.P:
 
 
 def _gaps(analysis: Analysis, verdict: Verdict) -> list[Any]:
+    if not verdict.example.size:
+        return [html.P(verdict.text)]
     pca = principal_components(analysis.data.preparation)
     real = pca.scores[seeded_rows(len(pca.scores), MOST_ROWS), :2]
     both = [
@@ -75,13 +77,14 @@ def _stability(analysis: Analysis, found: Stability, apart: np.ndarray | None) -
     """`apart` says which clusters a gap sets apart, once that is known."""
     if not found.clusters.size:
         return [messages.hint("There are no clusters to test.")]
+    unmeasured = analysis.data.metric == "precomputed"
     body = [
         [
             rows.chip(analysis, c),
             rows.bar(c, value, 1),
             score(value),
             "stable" if value >= STABLE else "doubtful" if value > DISSOLVED else "dissolves",
-            "…" if apart is None else "yes" if apart[c] else "no",
+            "–" if unmeasured else "…" if apart is None else "yes" if apart[c] else "no",
         ]
         for c, value in enumerate(found.clusters[:LISTED].tolist())
     ]

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from dash import html
 
 from clusterdeck.components.charts import colouring
@@ -20,6 +21,8 @@ from clusterdeck.compute.engine.steps import Pending
 from clusterdeck.compute.problem import Note
 from clusterdeck.compute.scoring import scores
 from clusterdeck.compute.wording import counted, percent, score
+
+TOWN = 0.5  # degrees. On a smaller map the coastlines' own coarseness shows.
 
 
 def current(view: View) -> tuple[Map, Any]:
@@ -54,12 +57,15 @@ def headline(view: View, analysis: Analysis) -> html.P:
 def source_line(analysis: Analysis, shown: Map) -> str:
     (used, dims), rows = analysis.clustering.space.x.shape, len(analysis.data.table.frame)
     features = counted(analysis.data.prepared.x.shape[1], "dimension")
+    own = {"haversine": "by great-circle distance in km", "precomputed": "on the table's distances"}
     where = {
-        "features": f"in {features}",
+        "features": own.get(analysis.data.metric, f"in {features}"),
         "pca": f"in {counted(dims, 'principal component')} of {features}",
         "umap": f"on the {dims}-D UMAP embedding",
     }[analysis.spaces.kind]
     method = analysis.clustering.method
+    if analysis.data.metric == "precomputed" and analysis.spaces.kind == "pca":
+        where = f"in {counted(dims, 'axis', 'axes')} of classical scaling"
     count = counted(rows, "row") if used == rows else f"{used:,} of {rows:,} rows"
     return f"{'Clustered' if method.fitted else 'Scored'} {where}, {shown.about} · {method.title} on {count}"
 
@@ -82,6 +88,8 @@ def panel(decorate: Callable[[View, Map], Overlay] = lambda view, shown: Overlay
         warnings = messages.notes(note for note in analysis.notes if note.warning and note not in advice)
         if shown.kind == "columns" and shown.basis is not None and shown.basis.shape == (2, 3):
             overlay.tools.append(messages.button("Show all three columns", {"map.dims": 3}))
+        if shown.locate and np.ptp(shown.points, axis=0).max() < TOWN:
+            overlay.caption = html.Span([overlay.caption, " Coasts can be a few km off."])
         if view.selection is not None:
             overlay.tools.append(
                 messages.action(f"Unselect {counted(len(view.selection), 'row')}", "unselect")

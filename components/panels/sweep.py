@@ -111,7 +111,7 @@ def _heat(view: View) -> Content:
         )
         traces.append(ring | {"cliponaxis": False})
     x = axis(
-        grid.x,
+        grid.space.titled(grid.x) if grid.x == "eps" else grid.x,
         range=[-0.55, shape[1] - 0.45],
         **ticks([f"{x:g}" for x in grid.xs], 1 + shape[1] // 6 * (shape[1] > 10)),
         tickangle=0,

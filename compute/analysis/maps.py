@@ -1,5 +1,6 @@
 """Where each row is drawn."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +10,9 @@ from clusterdeck.compute.data.roles import known
 from clusterdeck.compute.data.sources import table
 from clusterdeck.compute.engine.steps import step
 from clusterdeck.compute.features.numbers import as_matrix
+from clusterdeck.compute.features.places import Places, Projection
 from clusterdeck.compute.features.preparation import Preparation, prepared
+from clusterdeck.compute.geometry import sphere
 from clusterdeck.compute.problem import Problem
 from clusterdeck.compute.spaces.pca import pca_scores, principal_components
 from clusterdeck.compute.spaces.quality import Quality, map_quality
@@ -30,6 +33,8 @@ class Map:
     basis: np.ndarray | None = None
     middle: np.ndarray | None = None
     stretch: float = 1  # how much longer a unit is drawn up than across
+    # For a map of the Earth, whose points are (longitude, latitude): where flat places are on it.
+    locate: Callable[[np.ndarray], np.ndarray] | None = None
 
     @property
     def even(self) -> np.ndarray:
@@ -72,6 +77,35 @@ def _on_columns(analysis: Analysis, names: tuple[str, str]) -> Map:
     return Map("columns", points, list(names), call.key, about, stretch=1 if alike else float(across / up))
 
 
+def _west(longitudes: np.ndarray) -> float:
+    """Where a map of 360 degrees starts: in the middle of the widest stretch that has no place."""
+    around = np.sort((longitudes + 180) % 360 - 180)
+    gaps = np.diff(around, prepend=around[-1] - 360)
+    return float(around[gaps.argmax()] - gaps.max() / 2)
+
+
+def _on_earth(analysis: Analysis, places: Places) -> Map:
+    """Equirectangular, and true to shape at the data's middle latitude."""
+    data = analysis.data.prepared
+    degrees, projection = places.degrees(data.rows), data.fitted.encoders[0]
+    assert isinstance(projection, Projection)
+    west = _west(degrees[:, 1])
+
+    def drawn(degrees: np.ndarray) -> np.ndarray:
+        return np.column_stack([degrees[:, 1] - (degrees[:, 1] - west) // 360 * 360, degrees[:, 0]])
+
+    latitude = np.radians(np.quantile(degrees[:, 0], [0.02, 0.98]).mean())
+    return Map(
+        "columns",
+        drawn(degrees),
+        ["Longitude", "Latitude"],
+        f"{analysis.data.preparation.key}earth",
+        "drawn with Natural Earth's coastlines",
+        stretch=float(1 / max(np.cos(latitude), 0.02)),
+        locate=lambda flat: drawn(sphere.to_degrees(flat, projection.centre)),
+    )
+
+
 def draw(analysis: Analysis, kind: str = "") -> Map:
     """The chosen map, or one of another `kind`."""
     kind, dims = kind or analysis.spaces.map_kind, analysis.spaces.map_dims
@@ -80,7 +114,10 @@ def draw(analysis: Analysis, kind: str = "") -> Map:
     if kind == "umap":
         return Map(kind, analysis.spaces.umap.get(), [], analysis.spaces.umap.key, "drawn with UMAP")
     prep, data = analysis.data.preparation, analysis.data.prepared
-    if kind == "pca":
+    if kind == "columns" and isinstance(prep.content, Places):
+        return _on_earth(analysis, prep.content)
+    scaled = analysis.data.metric == "precomputed"
+    if kind == "pca" and not scaled:
         pca = principal_components(prep)
         points, basis, middle = pca.scores[:, :dims], pca.axes[:dims], pca.middle
         axes = [f"PC{i + 1} ({share:.1%} of the variance)" for i, share in enumerate(pca.variance[:dims])]
@@ -90,6 +127,7 @@ def draw(analysis: Analysis, kind: str = "") -> Map:
         basis = np.eye(points.shape[1], len(middle))
         axes = [name + _treatment(analysis, name) for name in data.dims[:dims]]
         about = f"drawn on the first {dims} columns" if len(middle) > dims else "drawn on its own columns"
+        about = "drawn by classical scaling" if scaled else about
     short = dims - points.shape[1]
     points, basis = np.pad(points, ((0, 0), (0, short))), np.pad(basis, ((0, short), (0, 0)))
     return Map(kind, points, axes + [""] * short, f"{prep.key}{kind}{dims}", about, basis, middle)
@@ -119,6 +157,14 @@ def from_space(analysis: Analysis, shown: Map) -> tuple[np.ndarray, np.ndarray] 
         return shown.basis.T, -shown.middle @ shown.basis.T
     pca = principal_components(analysis.data.preparation, analysis.spaces.components)
     return pca.axes[: analysis.spaces.components] @ shown.basis.T, (pca.middle - shown.middle) @ shown.basis.T
+
+
+def carrier(analysis: Analysis, shown: Map) -> Callable[[np.ndarray], np.ndarray] | None:
+    """What carries points of the clustering space onto the map, if anything does."""
+    if shown.locate and analysis.spaces.kind == "features":
+        return shown.locate
+    onto = from_space(analysis, shown)
+    return (lambda points: points @ onto[0] + onto[1]) if onto else None
 
 
 @step("Drawing the columns", lambda prep, dims: 0)

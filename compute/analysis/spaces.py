@@ -14,6 +14,8 @@ from clusterdeck.compute.spaces.embedding import umap
 from clusterdeck.compute.spaces.pca import WIDE, WIDE_COMPONENTS, pca_scores, principal_components
 from clusterdeck.compute.spaces.space import Space
 
+FEW_ROWS = 100  # a smaller table of distances is drawn by classical scaling, however many axes it has
+
 
 @dataclass(frozen=True)
 class Spaces:
@@ -42,7 +44,8 @@ class Spaces:
         return Space(self.data.preparation, self.data.metric)
 
     def _principal(self, components: int) -> Space:
-        return Space(pca_scores.call(self.data.preparation, components), self.data.metric)
+        metric = "euclidean" if self.data.metric in ("haversine", "precomputed") else self.data.metric
+        return Space(pca_scores.call(self.data.preparation, components), metric)
 
     @cached_property
     def clustered(self) -> Space:
@@ -71,10 +74,25 @@ class Spaces:
 
     @property
     def euclidean(self) -> bool:
-        """A content that asks for cosine gives rows of unit length, which Euclidean distance ranks in the same way."""
+        """A content that asks for cosine gives rows of unit length, which Euclidean distance ranks in the same way.
+
+        So it does places, as points in 3-D.
+        """
         content = self.data.content if self.data.only_content else None
-        return self.clustered.metric == "euclidean" or bool(
+        return self.clustered.metric in ("euclidean", "haversine") or bool(
             content and content.metric == self.data.metric == "cosine"
+        )
+
+    def refusal(self, reason: str) -> Problem:
+        """For a method that needs Euclidean distance, where there is none."""
+        if self.data.metric == "precomputed":
+            remedy = (
+                "Use another method, or cluster in PCA: here that is classical scaling, an approximation."
+            )
+            what = f"{reason} This table has only distances, and no coordinates."
+            return Problem(what, remedy, "space", {"space": "pca"})
+        return Problem(
+            reason, "Use Euclidean distance, or another method.", "metric", {"metric": "euclidean"}
         )
 
     @property
@@ -90,7 +108,10 @@ class Spaces:
         given = self.settings
         if given.map or given.map_x or given.map_y:
             return given.map or "columns"
-        return "columns" if self.data.prepared.x.shape[1] <= 3 and self.kind != "umap" else "umap"
+        (rows, dims), scaled = self.data.prepared.x.shape, self.data.metric == "precomputed"
+        if self.kind == "umap" or (dims > 3 and not (scaled and rows < FEW_ROWS)):
+            return "umap"
+        return "pca" if scaled else "columns"
 
     @property
     def map_dims(self) -> int:

@@ -1,7 +1,8 @@
 """Points under a metric.
 
 Inside this package distances are *reduced*: squared for Euclidean (and for cosine, on unit rows), plain for
-Manhattan. Whatever decides a result is computed in float64 from the points as given, so exact ties stay ties.
+Manhattan, and the squared chord for haversine, which ranks places as the arc does. Whatever decides a result is
+computed in float64 from the points as given, so exact ties stay ties.
 """
 
 from functools import cached_property
@@ -9,6 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from clusterdeck.compute.engine.threads import blocks, in_parallel
+from clusterdeck.compute.geometry import sphere
 from clusterdeck.compute.geometry.boxes import Boxes
 from clusterdeck.compute.geometry.compiled import kernel
 
@@ -38,7 +40,7 @@ def _pairs_from(x: np.ndarray, manhattan: bool, first: int, stop: int, out: np.n
 
 class PointSet:
     def __init__(self, x: np.ndarray, metric: str = "euclidean"):
-        self.x = np.array(x, np.float64, order="C")
+        self.x = np.array(sphere.lifted(x) if metric == "haversine" else x, np.float64, order="C")
         if metric == "cosine":
             lengths = np.sqrt(np.einsum("ij,ij->i", self.x, self.x))
             self.x /= np.where(lengths > 0, lengths, 1)[:, None]
@@ -52,14 +54,18 @@ class PointSet:
 
     def distance(self, reduced: np.ndarray) -> np.ndarray:
         """Converts in place."""
-        if self.metric == "euclidean":
+        if self.metric in ("euclidean", "haversine"):
             np.sqrt(reduced, out=reduced)
         reduced *= self.unit**2 / 2 if self.metric == "cosine" else self.unit
+        if self.metric == "haversine":
+            reduced[:] = sphere.arc(reduced)
         return reduced
 
     def reduced(self, distance: np.ndarray) -> np.ndarray:
         if self.metric == "cosine":
             return distance / (self.unit**2 / 2)
+        if self.metric == "haversine":
+            distance = sphere.chord(distance)
         return distance / self.unit if self.manhattan else (distance / self.unit) ** 2
 
     def distances_from(self, row: int) -> np.ndarray:

@@ -7,6 +7,7 @@ import pandas as pd
 
 from clusterdeck.compute.engine.steps import step
 from clusterdeck.compute.geometry.trees import components
+from clusterdeck.compute.methods import stock
 from clusterdeck.compute.methods.animation import UNSEEN, Animation, Frame
 from clusterdeck.compute.methods.method import (
     DensitySearch,
@@ -62,7 +63,7 @@ def _advice(space: Space, labels: np.ndarray, eps: float, min_samples: int) -> l
     else:
         text = "Everything that is dense forms one cluster. Lower eps to split it, or raise min_samples."
         better = rounded(min(0.8 * eps, np.quantile(reach, 0.6)) or 0.8 * eps)
-    return [Note(text, f"Try eps {better:g}", {"dbscan.eps": repr(better)}, warning=True)]
+    return [Note(text, f"Try eps {better:g}{space.unit}", {"dbscan.eps": repr(better)}, warning=True)]
 
 
 @step("Following DBSCAN over eps", lambda space, min_samples, radii: len(space) * min_samples * 2e-8)
@@ -133,9 +134,10 @@ SHADES = (
 
 
 def script(space: Space, values: Values) -> str:
+    eps = stock.distance(space, values["eps"])
     return f"""
         from sklearn.cluster import DBSCAN
-        labels = DBSCAN({values["eps"]}, min_samples={values["min_samples"]}, metric={space.metric!r}).fit_predict(X)
+        labels = DBSCAN({eps}, min_samples={values["min_samples"]}, metric={space.metric!r}).fit_predict(X)
     """
 
 
@@ -148,7 +150,7 @@ def _frames(space: Space, eps: float, needed: int) -> Iterator[Frame]:
         return Frame(text, labels.copy(), border.copy(), list(focus))
 
     yield frame(
-        f"No point has been visited. A core point has {needed} points within {eps:g}, itself included."
+        f"No point has been visited. A core point has {needed} points within {eps:g}{space.unit}, itself included."
     )
     for first in range(n):
         if labels[first] != UNSEEN:
@@ -216,7 +218,12 @@ METHOD = Method(
     about="Groups of any shape at one density; the rest is noise.",
     page="/dbscan",
     settings=(
-        number("dbscan.eps", "Radius (eps)", "Rows this close are neighbours.", refers_to="distance"),
+        number(
+            "dbscan.eps",
+            "Radius (eps)",
+            "Rows this close are neighbours; km for places.",
+            refers_to="distance",
+        ),
         count(
             "dbscan.min_samples",
             "Min samples",

@@ -19,7 +19,7 @@ from clusterdeck.compute.methods.method import (
     counts_to,
     k_within,
 )
-from clusterdeck.compute.problem import Note
+from clusterdeck.compute.problem import Note, Problem
 from clusterdeck.compute.scoring.fit import Fit, by_size
 from clusterdeck.compute.scoring.sweeps import Grid, knee
 from clusterdeck.compute.settings.declarations import choice, count, number
@@ -197,6 +197,11 @@ def curve(space: Space, values: Values, shape: str) -> list[dict]:
 
 
 def resolve(space: Space, values: Values) -> Values:
+    if not space.flat:
+        what = (
+            "A Gaussian mixture fits ovals in a plane, and these places cover too much of the globe for one."
+        )
+        raise Problem(what, "Use another method, or explore inside one region.", "method", {"method": "auto"})
     k = values["k"] or best_k(curve(space, values, values["covariance"]))[0]
     return {
         "k": at_most_rows(space, k, "gmm.k"),
@@ -332,6 +337,7 @@ METHOD = Method(
     advice=advice,
     grid=grid,
     script=script,
+    flat=True,
     on_subsample=k_within,
     stops={"k": counts_to(20)},
     measures={"entropy": Measure(None, "high")},

@@ -54,7 +54,7 @@ def _cap_copies(density: np.ndarray, labels: np.ndarray, space: Space, size: int
     endless = np.unique(labels[(core_distances(space, max(min_samples, 2)) == 0) & (labels >= 0)])
     if not endless.size:
         return
-    distinct = distinct_rows(space.x)[0]
+    distinct = distinct_rows(space.measured()[0])[0]
     caps = np.full(labels.max() + 2, np.inf)
     for cluster in endless:
         caps[cluster] = np.sort(density[distinct[labels[distinct] == cluster]])[-size:][0]

@@ -8,9 +8,10 @@ import numpy as np
 from clusterdeck.compute.engine.steps import Call, need_memory, step
 from clusterdeck.compute.features.preparation import Preparation, prepared
 from clusterdeck.compute.geometry.chain import chain_linkage
-from clusterdeck.compute.geometry.points import PointSet
+from clusterdeck.compute.geometry.sphere import RADIUS
 from clusterdeck.compute.geometry.trees import Edges, components, first_positions, to_linkage
 from clusterdeck.compute.geometry.ward import ward
+from clusterdeck.compute.methods import stock
 from clusterdeck.compute.methods.animation import UNSEEN, Animation, Frame
 from clusterdeck.compute.methods.method import (
     Method,
@@ -57,11 +58,15 @@ class Dendrogram:
         return [(int(i) + 2, float(widths[i])) for i in np.argsort(-widths, kind="stable") if widths[i] > 0]
 
 
-def _distances(x: np.ndarray, metric: str) -> np.ndarray:
-    if len(x) > SMALL:
-        return PointSet(x, metric).pairs()
+def _distances(space: Space, linkage: str, positions: np.ndarray | None = None) -> np.ndarray:
+    """Between all points or some, in rising order, as SciPy's pdist lists them."""
     from scipy.spatial.distance import pdist
 
+    if linkage == "ward":
+        return pdist(space.straight if positions is None else space.straight[positions])
+    x, metric = space.measured(positions)
+    if len(x) > SMALL or metric in ("haversine", "precomputed"):
+        return space.point_set(positions).pairs()
     return np.nan_to_num(pdist(x, "cityblock" if metric == "manhattan" else metric), copy=False, nan=1.0)
 
 
@@ -83,12 +88,11 @@ def dendrogram(space: Space, linkage: str) -> Dendrogram:
     if linkage == "single":
         merges = to_linkage(tree(space, 1))
     elif linkage == "ward" and n > SMALL:
-        merges = ward(space.x)
+        merges = ward(space.straight)
     elif n > SMALL:
-        merges = chain_linkage(_distances(space.x, space.metric), n, linkage == "average")
+        merges = chain_linkage(_distances(space, linkage), n, linkage == "average")
     else:
-        distances = _distances(space.x, "euclidean" if linkage == "ward" else space.metric)
-        merges = hierarchy.linkage(distances, linkage)
+        merges = hierarchy.linkage(_distances(space, linkage), linkage)
     size = np.append(np.ones(n, np.int64), merges[:, 3].astype(np.int64))
     start = first_positions(merges, size)
     return Dendrogram(merges, np.argsort(start[:n]), start, size)
@@ -114,9 +118,27 @@ def fit(space: Space, linkage: str, k: int | None, height: float | None) -> Fit:
     return Fit(labels, notes=notes)
 
 
+def _in_order(space: Space, linkage: str, positions: np.ndarray) -> np.ndarray:
+    """The square of distances between these points, in their order."""
+    from scipy.spatial.distance import squareform
+
+    back = np.argsort(np.argsort(positions))
+    return squareform(_distances(space, linkage, np.sort(positions)))[np.ix_(back, back)]
+
+
+@step("Ordering the distances by the tree", lambda space, linkage, most: 0.01)
+def ordered_distances(space: Space, linkage: str, most: int) -> tuple[np.ndarray, np.ndarray]:
+    """Up to `most` points, evenly spaced in leaf order, and the square of their distances."""
+    order = dendrogram(space, linkage).order
+    positions = order[np.unique(np.linspace(0, len(order), most, endpoint=False).astype(int))]
+    return positions, _in_order(space, linkage, positions)
+
+
 @step("Comparing the tree with the distances", lambda space, linkage: min(len(space), SMALL) ** 2 * 6e-8)
 def cophenetic(space: Space, linkage: str) -> float | None:
     """How well merge heights follow distances, over all pairs of up to SMALL seeded rows."""
+    from scipy.spatial.distance import squareform
+
     whole, n = dendrogram(space, linkage), len(space)
     positions = seeded_rows(n, SMALL)
     # Two leaves meet at the highest of the merges that stand between them.
@@ -124,9 +146,7 @@ def cophenetic(space: Space, linkage: str) -> float | None:
     between[whole.start[whole.merges[:, 1].astype(int)] - 1] = whole.heights
     steps = np.maximum.reduceat(between[: positions[-1]], positions[:-1])
     heights = np.concatenate([np.maximum.accumulate(steps[i:]) for i in range(len(steps))])
-    distances = _distances(
-        space.x[whole.order[positions]], "euclidean" if linkage == "ward" else space.metric
-    )
+    distances = squareform(_in_order(space, linkage, whole.order[positions]), checks=False)
     return float(np.corrcoef(heights, distances)[0, 1]) if np.ptp(heights) and np.ptp(distances) else None
 
 
@@ -169,12 +189,18 @@ def _euclidean_only(values: Values) -> str:
 
 
 def script(space: Space, values: Values) -> str:
-    metric = "euclidean" if values["linkage"] == "ward" else space.metric.replace("manhattan", "cityblock")
     cut = f"{values['k']}, 'maxclust'" if "k" in values else f"{values['height']}, 'distance'"
+    before, arguments = stock.straight(space), repr(values["linkage"])
+    if values["linkage"] != "ward" and space.metric in ("haversine", "precomputed"):
+        square = f"{RADIUS} * pairwise_distances(X, metric='haversine')" if space.unit else "X"
+        before = "\n        from sklearn.metrics import pairwise_distances" * bool(space.unit)
+        before += f"\n        X = ({square})[np.triu_indices(len(X), 1)]"
+    elif values["linkage"] != "ward":
+        arguments += f", {space.metric.replace('manhattan', 'cityblock')!r}"
     return f"""
-        from scipy.cluster.hierarchy import fcluster, linkage
+        from scipy.cluster.hierarchy import fcluster, linkage{before}
         # Where distances tie, merges may come in another order.
-        labels = fcluster(linkage(X, {values["linkage"]!r}, {metric!r}), {cut})
+        labels = fcluster(linkage(X, {arguments}), {cut})
     """
 
 
@@ -258,6 +284,7 @@ METHOD = Method(
     resolve=resolve,
     fit=_cut,
     euclidean_only=_euclidean_only,
+    without_coordinates={"linkage": "average"},
     grid=grid,
     script=script,
     on_subsample=_on_subsample,

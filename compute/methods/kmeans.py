@@ -6,6 +6,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from clusterdeck.compute.engine.steps import step
+from clusterdeck.compute.geometry import sphere
+from clusterdeck.compute.methods import stock
 from clusterdeck.compute.methods.animation import UNSEEN, Animation, Frame
 from clusterdeck.compute.methods.method import (
     Method,
@@ -39,10 +41,11 @@ def lloyd(
 def fit(space: Space, k: int, seed: int) -> Fit:
     from scipy.spatial.distance import cdist
 
-    found, centres = lloyd(space.x, k, STARTS, seed)
+    x = space.straight
+    found, centres = lloyd(x, k, STARTS, seed)
     labels, order = by_size(found)
     centres = centres[order]
-    distances, rows = cdist(space.x, centres), np.arange(len(labels))
+    distances, rows = cdist(x, centres), np.arange(len(labels))
     own = distances[rows, labels]
     distances[rows, labels] = np.inf
     margin = np.clip(1 - own / np.maximum(distances.min(axis=1), 1e-300), 0, 1)
@@ -55,6 +58,7 @@ def fit(space: Space, k: int, seed: int) -> Fit:
         notes.append(
             Note("With k = 1 every row is in one cluster.", "Try k = 2", {"kmeans.k": "2"}, warning=True)
         )
+    centres = sphere.flattened(centres) if space.metric == "haversine" else centres
     return Fit(labels, margin, {"inertia": float(np.square(own).sum())}, notes=notes, detail=centres)
 
 
@@ -77,7 +81,7 @@ def resolve(space: Space, values: Values) -> Values:
 
 def script(space: Space, values: Values) -> str:
     return f"""
-        from sklearn.cluster import KMeans
+        from sklearn.cluster import KMeans{stock.straight(space)}
         labels = KMeans({values["k"]}, n_init={STARTS}, random_state={values["seed"]}).fit_predict(X)
     """
 

@@ -53,9 +53,12 @@ class Method:
     # Adds to the fit on show what is too slow for each fit of a sweep or a refit. The labels must stay as they are.
     finish: Callable[[Space, Values, Fit], Fit] = lambda space, values, fit: fit
     euclidean_only: Callable[[Values], str] = lambda values: ""  # why it refuses other metrics, if it does
+    # Defaults that replace its usual ones on a table of distances.
+    without_coordinates: Values = field(default_factory=dict)
     advice: Callable[[Space, Values], list[Note]] = lambda space, values: []  # on how `auto` chose
     grid: Callable[[Space, Values], Grid] | None = None  # its sweep
     script: Callable[[Space, Values], str] | None = None  # stock code that turns X into labels
+    flat: bool = False  # whether it takes places as points of a plane, in its stock code too
 
     # Judging
     # Resolved values for n rows, made to ask the same of m of them. None for labels that are given, not fitted.

@@ -33,7 +33,7 @@ def score_together(space: Space, fits: tuple[Call[Fit], ...]) -> np.ndarray:
         scoring_bytes(space, len(fits), sum(fit.get().clusters for fit in fits)), "Scoring the clusters"
     )
     labelings = np.array([fit.get().labels for fit in fits])
-    return silhouettes(space.x, space.metric, labelings, seeded_rows(len(space), _scored(len(space))))
+    return silhouettes(*space.measured(), labelings, seeded_rows(len(space), _scored(len(space))))
 
 
 @step("Scoring the clusters", lambda space, fit: silhouette_seconds(space) * (fit.get().clusters > 1))

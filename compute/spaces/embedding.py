@@ -12,7 +12,7 @@ from clusterdeck.compute.spaces.space import Space
 
 @step("Drawing with UMAP", lambda space, *_: 0.3 + len(space) * 6e-5 + space.search_seconds(), queue="map")
 def umap(space: Space, dims: int, n_neighbors: int, min_dist: float, seed: int) -> np.ndarray:
-    first, positions = distinct_rows(space.x)
+    first, positions = distinct_rows(space.measured()[0])
     if len(first) <= dims + 2:  # too few for UMAP, and few enough for their own principal axes
         centred = space.x[first] - space.x[first].mean(axis=0)
         left, sizes, _ = np.linalg.svd(centred, full_matrices=False)

@@ -6,6 +6,7 @@ import numpy as np
 
 from clusterdeck.compute.engine.steps import need_memory, step
 from clusterdeck.compute.geometry.fuzzy import fuzzy_graph
+from clusterdeck.compute.geometry.matrix import DistanceMatrix
 from clusterdeck.compute.geometry.points import PointSet
 from clusterdeck.compute.geometry.trees import (
     Edges,
@@ -18,6 +19,10 @@ from clusterdeck.compute.geometry.trees import (
 from clusterdeck.compute.spaces.space import Space
 
 
+def _nearest(points: PointSet | DistanceMatrix, k: int) -> Graph:
+    return points.neighbour_graph(k) if isinstance(points, DistanceMatrix) else neighbour_graph(points, k)
+
+
 def _graph_cost(space: Space, width: int) -> float:
     need_memory(len(space) * width * 40, "The neighbour graph")
     return space.search_seconds() + len(space) * width * width * 1e-9
@@ -25,7 +30,7 @@ def _graph_cost(space: Space, width: int) -> float:
 
 @step("Finding neighbours", _graph_cost)
 def _graph(space: Space, width: int) -> Graph:
-    return neighbour_graph(space.point_set(), width)
+    return _nearest(space.point_set(), width)
 
 
 def _width(k: int) -> int:
@@ -40,7 +45,8 @@ def neighbours(space: Space, k: int) -> Graph:
 
 @step("Building the spanning tree", lambda space, width: space.search_seconds())
 def _bridges(space: Space, width: int) -> Edges:
-    return bridges(space.point_set(), _graph(space, width))
+    points, graph = space.point_set(), _graph(space, width)
+    return points.bridges(graph) if isinstance(points, DistanceMatrix) else bridges(points, graph)
 
 
 @step("Building the spanning tree", lambda space, min_samples: len(space) * _width(min_samples) * 4e-8)
@@ -53,10 +59,10 @@ def of_distinct_rows(space: Space, k: int) -> tuple[Graph, np.ndarray, np.ndarra
 
     Also returns each node's first row, and each row's node.
     """
-    first, nodes = distinct_rows(space.x)
+    first, nodes = distinct_rows(space.measured()[0])
     if len(first) == len(space):
         return neighbours(space, k), first, nodes
-    return neighbour_graph(PointSet(space.x[first], space.metric), min(k, len(first))), first, nodes
+    return _nearest(space.point_set(first), min(k, len(first))), first, nodes
 
 
 @step("Weighing the neighbours", lambda space, k: len(space) * k * 2e-7 + space.search_seconds() / 4)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from clusterdeck.compute.engine.steps import Call, step
+from clusterdeck.compute.geometry.matrix import DistanceMatrix
 from clusterdeck.compute.geometry.points import PointSet
 from clusterdeck.compute.geometry.ranks import ranks
 from clusterdeck.compute.geometry.trees import neighbour_graph
@@ -31,7 +32,11 @@ def map_quality(space: Space, points: Call[np.ndarray]) -> Quality:
     right = (seen[:, :, None] == true[:, None, :]).any(axis=2)
     rows = seeded_rows(n, TRUST_ROWS)
     # How far beyond k, in true rank, the map's false neighbours are.
-    penalty = np.maximum(ranks(space.point_set(), rows, seen[rows]) - k, 0)[~right[rows]].sum()
+    data = space.point_set()
+    true_ranks = (
+        data.ranks(rows, seen[rows]) if isinstance(data, DistanceMatrix) else ranks(data, rows, seen[rows])
+    )
+    penalty = np.maximum(true_ranks - k, 0)[~right[rows]].sum()
     worst = len(rows) * k * (2 * n - 3 * k - 1) / 2
     score = float(1 - penalty / worst) if worst > 0 else None
     return Quality(score, right.sum(axis=1), k)

@@ -1,6 +1,7 @@
 """One sentence about one clustering, from the data's gaps, the clusters' borders and their stability."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -55,6 +56,10 @@ class Evidence:
     @property
     def conclusion(self) -> Conclusion:
         gaps, sizes = self.gaps.get(), self.fit.get().sizes
+        if self.features.metric == "precomputed":
+            return _without_gaps(
+                sizes, self.refits.get().clusters if self.refits and len(sizes) > 1 else None
+            )
         if not gaps.nulls.size:
             return Conclusion(
                 "open", "Too few rows to tell", f"the checks need {null.FEWEST_ROWS} that differ"
@@ -74,6 +79,25 @@ def _undivided(gaps: null.Answer, what: str) -> Conclusion:
         "none": "and no gap stands out in the data",
     }[gaps]
     return Conclusion("open", "No split to judge", f"{what}, {data}")
+
+
+def _without_gaps(sizes: np.ndarray, stability: np.ndarray | None) -> Conclusion:
+    """For a table of distances, where only the refits can speak."""
+    unmeasured = "gaps cannot be measured without coordinates"
+    if len(sizes) < 2 or sizes.max() >= NEARLY_ALL * sizes.sum():
+        return Conclusion("open", "No split to judge", "one cluster or the noise holds nearly all the rows")
+    if stability is None:
+        return Conclusion("open", "Not checked", f"given labels have no refit to test, and {unmeasured}")
+    reason = f"{_on_resampling(stability)}; {unmeasured}"
+    if _share(sizes, stability >= STABLE) >= MOST:
+        return Conclusion("repeatable", "Repeatable", reason)
+    if _share(sizes, stability <= DISSOLVED) >= MOST:
+        return Conclusion("arbitrary", "Not repeatable", reason)
+    return Conclusion("open", "Partly repeatable", reason)
+
+
+def _share(sizes: np.ndarray, chosen: np.ndarray) -> float:
+    return min(chosen.mean(), sizes[chosen].sum() / sizes.sum())
 
 
 def _some(chosen: np.ndarray) -> str:
@@ -112,11 +136,7 @@ def conclude(
     gaps: null.Answer, sizes: np.ndarray, apart: np.ndarray, stability: np.ndarray | None
 ) -> Conclusion:
     """The arrays have one value for each of two or more clusters. `stability` is None for given labels."""
-
-    def share(chosen: np.ndarray) -> float:
-        return min(chosen.mean(), sizes[chosen].sum() / sizes.sum())
-
-    borders = _borders(gaps, apart)
+    share, borders = partial(_share, sizes), _borders(gaps, apart)
     if sizes.max() >= NEARLY_ALL * sizes.sum() and not apart.any():
         return _undivided(gaps, "one cluster holds nearly all the clustered rows")
     if stability is None:

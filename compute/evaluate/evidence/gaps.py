@@ -37,7 +37,8 @@ def neighbour_links(x: np.ndarray, metric: str) -> tuple[np.ndarray, np.ndarray,
     """Each row's links to its neighbours, weighing 1 in all, and less where long for the rows at both ends."""
     n = len(x)
     k = round(1.5 * np.log(n))  # about the fewest that keep one group connected
-    graph = neighbour_graph(PointSet(x, metric), 2 * k + 1)
+    line = metric == "haversine" and x.shape[1] == 1  # places on one great circle
+    graph = neighbour_graph(PointSet(x, "euclidean" if line else metric), 2 * k + 1)
     ends, lengths = graph.rows[:, 1:], graph.distances[:, 1:]
     if metric == "cosine":
         lengths = np.sqrt(lengths)  # cosine distance is half a squared chord

@@ -50,9 +50,9 @@ class Verdict:
     text: str
     statistic: str  # what was measured; more means more clustered
     real: float
-    nulls: np.ndarray  # the same on matched data without clusters; empty if there are too few rows to measure
+    nulls: np.ndarray  # the same on matched data without clusters; empty if nothing could be measured
     notes: list[Note]
-    example: np.ndarray  # one such data set, in the coordinates of the space
+    example: np.ndarray  # one such data set, in the coordinates of the space, if it has any
     tested: Tested | None = None  # only if there are gaps
 
 
@@ -151,6 +151,8 @@ def _tested(x: np.ndarray, notes: list[Note]) -> tuple[np.ndarray, Callable[[np.
 
 
 def _cost(space: Space, seed: int) -> float:
+    if space.metric == "precomputed":
+        return 0
     n, d = min(len(space), MOST_ROWS), space.x.shape[1]
     used = d if d <= WIDE else WIDE_COMPONENTS
     return 0.05 + NULLS * (1e-3 + used * 1e-4 + n * (1.2e-5 + used * 3e-7)) + n * d * 2e-7
@@ -164,7 +166,14 @@ def verdict(space: Space, seed: int) -> Verdict:
 
 
 def _verdict(space: Space, seed: int) -> Verdict:
+    if space.metric == "precomputed":
+        text = (
+            "Gaps were not measured: that takes matched data, made from coordinates, and this table has none."
+        )
+        return Verdict("unclear", text, GAPS[0].name, 0.0, np.empty(0), [], np.empty((0, 0)))
     random, notes = np.random.default_rng(seed), []
+    if not space.flat:
+        notes.append(Note("The check drew the globe on one plane, which stretches its far side."))
     positions = seeded_rows(len(space), MOST_ROWS)
     sample = space.x[positions].astype(float)
     if len(sample) < len(space):

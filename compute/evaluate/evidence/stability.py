@@ -7,7 +7,7 @@ import numpy as np
 
 from clusterdeck.compute.engine.steps import Call, progress, reporting, step
 from clusterdeck.compute.methods import METHODS
-from clusterdeck.compute.spaces.space import Space
+from clusterdeck.compute.spaces.space import Space, part
 
 STABLE, DISSOLVED = 0.75, 0.5
 # Leaving out one fold in three keeps about as many distinct rows as the bootstrap that these limits were set for.
@@ -42,9 +42,9 @@ def drawn_rows(count: int, seed: int, number: int) -> np.ndarray:
     return np.sort(np.roll(order, fold * (count // FOLDS))[: _kept(count)])
 
 
-@step("Drawing a subsample", lambda space, seed, number: space.x.size * 1e-8)
+@step("Drawing a subsample", lambda *_: 0)
 def _subsample(space: Space, seed: int, number: int) -> np.ndarray:
-    return space.x[drawn_rows(len(space), seed, number)]
+    return drawn_rows(len(space), seed, number)
 
 
 def best_matches(before: np.ndarray, after: np.ndarray, clusters: int) -> tuple[np.ndarray, np.ndarray]:
@@ -75,8 +75,8 @@ def resample(space: Space, method: str, values: Items, seed: int, number: int) -
     fit, resized, settings = METHODS[method].fit, METHODS[method].on_subsample, dict(values) | {"seed": seed}
     assert resized
     whole, rows = fit(space, settings).get(), drawn_rows(len(space), seed, number)
-    part = Space(_subsample.call(space, seed, number), space.metric)
-    labels = fit(part, resized(settings, len(space), len(rows))).get().labels
+    drawn = part(space, _subsample.call(space, seed, number))
+    labels = fit(drawn, resized(settings, len(space), len(rows))).get().labels
     jaccard, stayed = best_matches(whole.labels[rows], labels, whole.clusters)
     return Resample(rows.astype(np.int32), stayed, jaccard)
 
