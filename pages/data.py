@@ -10,7 +10,7 @@ from clusterdeck.components import web
 from clusterdeck.components.page import Content, Page, Panel, View, content_controls, if_ready
 from clusterdeck.components.widgets import messages, rows
 from clusterdeck.compute.analysis.analysis import Analysis
-from clusterdeck.compute.analysis.rating_notes import in_order, rated
+from clusterdeck.compute.analysis.rating_notes import in_order
 from clusterdeck.compute.data import sources, uploads
 from clusterdeck.compute.data.roles import written_codes
 from clusterdeck.compute.data.table import MAX_BYTES, Column, Kind, Role
@@ -106,8 +106,7 @@ def stored(view: View) -> Content | None:
 def recognised(analysis: Analysis) -> list[Note]:
     """What kind of data this was taken for, with the ways to take it otherwise."""
     data = analysis.data
-    notes = [data.content.recognised] if data.content else []
-    notes += rated(data.ratings, data.ordered)
+    notes = data.recognised
     others = [
         c.name for c in data.table.columns.values() if c.role == "feature" and c.name != data.roles.name
     ]
@@ -196,7 +195,7 @@ def columns(view: View) -> Content:
     for above, column in zip([None, *found[part]], found[part], strict=False):
         usable = [role for role in ROLES if column.kind in KINDS.get(role, [column.kind])]
         options = {ROLES[role]: roles.reassigned([column.name], role) for role in usable}
-        share = shares.get(column.name)
+        share = None if analysis.data.metric == "precomputed" else shares.get(column.name)
         body.append(
             [
                 html.Span(column.name, title=column.question or column.name),
@@ -237,6 +236,8 @@ def preparation(view: View) -> Content:
     }[analysis.data.scale]
     said = f"{counted(len(data.rows), 'row')} in {counted(data.x.shape[1], 'dimension')}"
     said += "." if analysis.data.only_content else f"; {scaling}."
+    if analysis.data.content and analysis.data.content.alone:
+        said = f"{counted(len(data.rows), 'row')}, with no scaling."
     if analysis.spaces.kind == "pca":
         said += f" PCA then keeps {counted(analysis.spaces.components, 'component')}."
     above = {*analysis.data.table.notes, *(note.text for note in recognised(analysis))}

@@ -110,10 +110,6 @@ def test_zero_rows_are_left_out_by_name_under_cosine():
     assert labels.labelled(analysis)["cluster"].isna().tolist()[:3] == [True, True, False]
 
 
-def test_a_table_of_distances_is_pointed_out():
-    assert "looks like distances" in said(on(np.linalg.norm(B[:12, None] - B[:12], axis=2)))
-
-
 def test_a_mixture_fits_columns_and_their_total():
     fit = on(np.column_stack([B, B.sum(axis=1)]) * 1e6, "method=gmm&gmm.k=2").clustering.fit
     assert fit.sizes.tolist() == [100, 100] and not fit.flags["collapsed"]

@@ -14,6 +14,7 @@ from clusterdeck.compute.analysis.opening import from_keywords
 from clusterdeck.compute.data import reading, sources
 from clusterdeck.compute.data.reading.frames import FlatFrame, as_frame
 from clusterdeck.compute.data.table import ReadOptions
+from clusterdeck.compute.engine.steps import need_memory
 from clusterdeck.compute.export import labels, summary
 from clusterdeck.compute.export.profiles import profile_table
 from clusterdeck.compute.wording import counted
@@ -64,6 +65,14 @@ class Result:
     def points(self) -> pd.DataFrame:
         """The clustered rows, in the space where they were clustered."""
         return self._on_rows(self._analysis.clustering.space.x, self._analysis.spaces.dims)
+
+    def distances(self) -> pd.DataFrame:
+        """The distance between each two clustered rows, as the methods had it."""
+        from scipy.spatial.distance import squareform
+
+        need_memory(len(space := self._analysis.clustering.space) ** 2 * 20, "The table of all distances")
+        index = self._index[self._analysis.data.prepared.rows]
+        return pd.DataFrame(squareform(space.point_set().pairs()), index, index)
 
     def transform(self, data: Any) -> pd.DataFrame:
         """Other rows in the space of `points`, through this result's own medians, scales, categories and axes."""

@@ -75,11 +75,9 @@ class Clustering:
     def values(self) -> Values:
         """The method's settings as given or suggested."""
         values = {setting.short: self.settings[setting.key] for setting in self.method.settings}
-        values |= {"seed": self.settings.seed} | (self.suggested.values if self.suggested else {})
+        values |= {"seed": self.settings.seed} | (self.suggested.values if self.suggested else self._given)
         if not self.spaces.euclidean and (reason := self.method.euclidean_only(values)):
-            raise Problem(
-                reason, "Use Euclidean distance, or another method.", "metric", {"metric": "euclidean"}
-            )
+            raise self.spaces.refusal(reason)
         return values | self.defaults
 
     @cached_property
@@ -87,9 +85,13 @@ class Clustering:
         """What the suggestions fill in for a method that the user chose."""
         if self.suggested:
             return {}
+        return defaults.of(self.question, self.method.name, self._given)
+
+    @property
+    def _given(self) -> Values:
         stated = {setting.short: self.settings.stated(setting.key) for setting in self.method.settings}
-        given = {short: value for short, value in stated.items() if value is not None}
-        return defaults.of(self.question, self.method.name, given)
+        usual = self.method.without_coordinates if self.space.metric == "precomputed" else {}
+        return usual | {short: value for short, value in stated.items() if value is not None}
 
     @cached_property
     def resolved(self) -> Values:

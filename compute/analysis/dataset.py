@@ -18,7 +18,7 @@ from clusterdeck.compute.engine.steps import Call
 from clusterdeck.compute.features import automatic
 from clusterdeck.compute.features.content import Content
 from clusterdeck.compute.features.preparation import Preparation, Prepared, prepared
-from clusterdeck.compute.features.recognition import allowed_encoders, content_of
+from clusterdeck.compute.features.recognition import allowed_encoders, content_of, offers
 from clusterdeck.compute.problem import Changes, Note, Problem
 from clusterdeck.compute.wording import counted, listed, readable
 
@@ -77,6 +77,20 @@ class Dataset:
     @cached_property
     def roles(self) -> Roles:
         chosen = self._chosen
+        if self.content and self.content.alone:
+            own = self.content.columns
+            truth, name = ("" if column in own else column for column in (chosen.truth, chosen.name))
+            return replace(
+                chosen,
+                features=own,
+                log=(),
+                truth=truth,
+                name=name,
+                text="",
+                vectors="",
+                images="",
+                caption="",
+            )
         if not self.automatic:
             return chosen
         features = self._columns(chosen.features)
@@ -115,6 +129,8 @@ class Dataset:
     @cached_property
     def scale(self) -> str:
         """The scaling in use; never `auto`."""
+        if self.content and self.content.alone:
+            return "none"
         if not self.automatic:
             return self.asked_scale
         return automatic.scaling(self._columns(self.roles.features), self.roles.log, bool(self.content))
@@ -174,7 +190,8 @@ class Dataset:
     def row_names(self, rows: np.ndarray) -> list[str]:
         """From the naming column, or else the rows' numbers."""
         if not self.roles.name:
-            return [str(row) for row in rows]
+            own = self.content.row_names if self.content else ()
+            return [own[row] if own else str(row) for row in rows]
         names = self.table.frame[self.roles.name].iloc[rows]
         return [str(row) if pd.isna(name) else readable(name) for row, name in zip(rows, names, strict=True)]
 
@@ -185,16 +202,19 @@ class Dataset:
         return at if at < len(rows) and rows[at] == row else None
 
     @property
+    def recognised(self) -> list[Note]:
+        """What kind of data this was taken for, and what else it could be, each with the settings that change it."""
+        notes = [self.content.recognised] if self.content else []
+        return notes + rated(self.ratings, self.ordered) + offers(self.source, self.roles, self.content)
+
+    @property
     def notes(self) -> list[Note]:
         """All that was skipped, converted, left out or imputed."""
-        notes = [Note(text) for text in self.table.notes] + (
-            [self.content.recognised] if self.content else []
-        )
+        notes = [Note(text) for text in self.table.notes] + self.recognised
         for reason, rows in self.prepared.left_out.items():
             which = listed(self.row_names(rows[:6])) + ", …" * (len(rows) > 6)
             which = f" ({which})" if self.roles.name else f" (row numbers from 0: {which})"
             notes.append(Note(f"{counted(len(rows), 'row')} left out: {reason}{which}."))
         shared = self.automatic and self.scale == "none"
-        notes += rated(self.ratings, self.ordered)
         notes += treated(self.roles, self.prepared.fitted.numbers, self.treatment, shared)
         return notes + self.prepared.notes + explain(self.table, self.roles, self.settings, shared)

@@ -91,7 +91,7 @@ def describe(
     }
     own_terms = descriptions(prep, call)
 
-    least = 0 if prep.features else TELLING
+    least = 0 if set(names) <= set(prep.features) else TELLING
     caveats = thin_splits(prep, call)
     profiles: list[Profile] = []
     for cluster in clusters:
@@ -151,8 +151,7 @@ def _levels(categories: dict[str, pd.Series], inside: np.ndarray) -> list[tuple[
 def _members(space: Space, fit: Fit, inside: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The most central of the firmest members, and the least firm of the others."""
     positions = np.flatnonzero(inside)
-    x = space.x[positions]
-    away = np.square(x - np.median(x, axis=0)).sum(axis=1)
+    away = space.off_centre(positions)
     firm = np.ones(len(positions)) if fit.confidence is None else np.nan_to_num(fit.confidence[positions])
     if fit.core is not None:
         firm = fit.core[positions].astype(float)

@@ -36,9 +36,10 @@ def stock_labels(X):
 
 
 if "--check" in sys.argv:
+    import numpy as np
     from sklearn.metrics import adjusted_rand_score
 
-    agreement = adjusted_rand_score(result.labels.dropna(), stock_labels(result.points().to_numpy()))
+    agreement = adjusted_rand_score(result.labels.dropna(), stock_labels({points}))
     print(f"ARI with the stock library: {{agreement:.4f}}")
 '''
 
@@ -59,6 +60,15 @@ def _keywords(analysis: Analysis) -> dict[str, Any]:
     return found
 
 
+def _stock_input(analysis: Analysis) -> str:
+    """Code for the X that a method's stock code takes."""
+    metric = analysis.clustering.space.metric
+    if metric == "haversine" and not analysis.clustering.method.flat:
+        columns = list(analysis.data.roles.features)
+        return f"np.radians(table.loc[result.labels.notna(), {columns!r}].to_numpy(float))"
+    return f"result.{'distances' if metric == 'precomputed' else 'points'}().to_numpy()"
+
+
 def script(analysis: Analysis) -> str:
     """Users' text enters only through repr(), and never into a comment."""
     clustering, file = analysis.clustering, analysis.data.source.file
@@ -76,4 +86,4 @@ def script(analysis: Analysis) -> str:
     if not stock:
         return text
     body = inspect.cleandoc(stock(clustering.space, clustering.resolved | {"seed": analysis.settings.seed}))
-    return text + CHECK.format(body=textwrap.indent(body, "    "))
+    return text + CHECK.format(body=textwrap.indent(body, "    "), points=_stock_input(analysis))

@@ -8,10 +8,12 @@ from typing import ClassVar
 
 import numpy as np
 
+from clusterdeck.compute.data.roles import Roles
 from clusterdeck.compute.data.sources import Source
 from clusterdeck.compute.engine.steps import Recipe
 from clusterdeck.compute.features.fitted import Encoder
 from clusterdeck.compute.problem import Changes, Note
+from clusterdeck.compute.settings.common import Preparing
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,7 @@ class Content(Recipe):
     columns: tuple[str, ...]  # the columns, or the matrix, that it turns into numbers
 
     metric: ClassVar[str] = "euclidean"  # unless another is asked for
+    alone: ClassVar[bool] = False  # whether its columns are the features, and no other can join them
 
     @property
     def recognised(self) -> Note:
@@ -46,6 +49,11 @@ class Content(Recipe):
     def settings(self) -> Changes:
         """What a link must say, beside the roles and the metric, to have it treated in this way."""
         return {}
+
+    @property
+    def row_names(self) -> tuple[str, ...]:
+        """For all source rows, if it can name them where no column does."""
+        return ()
 
     def seconds(self) -> float:
         """About how long `encode` takes, the steps that it calls not counted."""
@@ -58,3 +66,8 @@ class Content(Recipe):
     def describe(self, rows: np.ndarray, labels: np.ndarray) -> dict[int, Description]:
         """By cluster, given the cluster of each of these source rows. Noise is -1."""
         return {}
+
+
+def left_open(roles: Roles, given: Preparing) -> bool:
+    """False if the settings already say how columns of numbers become distances, or that something else does."""
+    return not (given.metric or given.log or roles.content) and given.scale in (None, "auto", "none")

@@ -42,11 +42,12 @@ class Preparation(Recipe):
     def numeric(self) -> list[str]:
         """The columns of numbers that describe clusters: the features or, for a lone content, those beside it."""
         columns = table(self.source).columns
-        if self.content and not self.features:
+        if self.content and (self.content.alone or not self.features):
+            taken = set(self.content.columns)
             return [
                 c.name
                 for c in columns.values()
-                if c.kind == "number" and c.role == "feature" and not c.reason
+                if c.kind == "number" and c.role == "feature" and not c.reason and c.name not in taken
             ]
         return [
             name for name in self.features if columns[name].kind == "number" and name not in self.unordered
@@ -195,11 +196,6 @@ def _oddities(x: np.ndarray, prep: Preparation, shares: dict[str, float]) -> lis
     if len(x) >= 30 and few and all(len(np.unique(column[:5000])) <= 7 for column in x.T):
         text = "Every column takes only a few values, so many distances tie. Clusters can then depend on row order."
         notes.append(Note(text, warning=True))
-    if len(x) == len(prep.numeric) > 2:
-        raw = prep.numbers()
-        if len(raw) == len(x) and not raw.diagonal().any() and np.allclose(raw, raw.T):
-            text = "This table looks like distances between its rows, but each column was clustered as a feature."
-            notes.append(Note(text, warning=True))
     top = max(shares, key=shares.__getitem__)
     if len(shares) > 2 and not prep.content and shares[top] > 0.8 and prep.scale != "standard":
         text = f"{top} makes up {shares[top]:.0%} of the distance between rows."

@@ -5,12 +5,15 @@ from collections.abc import Callable
 from clusterdeck.compute.data.roles import Roles
 from clusterdeck.compute.data.sources import Source
 from clusterdeck.compute.engine import config
-from clusterdeck.compute.features import sentences, text, vectors
+from clusterdeck.compute.features import distances, places, sentences, text, vectors
 from clusterdeck.compute.features.content import Content
+from clusterdeck.compute.problem import Note
 from clusterdeck.compute.settings.common import Preparing
 
 # The first to recognise it has it. Each goes by summaries or a cached step, since every drawing asks.
 KINDS: tuple[Callable[[Source, Roles, Preparing], Content | None], ...] = (
+    distances.recognise,
+    places.recognise,
     text.recognise,
     vectors.recognise,
 )
@@ -24,3 +27,8 @@ def content_of(source: Source, roles: Roles, given: Preparing) -> Content | None
 def allowed_encoders() -> tuple[str, ...]:
     """Those that a link may name."""
     return (sentences.MODEL, sentences.WORDS, *config.current().models)
+
+
+def offers(source: Source, roles: Roles, content: Content | None) -> list[Note]:
+    """What else the table could be taken for, each with the settings that do so."""
+    return [] if content and content.alone else distances.offers(source, roles) + places.offers(source, roles)

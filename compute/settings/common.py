@@ -64,8 +64,16 @@ class Preparing:
         "none",
     )
     metric = auto_choice(
-        "metric", "Distance", "How far apart two rows are.", "euclidean", "cosine", "manhattan"
+        "metric",
+        "Distance",
+        "How far apart two rows are.",
+        "euclidean",
+        "cosine",
+        "manhattan",
+        "haversine:Great circle (km)",
+        "precomputed:The table's own",
     )
+    matrix = auto_choice("matrix", "Matrix holds", "For a table of pairs.", "distances", "similarities")
     space = auto_choice(
         "space", "Cluster in", "Where distances are measured.", "features", "pca:PCA", "umap:UMAP"
     )

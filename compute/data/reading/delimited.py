@@ -20,6 +20,7 @@ from clusterdeck.compute.data.reading.layout import HEAD_ROWS, filled, find_star
 from clusterdeck.compute.data.reading.limits import check_shape
 from clusterdeck.compute.data.reading.numbers import is_number
 from clusterdeck.compute.data.reading.raw import Raw
+from clusterdeck.compute.data.reading.triangles import read_triangle
 from clusterdeck.compute.data.reading.wording import FORMATS, quoted
 from clusterdeck.compute.data.table import ReadOptions
 from clusterdeck.compute.problem import Problem
@@ -99,10 +100,12 @@ def read_delimited(data: bytes, encoding: str, options: ReadOptions) -> Raw:
             all(text.rows(strict=True))
         except Problem:  # in most tab-separated files a quotation mark is an ordinary character
             text = replace(text, quotes=False)
+    how = replace(options, sheet=None, separator=separator, encoding=encoding)
+    if triangle := read_triangle((row for _, row in text.rows()), how):
+        return triangle
     skip, notes = find_start(text.head(), options.skip)
     cells, sentences = _parse(text, skip, options.transpose)
-    how = replace(options, sheet=None, separator=separator, encoding=encoding, skip=skip)
-    source = tidy(Raw(cells.to_pandas(), how, notes=notes))
+    source = tidy(Raw(cells.to_pandas(), replace(how, skip=skip), notes=notes))
     for place, problem in sentences.items():
         if len(source.cells) and place <= source.cells.index[-1]:  # no footnote, so a broken row
             raise problem

@@ -18,6 +18,7 @@ from clusterdeck.compute.data.reading.archives import File
 from clusterdeck.compute.data.reading.layout import HEAD_ROWS, find_start, tidy
 from clusterdeck.compute.data.reading.limits import check_shape, check_unpacked
 from clusterdeck.compute.data.reading.raw import Raw, as_text, whole_as_integers
+from clusterdeck.compute.data.reading.triangles import read_triangle
 from clusterdeck.compute.data.reading.wording import examples, quoted
 from clusterdeck.compute.data.table import ReadOptions
 from clusterdeck.compute.problem import Problem
@@ -71,11 +72,13 @@ def read_workbook(path: File, options: ReadOptions) -> Raw:
         raise Problem(
             f"The sheet {quoted(sheet.name)} is empty.", "Choose another sheet or file.", "read.sheet"
         )
+    how = ReadOptions(sheet=sheet.name, decimal=options.decimal, header=options.header, skip=options.skip)
+    if triangle := read_triangle((list(map(as_text, row)) for row in rows), how):
+        return triangle
     skip, notes = find_start([list(map(as_text, row)) for row in rows[:HEAD_ROWS]], options.skip)
     if len(sheets) > 1 and options.sheet is None:
         notes.insert(0, f"Of {len(sheets)} sheets, the largest was read: {quoted(sheet.name)}.")
-    how = replace(options, sheet=sheet.name, separator=None, encoding=None, skip=skip)
-    source = tidy(Raw(pd.DataFrame(rows[skip:], dtype=object), how, notes=notes))
+    source = tidy(Raw(pd.DataFrame(rows[skip:], dtype=object), replace(how, skip=skip), notes=notes))
     cells = source.cells.mask(source.cells == "").infer_objects()
     return replace(source, cells=cells.apply(_uniform))
 

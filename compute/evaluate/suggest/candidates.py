@@ -168,10 +168,9 @@ def mixture(space: Space, ks: list[int], edge: int, seed: int, exact: bool) -> C
         return None
 
     usual = {setting.short: setting.default for setting in gmm.METHOD.settings}
-    ways: dict[str, Values] = {
-        "gmm": gmm.resolve(space, usual | {"k": best.k, "covariance": best.shape}),
-        "kmeans": {"k": best.k},
-    }
+    ways: dict[str, Values] = {"kmeans": {"k": best.k}}
+    if space.flat:  # places all over the globe can be counted by ovals, but not fitted by them
+        ways = {"gmm": gmm.resolve(space, usual | {"k": best.k, "covariance": best.shape})} | ways
     if exact:
         ways["hierarchical"] = {"linkage": "ward", "k": best.k}
     # With many groups, random starts can miss what Ward's start found. Another method then shows it better.
