@@ -74,6 +74,22 @@
     layout.uirevision &&= `${layout.uirevision} ${pages}`; // a new page starts with the whole map
     if (figure.layout.meta?.frames) deck.play(name, json, figure);
     else deck.set({ graph: name }, { figure });
+    if (name === "map") watchMap();
+  };
+
+  // Thumbnails are fetched as the map comes to need them, and kept for as long as it shows the same data.
+  let fetched = {};
+  const thumbnails = async (rows) => {
+    const data = deck.params().get("data");
+    if (fetched.data !== data) fetched = { data, sources: {} };
+    const { sources } = fetched, wanted = rows.filter((row) => !(row in sources));
+    if (!wanted.length) return sources;
+    const answer = await deck.post(`api/thumbnails?row=${wanted.join("&row=")}`, deck.params().toString()).catch(() => null);
+    return Object.assign(sources, answer?.status === 200 && (await answer.json()));
+  };
+  const watchMap = async () => {
+    while (figures.map?.meta.pictures && !map?.querySelector(".js-plotly-plot")?.on) await new Promise(requestAnimationFrame);
+    if (figures.map?.meta.pictures) deck.picturesOn(map.querySelector(".js-plotly-plot"), () => figures.map?.meta.pictures && figures.map.rows, thumbnails);
   };
 
   // Shows the given figures, and again those that a new theme or selection changes.
@@ -184,7 +200,7 @@
       deck.tooltip(
         make("strong", {}, card.title),
         make("p", { className: "hint" }, card.cluster),
-        card.image ? make("img", { src: card.image, alt: "", className: "thumb large" }) : "",
+        card.image ? make("img", { src: card.image, alt: "", className: card.style }) : "",
         make("dl", {}, ...card.fields.flatMap(([name, value]) => [make("dt", {}, name), make("dd", {}, value)])),
       );
     }, 40));

@@ -40,12 +40,42 @@
     deck.toast(answer?.ok ? "The file was deleted." : (await answer?.json().catch(() => null))?.message ?? "The file could not be deleted."); // in place of any Undo
   };
 
+  // Takes [path, file] pairs. Several pictures travel as one zip, with only the names of any other files.
+  const open = async (files) => {
+    const { limit, pictures } = picker().dataset, endings = pictures.split(" ");
+    const isPicture = (path) => endings.some((ending) => path.toLowerCase().endsWith(ending));
+    const tops = new Set(files.map(([path]) => path.includes("/") && path.split("/")[0])), loose = tops.size === 1 && tops.has(false);
+    files = files.filter(([path]) => loose || !path.includes("/."));
+    const count = files.filter(([path]) => isPicture(path)).length;
+    if (loose && count < 2) return deck.upload((files.find(([path]) => !isPicture(path)) ?? files[0])[1]);
+    if (!count) return deck.toast("The folder holds no pictures. To cluster a table in it, choose that file.", 15);
+    const entries = files.map(([path, file]) => [path, isPicture(path) ? file : new Blob()]);
+    if (entries.reduce((sum, [, file]) => sum + file.size, 0) > limit) {
+      return deck.toast(`These pictures are over the limit of ${limit / 1e6} MB. The command “clusterdeck FOLDER” takes more.`, 15);
+    }
+    const bar = deck.element("progress", { max: 1, value: 0, ariaLabel: "Packing" });
+    deck.toast([`Packing ${count} pictures`, bar], 0);
+    const parts = await deck.zip(entries, (share) => (bar.value = share));
+    deck.upload(new File(parts, (tops.size === 1 && [...tops][0]) || `${count} pictures`));
+  };
+
   deck.actions.upload = () => picker().click();
-  document.addEventListener("change", (event) => {
-    if (event.target !== picker() || !picker().files.length) return;
-    deck.upload(picker().files[0]);
-    picker().value = "";
+  deck.actions.folder = () => document.getElementById("folder").click();
+  document.addEventListener("change", ({ target }) => {
+    if (!target.matches("#file, #folder") || !target.files.length) return;
+    open(Array.from(target.files, (file) => [file.webkitRelativePath || file.name, file]));
+    target.value = "";
   });
+
+  const filesIn = async (entry) => {
+    if (entry.isFile) return [[entry.fullPath.slice(1), await new Promise((done) => entry.file(done, () => done(new Blob())))]];
+    const reader = entry.createReader(), found = [];
+    // A folder's entries come a hundred at a time.
+    for (let some; (some = await new Promise((done, fail) => reader.readEntries(done, fail))).length; ) {
+      found.push(await Promise.all(some.filter(({ name }) => !name.startsWith(".")).map(filesIn)));
+    }
+    return found.flat(2);
+  };
 
   const hasFile = (event) => event.dataTransfer.types.includes("Files");
   document.addEventListener("dragover", (event) => {
@@ -58,6 +88,8 @@
     if (!hasFile(event)) return;
     event.preventDefault();
     document.body.classList.remove("dropping");
-    deck.upload(event.dataTransfer.files[0]);
+    const entries = Array.from(event.dataTransfer.items, (item) => item.webkitGetAsEntry()).filter(Boolean);
+    if (!entries.some((entry) => entry.isDirectory)) return open(Array.from(event.dataTransfer.files, (file) => [file.name, file]));
+    Promise.all(entries.map(filesIn)).then((found) => open(found.flat()), () => deck.toast("The folder could not be read.", 15));
   });
 })();

@@ -1,5 +1,6 @@
 """One self-contained HTML file, made of the same panels as the pages."""
 
+import json
 from html import escape
 from typing import Any
 
@@ -8,14 +9,14 @@ from plotly.offline import get_plotlyjs
 from clusterdeck.components.export.standalone import in_light_colours
 from clusterdeck.components.page import Content, Figure, View
 from clusterdeck.components.panels import cards, evidence, map, results
-from clusterdeck.components.widgets import messages, rows
+from clusterdeck.components.widgets import messages, pictures, rows
 from clusterdeck.compute.analysis import links
 from clusterdeck.compute.analysis.analysis import Analysis
 from clusterdeck.compute.engine.config import ROOT
 from clusterdeck.compute.wording import listed
 
 ASSETS = ROOT / "assets"
-PROFILED = 40
+PROFILED, MAPPED_PICTURES = 40, 2000
 KEPT = {"className": "class", "src": "src", "alt": "alt", "value": "value", "max": "max"}
 STYLE = """
 :root { color-scheme: light; }
@@ -42,6 +43,15 @@ def markup(part: Any) -> str:
         f' {name}="{escape(str(props[key]))}"' for key, name in KEPT.items() if props.get(key) is not None
     )
     return f"<{tag}{named}>" + ("" if tag in ("img", "br") else f"{markup(props.get('children'))}</{tag}>")
+
+
+def _pictures(analysis: Analysis) -> str:
+    """A script that puts thumbnails on the map as it is zoomed."""
+    if not analysis.data.table.pictures:
+        return ""
+    found = pictures.sources(analysis, pictures.evenly(analysis.data.prepared.rows, MAPPED_PICTURES).tolist())
+    script = (ASSETS / "pictures.js").read_text("utf-8")
+    return f"<script>{script}deck.picturesOffline({json.dumps(found)})</script>"
 
 
 def _plot(figure: Figure, zoomable: bool) -> str:
@@ -92,5 +102,5 @@ def report(analysis: Analysis) -> str:
         '<!DOCTYPE html><html lang="en"><head><meta charset="utf-8">'
         f'<meta name="viewport" content="width=device-width, initial-scale=1"><title>{title}</title>'
         f"<style>{css}{STYLE}</style><script>{get_plotlyjs()}</script></head>"
-        f"<body><main><h1>{title}</h1>{body}</main></body></html>"
+        f"<body><main><h1>{title}</h1>{body}</main>{_pictures(analysis)}</body></html>"
     )

@@ -12,6 +12,7 @@ from clusterdeck.components.widgets import messages
 from clusterdeck.components.widgets.messages import action, attributes
 from clusterdeck.compute.analysis import links
 from clusterdeck.compute.analysis.analysis import Analysis
+from clusterdeck.compute.data import albums
 from clusterdeck.compute.data.table import MAX_BYTES
 from clusterdeck.compute.engine import config
 from clusterdeck.compute.problem import Note, Problem
@@ -25,7 +26,9 @@ def index() -> str:
 <head>{{%metas%}}<title>{{%title%}}</title><link rel="icon" href="{logo}">{{%css%}}</head>
 <body>
 {{%app_entry%}}
-<input id="file" type="file" aria-label="A table to upload" data-limit="{MAX_BYTES}" data-terms="{terms}" hidden>
+<input id="file" type="file" aria-label="A table, or pictures, to upload" multiple hidden
+  data-limit="{MAX_BYTES}" data-terms="{terms}" data-pictures="{" ".join(albums.EXTENSIONS)}">
+<input id="folder" type="file" aria-label="A folder of pictures to upload" webkitdirectory hidden>
 <div id="tooltip" role="tooltip" hidden></div>
 <dialog id="dialog"></dialog>
 <div id="toast" role="status" hidden></div>

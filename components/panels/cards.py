@@ -8,23 +8,28 @@ from dash import dcc, html
 
 from clusterdeck.components.charts.figures import INK, axis, chart, heatmap, plain, signed, ticks
 from clusterdeck.components.page import Content
-from clusterdeck.components.widgets import messages, rows
+from clusterdeck.components.widgets import messages, pictures, rows
 from clusterdeck.compute.analysis.analysis import Analysis
 from clusterdeck.compute.evaluate.profiles import Profile
 from clusterdeck.compute.problem import Note
 from clusterdeck.compute.wording import percent, readable
 
-MAPPED = 12
+MAPPED, SHEET = 12, 24
 
 
-def _member(analysis: Analysis, row: int) -> html.Button:
-    image, text = rows.thumbnail(analysis, row), analysis.data.roles.text
-    label: Any = (
-        readable(analysis.data.table.frame[text].iloc[row])[:200] if text else rows.title(analysis, row)[:40]
-    )
-    return messages.button(
-        html.Img(src=image, alt=label, className="thumb") if image else label, {"row": row}, "link content"
-    )
+def _members(analysis: Analysis, found: list[int]) -> html.Div:
+    caption, buttons = rows.caption_column(analysis), []
+    for row in found:
+        cell = analysis.data.table.frame[caption].iloc[row] if caption else None
+        label = readable(cell)[:200] or rows.title(analysis, row)[:40]
+        buttons.append(
+            messages.button(pictures.thumbnail(analysis, row, label) or label, {"row": row}, "link content")
+        )
+    return html.Div(buttons, className="members text" if caption else "members")
+
+
+def _contact_sheet(analysis: Analysis, cluster: int) -> html.Div:
+    return pictures.sheet(analysis, pictures.evenly(pictures.middle_to_edge(analysis, cluster), SHEET))
 
 
 def _heading(analysis: Analysis, profile: Profile, editable: bool) -> html.Div:
@@ -76,14 +81,12 @@ def card(analysis: Analysis, profile: Profile, editable: bool = True) -> html.Di
             messages.hint(f"Precision {percent(rule.precision)} · recall {percent(rule.recall)}"),
         ]
     members = {"Typical": profile.typical, "Borderline": profile.borderline}
-    for name, found in ({"Examples": profile.typical} if profile.cluster < 0 else members).items():
-        if found:
-            facts[name] = html.Div(
-                [_member(analysis, row) for row in found],
-                className="members text" if analysis.data.roles.text else "members",
-            )
+    members = {"Examples": profile.typical} if profile.cluster < 0 else members
+    if not analysis.data.roles.images:
+        facts |= {name: _members(analysis, found) for name, found in members.items() if found}
     parts = [
         _heading(analysis, profile, editable),
+        _contact_sheet(analysis, profile.cluster) if analysis.data.roles.images else None,
         messages.note(Note(profile.caveat, warning=True)) if profile.caveat else None,
         rows.table(
             ["Average of", "Here", "Elsewhere", "Effect"],
@@ -102,9 +105,13 @@ def cards(analysis: Analysis, profiles: list[Profile], editable: bool = True) ->
         "Effect is the gap to everyone else in standard deviations (Cohen's d). Precision is the share of a rule's "
         "rows that are in the cluster; recall, the share of the cluster that it finds."
     )
+    sheets = (
+        f"Each sheet has up to {SHEET} of a cluster's pictures, in even steps from its middle to its edge."
+    )
     return [
         html.Div([card(analysis, profile, editable) for profile in profiles], className="cards"),
-        messages.hint(said),
+        messages.hint(sheets) if analysis.data.roles.images else None,
+        messages.hint(said) if any(profile.traits or profile.rule for profile in profiles) else None,
     ]
 
 

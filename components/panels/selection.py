@@ -6,10 +6,12 @@ import numpy as np
 from dash import html
 
 from clusterdeck.components.page import Content, Panel, View
-from clusterdeck.components.widgets import messages
+from clusterdeck.components.widgets import messages, pictures
 from clusterdeck.components.widgets.rows import LISTED, card, chip, inside_button, listing, selected_positions
 from clusterdeck.compute.analysis import subsets
 from clusterdeck.compute.wording import counted
+
+SHEET = 96
 
 
 def _selection(view: View) -> Content | None:
@@ -25,10 +27,17 @@ def _selection(view: View) -> Content | None:
         else None,
         messages.action("Clear", "unselect"),
     ]
-    more = messages.hint(f"The first {LISTED} are listed.") if len(positions) > LISTED else None
+    if analysis.data.roles.images:
+        shown, most, said = (
+            pictures.sheet(analysis, pictures.evenly(positions, SHEET)),
+            SHEET,
+            f"{SHEET} are shown.",
+        )
+    else:
+        shown, most, said = listing(analysis, positions[:LISTED]), LISTED, f"The first {LISTED} are listed."
     return Content(
         [html.Div(head, className="row"), html.Div(mix, className="row wrap")],
-        bottom=[listing(analysis, positions[:LISTED]), more],
+        bottom=[shown, messages.hint(said) if len(positions) > most else None],
     )
 
 
@@ -43,9 +52,9 @@ def _row(view: View) -> Content | None:
     ]
     fields = html.Dl([part for name, value in shown["fields"] for part in (html.Dt(name), html.Dd(value))])
     image = shown["image"] and html.Img(
-        src=shown["image"], alt="The row as an image", className="thumb large"
+        src=shown["image"], alt="The row as an image", className=shown["style"]
     )
-    return Content(html.Div(head, className="row"), bottom=html.Div([image, fields], className="row"))
+    return Content(html.Div(head, className="row"), bottom=html.Div([image, fields], className="row wrap"))
 
 
 def selection_panel(place: Any = "wide") -> Panel:

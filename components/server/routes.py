@@ -1,4 +1,4 @@
-"""Requests that are no Dash callbacks: health, uploads and the hovered row."""
+"""Requests that are no Dash callbacks: health, uploads, the hovered row and thumbnails."""
 
 import io
 from contextlib import suppress
@@ -11,7 +11,7 @@ from flask import Blueprint, Response, abort, request, send_file
 from clusterdeck.components import web
 from clusterdeck.components.export import exports
 from clusterdeck.components.server import reach
-from clusterdeck.components.widgets import rows
+from clusterdeck.components.widgets import pictures, rows
 from clusterdeck.compute.analysis.analysis import Analysis
 from clusterdeck.compute.analysis.settings import Settings
 from clusterdeck.compute.data import uploads
@@ -21,6 +21,7 @@ from clusterdeck.compute.problem import Problem
 from clusterdeck.compute.settings.query import Query
 
 api = Blueprint("api", __name__)
+MOST_THUMBNAILS = 300
 
 
 def asked() -> Analysis:
@@ -66,6 +67,13 @@ def delete(id: str) -> dict[str, str]:
 def hovered(row: int) -> dict[str, Any]:
     with steps.quick(0):
         return rows.card(asked(), row) or abort(404)
+
+
+@api.post("/api/thumbnails")
+def thumbnails() -> dict[str, str]:
+    """By row, for those that the address names."""
+    with steps.quick(0):
+        return pictures.sources(asked(), request.args.getlist("row", int)[:MOST_THUMBNAILS])
 
 
 @api.post("/api/export/<extension>")

@@ -3,6 +3,7 @@
 import functools
 import hashlib
 import http.client
+import io
 import ipaddress
 import multiprocessing
 import os
@@ -155,17 +156,19 @@ def _free_address(host: str, port: int) -> str:
 
 
 def _adopt(file: Path) -> str:
-    """Store a file as an upload, once, so that its links keep working."""
-    from clusterdeck.compute.data import uploads
+    """Store a file or a folder of pictures as an upload, once, so that its links keep working."""
+    from clusterdeck.compute.data import albums, uploads
 
     try:
-        size = file.stat().st_size
-        uploads.check_size(size)
-        with file.open("rb") as stream:
-            digest = hashlib.file_digest(stream, "sha256").hexdigest()
+        uploads.check_size(file.stat().st_size)
+        if file.is_dir():
+            print(f"Reading the pictures in {file}...", file=sys.stderr)
+        name = file.resolve().name if file.is_dir() else file.name
+        with io.BytesIO(albums.as_file(file)) if file.is_dir() else file.open("rb") as stream:
+            digest, size = hashlib.file_digest(stream, "sha256").hexdigest(), stream.seek(0, os.SEEK_END)
             stream.seek(0)
-            same = (u for u in uploads.owned_by("") if (u.digest, u.filename) == (digest, file.name))
-            return (next(same, None) or uploads.save(stream, file.name, "", size)).id
+            same = (u for u in uploads.owned_by("") if (u.digest, u.filename) == (digest, name))
+            return (next(same, None) or uploads.save(stream, name, "", size)).id
     except OSError as error:
         raise Problem(f"Cannot read {file}: {error.strerror}.", "Check the path.") from error
 

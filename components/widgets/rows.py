@@ -1,18 +1,15 @@
 """Showing rows: the hover card, tables of rows, and the selection."""
 
-import base64
-import io
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
 import numpy as np
 from dash import dcc, html
-from PIL import Image
 
 from clusterdeck.components.charts.figures import PALETTE
 from clusterdeck.components.page import View
-from clusterdeck.components.widgets import messages
+from clusterdeck.components.widgets import messages, pictures
 from clusterdeck.compute.analysis import links
 from clusterdeck.compute.analysis.analysis import Analysis
 from clusterdeck.compute.engine.steps import Pending
@@ -23,26 +20,23 @@ LISTED = 30
 LONGEST_PART = 30_000  # characters
 
 
-def data_uri(image: Image.Image, **options: Any) -> str:
-    file = io.BytesIO()
-    image.save(file, "PNG", **options)
-    return "data:image/png;base64," + base64.b64encode(file.getvalue()).decode()
-
-
-def thumbnail(analysis: Analysis, row: int) -> str | None:
-    if analysis.data.source.content != "digits":
-        return None
-    pixels = analysis.data.table.frame.iloc[row, :64].to_numpy(float).reshape(8, 8)
-    return data_uri(Image.fromarray((255 - pixels * 255 / 16).astype(np.uint8)))
+def caption_column(analysis: Analysis) -> str:
+    """The column of text that best says what a row is, if there is one."""
+    return analysis.data.roles.text
 
 
 def telling_columns(analysis: Analysis, most: int) -> list[str]:
     """Labels and words first, then features, then the rest."""
-    roles = analysis.data.roles
-    features = () if analysis.data.source.content == "digits" else roles.features
-    used = set(roles.features)
-    others = (name for name in analysis.data.table.columns if name not in used)
-    names = [roles.truth, roles.text, *features[:most], *(others if features or roles.text else ())]
+    roles, table = analysis.data.roles, analysis.data.table
+    features = () if table.pictures else roles.features  # a picture says more than its pixels
+    used = {*roles.features, roles.content}
+    others = (name for name in table.columns if name not in used)
+    names = [
+        roles.truth,
+        caption_column(analysis),
+        *features[:most],
+        *(others if features or roles.content else ()),
+    ]
     return [name for name in dict.fromkeys(names) if name and name != roles.name][:most]
 
 
@@ -67,7 +61,8 @@ def card(analysis: Analysis, row: int) -> dict[str, Any] | None:
         "title": title(analysis, row),
         "cluster": cluster,
         "fields": fields,
-        "image": thumbnail(analysis, row),
+        "image": pictures.source(analysis, row, large=True),
+        "style": f"{pictures.style(analysis)} large",
     }
 
 
@@ -109,10 +104,7 @@ def listing(
     cells = analysis.data.table.shown(names).iloc[rows].to_numpy(object)
     body = []
     for i, (row, name) in enumerate(zip(rows.tolist(), analysis.data.row_names(rows), strict=True)):
-        image = thumbnail(analysis, row)
-        link = messages.button(
-            [image and html.Img(src=image, alt="", className="thumb"), name], {"row": row}, "link"
-        )
+        link = messages.button([pictures.thumbnail(analysis, row), name], {"row": row}, "link")
         cluster = chip(analysis, int(analysis.clustering.fit.labels[positions[i]]))
         body.append(
             [link, cluster, *(values[i] for values in extra.values()), *(readable(c)[:120] for c in cells[i])]

@@ -1,5 +1,6 @@
 """Small maps. They are images, so any number can stand on a page and each shows every row."""
 
+import io
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -10,7 +11,7 @@ from PIL import Image
 from clusterdeck.components.charts.figures import NOISE, PALETTE
 from clusterdeck.components.page import View
 from clusterdeck.components.widgets import messages
-from clusterdeck.components.widgets.rows import data_uri
+from clusterdeck.components.widgets.pictures import data_uri
 from clusterdeck.compute.problem import Problem
 from clusterdeck.compute.scoring import scores
 from clusterdeck.compute.scoring.fit import Fit
@@ -39,7 +40,8 @@ def image(points: np.ndarray, labels: np.ndarray, span: np.ndarray | None = None
         canvas[(positions[chosen, None] + disc).ravel()] = np.repeat(shades, len(disc))
     picture = Image.fromarray(canvas.reshape(HEIGHT, WIDTH))
     picture.putpalette(_COLOURS)
-    return html.Img(src=data_uri(picture, transparency=0, compress_level=2, bits=4), alt="")
+    picture.save(file := io.BytesIO(), "PNG", transparency=0, compress_level=2, bits=4)
+    return html.Img(src=data_uri(file.getvalue()), alt="")
 
 
 def blank(text: str = "Computing…") -> html.Span:
