@@ -171,7 +171,7 @@
 
   callbacks.clicked = handler("clickData", (figure, [point], _, name) => {
     if (!point) return;
-    const sets = figure.sets[point.curveNumber], row = isCurrent(name) ? rowOf(figure, point) : undefined;
+    const sets = figure.sets[point.curveNumber], row = isCurrent(name) ? deck.pictureAt(pointer) ?? rowOf(figure, point) : undefined;
     // Heat maps are drawn on whole-number axes.
     const changes = sets && (Array.isArray(sets[0]) ? sets[point.y][point.x] : sets[point.pointNumber]);
     if (changes) deck.go(changes);
@@ -191,7 +191,7 @@
   };
   callbacks.hovered = handler(null, (figure, [point], _, name) => {
     deck.tooltip();
-    const row = point && isCurrent(name) ? rowOf(figure, point) : undefined;
+    const row = point && isCurrent(name) ? deck.pictureAt(pointer) ?? rowOf(figure, point) : undefined;
     if (row === undefined || pointer.pointerType === "touch") return;
     const mine = (hovering = setTimeout(async () => {
       const answer = await deck.post(`api/rows/${row}`, figure.meta.search ?? deck.pinned).catch(() => null);
