@@ -69,7 +69,9 @@ def _serve(arguments: list[str]) -> None:
         description="Find groups in unlabelled data, and learn whether to believe them.",
         epilog="Other commands, each with its own --help: run (cluster without a server), warm, worker.",
     )
-    parser.add_argument("file", nargs="?", type=Path, metavar="FILE", help="a table to open")
+    parser.add_argument(
+        "file", nargs="?", type=Path, metavar="FILE", help="a table, or a folder or zip of pictures"
+    )
     parser.add_argument("--host", default="127.0.0.1", help="the address to listen on (default: %(default)s)")
     parser.add_argument("--port", default=8050, type=int, help="default: %(default)s")
     parser.add_argument("--no-browser", action="store_true", help="do not open a browser")
@@ -96,7 +98,9 @@ def _run(arguments: list[str]) -> None:
         "clusterdeck run", description="Cluster a table and print the result as JSON."
     )
     parser.add_argument(
-        "source", metavar="SOURCE", help="a file, a built-in name, or a link copied from the app"
+        "source",
+        metavar="SOURCE",
+        help="a file, a folder of pictures, a built-in name, or a link copied from the app",
     )
     parser.add_argument(
         "settings", nargs="*", metavar="key=value", help="as in a link: method=kmeans kmeans.k=3"

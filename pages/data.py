@@ -43,6 +43,7 @@ def controls(analysis: Analysis) -> list[str]:
     reading = [setting.key for setting in READING] if uploads.ID.fullmatch(analysis.settings.data) else []
     if read := if_ready(lambda: analysis.data.table):  # leave out what this format does not have
         reading = [key for key in reading if getattr(read.how, key.removeprefix("read.")) is not None]
+        reading = [] if read.pictures else reading
     menus = if_ready(lambda: sources.menus(analysis.data.source)) or {}
     reading = [key for key in reading if menus.get(key) != {} or key in analysis.settings.given]
     return ["data", *content_controls(analysis), *(reading or ["scale", "metric", "space"])]
@@ -52,7 +53,13 @@ def bring(view: View) -> Content:
     if not config.current().takes_uploads:
         return Content(messages.hint("Uploads are switched off on this server."))
     drop = [
-        messages.action("Choose a file", "upload", "primary"),
+        html.Div(
+            [
+                messages.action("Choose a file", "upload", "primary"),
+                messages.action("Folder of pictures", "folder", "plain"),
+            ],
+            className="row",
+        ),
         messages.hint(
             f"Or drop it anywhere. CSV, Excel, Parquet, JSON, SPSS, Stata and more, up to {MAX_BYTES // 10**6} MB."
         ),

@@ -68,7 +68,7 @@ def test_a_link_is_a_source_and_its_page_names_the_method(run):
         (["iris", "kmeans"], "key=value"),
         (["iris", "method=kmeans", "kmeans.k=200"], "only 150 rows"),
         (["iris", "--out", "labels.doc"], ".csv"),
-        ([ROOT / "docs"], "Cannot read"),
+        ([ROOT / "pages"], "holds no pictures"),
     ],
 )
 def test_a_mistake_exits_with_2_and_names_its_cause(run, arguments, cause):

@@ -111,6 +111,7 @@ def scatter(
         meta={
             "umap": analysis.data.preparation.key if shown.kind == "umap" else "",
             "legend": f"{sorted(named)}",
+            "pictures": bool(analysis.data.table.pictures) and not solid,
         },
         **layout,
     )
@@ -153,7 +154,7 @@ def _uncrowded(points: np.ndarray, drawn: np.ndarray) -> np.ndarray:
 
 def _labels(analysis: Analysis, shown: Map, clusters: bool, lift: bool) -> list[dict[str, Any]]:
     points, even, drawn = shown.points, shown.even, ~np.isnan(shown.points[:, 0])
-    labels, few = [], len(points) <= NAMED_ROWS
+    labels, few = [], len(points) <= NAMED_ROWS and not analysis.data.table.pictures
     if few:
         # Lessons point at rows by number, so in a plain table each keeps its label.
         named = _uncrowded(even, drawn) if analysis.data.content else drawn

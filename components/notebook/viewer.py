@@ -19,6 +19,7 @@ from clusterdeck.components.notebook.result import Result, row_index
 from clusterdeck.compute.analysis import subsets
 from clusterdeck.compute.analysis.analysis import Analysis
 from clusterdeck.compute.analysis.settings import Settings
+from clusterdeck.compute.data import albums
 from clusterdeck.compute.data.sources import InMemory
 from clusterdeck.compute.engine.config import ROOT
 from clusterdeck.compute.engine.memory import MISSING, MemoryCache
@@ -76,7 +77,7 @@ class Viewer:
     def __init__(self, analysis: Analysis, frame: pd.DataFrame | None, port: int = 0):
         self._host, self._frame, self._file = _Host(port), frame, analysis.data.source.file
         readable = analysis.data.source.readable
-        contents = readable.read_bytes() if isinstance(readable, Path) else readable and readable.parquet()
+        contents = albums.as_file(readable) if isinstance(readable, Path) else readable and readable.parquet()
         opened = self._host.ask("open", analysis.data.source.title, contents)
         if not isinstance(opened, tuple):
             self._host.close()

@@ -18,7 +18,7 @@ MAPPED, SHEET = 12, 24
 
 
 def _members(analysis: Analysis, found: list[int]) -> html.Div:
-    caption, buttons = rows.caption_column(analysis), []
+    caption, buttons = analysis.data.roles.caption, []
     for row in found:
         cell = analysis.data.table.frame[caption].iloc[row] if caption else None
         label = readable(cell)[:200] or rows.title(analysis, row)[:40]

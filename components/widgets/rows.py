@@ -20,11 +20,6 @@ LISTED = 30
 LONGEST_PART = 30_000  # characters
 
 
-def caption_column(analysis: Analysis) -> str:
-    """The column of text that best says what a row is, if there is one."""
-    return analysis.data.roles.text
-
-
 def telling_columns(analysis: Analysis, most: int) -> list[str]:
     """Labels and words first, then features, then the rest."""
     roles, table = analysis.data.roles, analysis.data.table
@@ -33,7 +28,7 @@ def telling_columns(analysis: Analysis, most: int) -> list[str]:
     others = (name for name in table.columns if name not in used)
     names = [
         roles.truth,
-        caption_column(analysis),
+        analysis.data.roles.caption,
         *features[:most],
         *(others if features or roles.content else ()),
     ]

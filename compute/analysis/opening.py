@@ -10,6 +10,7 @@ from clusterdeck.compute.analysis.settings import Settings, declaration
 from clusterdeck.compute.data import uploads
 from clusterdeck.compute.data.builtin import BUILTINS
 from clusterdeck.compute.data.sources import File
+from clusterdeck.compute.data.table import CONTENT_ROLES
 from clusterdeck.compute.problem import Problem
 from clusterdeck.compute.settings.query import Query
 from clusterdeck.compute.wording import listed
@@ -68,7 +69,9 @@ def from_keywords(keywords: Mapping[str, Any], only: Collection[str] = ()) -> di
         value = list(value) if several else value
         # A link reads a blank as `auto`, and takes the last of several. Here either is a slip.
         blank = isinstance(value, str) and not value.strip() and setting.kind not in ("text", "list")
-        blank |= several and setting.key == "features" and not value and not keywords.get("text")
+        blank |= (
+            several and setting.key == "features" and not value and not any(map(keywords.get, CONTENT_ROLES))
+        )
         if blank or isinstance(value, bool | Mapping) or (several and setting.kind != "list"):
             raise setting.refusal(repr(value))
         changes[setting.key] = value

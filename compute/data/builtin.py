@@ -140,13 +140,16 @@ class Builtin:
     truth: str = ""
     names: str = ""
     defaults: dict[str, Any] = field(default_factory=lambda: {"scale": "none"})
+    pixels: int = 0  # the side of the square picture that a row's numbers make, if they do
 
 
 _SIX = {"scale": "none", "dbscan.eps": 0.5, "dbscan.min_samples": 4}
 BUILTINS = {
     builtin.make.__name__.replace("_", "-"): builtin
     for builtin in (
-        Builtin("Handwritten digits", digits, "digit", defaults={"scale": "none", "method": "hdbscan"}),
+        Builtin(
+            "Handwritten digits", digits, "digit", defaults={"scale": "none", "method": "hdbscan"}, pixels=8
+        ),
         Builtin("Breast cancer", breast_cancer, "diagnosis", defaults={}),
         Builtin("Wine", wine, "cultivar", defaults={}),
         Builtin("Iris", iris, "species"),

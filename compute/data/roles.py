@@ -92,6 +92,7 @@ def assign(table: Table, given: Preparing, taken: Mapping[str, str]) -> Roles:
 
     truth, name = single(given.truth, "truth", "truth"), single(given.rowname, "rowname", "name")
     content = _content(table, given, listing, chosen + ignored)
+    name = name or content.get("images", "")  # a picture goes by its file's name
     if truth in chosen:
         raise Problem(
             f"“{truth}” cannot be both the known labels and a feature.", "Take it out of one.", "truth"

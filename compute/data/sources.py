@@ -10,8 +10,9 @@ from weakref import WeakValueDictionary
 
 import pandas as pd
 
-from clusterdeck.compute.data import lending, reading, uploads
+from clusterdeck.compute.data import albums, lending, reading, uploads
 from clusterdeck.compute.data.builtin import BUILTINS
+from clusterdeck.compute.data.pictures import PixelRows
 from clusterdeck.compute.data.reading.frames import FlatFrame
 from clusterdeck.compute.data.table import ReadOptions, Role, Table
 from clusterdeck.compute.engine.memory import MemoryCache
@@ -81,6 +82,8 @@ def of_file(file: File, options: ReadOptions) -> Source:
     if not isinstance(file, Path):
         return _file(file.digest, file.filename, file, options)
     try:
+        if file.is_dir():
+            return Source(albums.digest(file), title=file.resolve().name, file=file)
         uploads.check_size(file.stat().st_size)
         with file.open("rb") as stream:
             return _file(hashlib.file_digest(stream, "sha256").hexdigest(), file.name, file, options)
@@ -95,6 +98,8 @@ def _file(digest: str, filename: str, file: File, options: ReadOptions) -> Sourc
 @step("Reading the table", lambda source: 5 if source.file or source.content == "cells" else 0.1)
 def table(source: Source) -> Table:
     if readable := source.readable:
+        if isinstance(readable, Path) and albums.is_album(readable):
+            return albums.read_album(readable)
         return reading.read_table(readable, source.title, source.options)
     builtin = BUILTINS[source.content]
     made = builtin.make()
@@ -111,6 +116,10 @@ def table(source: Source) -> Table:
         elif name == builtin.names:
             role, reason = "name", "it names the rows"
         columns[name] = replace(column, role=role, reason=reason, hint="labels" if role == "truth" else "")
+    if side := builtin.pixels:
+        read = replace(
+            read, pictures=PixelRows(made.select_dtypes("number").to_numpy().reshape(-1, side, side))
+        )
     return replace(read, columns=columns)
 
 
@@ -130,5 +139,7 @@ def menus(source: Source) -> dict[str, dict[str, str]]:
 def cells(source: Source) -> pd.DataFrame:
     """The table's cells as they were written, for export."""
     if readable := source.readable:
+        if isinstance(readable, Path) and albums.is_album(readable):
+            return table(source).frame
         return reading.read_cells(readable, source.title, source.options)
     return BUILTINS[source.content].make()

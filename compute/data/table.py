@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -10,6 +10,8 @@ from clusterdeck.compute.wording import readable
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from clusterdeck.compute.data.pictures import Picture
 
 MAX_BYTES = 500_000_000
 MAX_ROWS = 1_000_000
@@ -87,9 +89,8 @@ class Table:
     how: ReadOptions = ReadOptions()  # with the reader's choices filled in
     notes: tuple[str, ...] = ()
     matrices: dict[str, Matrix] = field(default_factory=dict)  # by the name that `vectors` takes
-    words: dict[str, pd.Series] = field(
-        default_factory=dict
-    )  # the cells of ratings, whose numbers are in `frame`
+    pictures: Sequence[Picture] = ()  # one for each row, or none
+    words: dict[str, pd.Series] = field(default_factory=dict)  # ratings' cells; `frame` has their numbers
 
     def shown(self, names: Iterable[str] | None = None) -> pd.DataFrame:
         """These columns, or all, as people should see them: with ratings in their words."""

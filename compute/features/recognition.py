@@ -5,7 +5,7 @@ from collections.abc import Callable
 from clusterdeck.compute.data.roles import Roles
 from clusterdeck.compute.data.sources import Source
 from clusterdeck.compute.engine import config
-from clusterdeck.compute.features import distances, places, sentences, text, vectors
+from clusterdeck.compute.features import distances, images, places, sentences, text, vectors
 from clusterdeck.compute.features.content import Content
 from clusterdeck.compute.problem import Note
 from clusterdeck.compute.settings.common import Preparing
@@ -14,6 +14,7 @@ from clusterdeck.compute.settings.common import Preparing
 KINDS: tuple[Callable[[Source, Roles, Preparing], Content | None], ...] = (
     distances.recognise,
     places.recognise,
+    images.recognise,
     text.recognise,
     vectors.recognise,
 )
@@ -26,7 +27,7 @@ def content_of(source: Source, roles: Roles, given: Preparing) -> Content | None
 
 def allowed_encoders() -> tuple[str, ...]:
     """Those that a link may name."""
-    return (sentences.MODEL, sentences.WORDS, *config.current().models)
+    return (sentences.MODEL, sentences.WORDS, images.MODEL, images.PIXELS, *config.current().models)
 
 
 def offers(source: Source, roles: Roles, content: Content | None) -> list[Note]:

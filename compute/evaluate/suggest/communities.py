@@ -120,6 +120,12 @@ def _parts_in_two(x: np.ndarray, seed: int) -> bool:
     return bool(along.min() < 0 < along.max()) and dips(along[along[:, 0] < 0], along[along[:, 0] >= 0])
 
 
+def _weights(space: Space, voters: list[Rung]) -> np.ndarray:
+    """An embedding's groups nest, and its coarsest repeat over many rungs. Those would outvote all the others."""
+    counts = np.array([rung.fit.clusters for rung in voters])
+    return np.bincount(counts)[counts] ** (-0.5 if space.metric == "cosine" else 0.0)
+
+
 @step("Comparing clusterings", lambda space, seed, euclidean, exact: cost(space))
 def lead(space: Space, seed: int, euclidean: bool, exact: bool) -> Candidate:
     found = rungs(space, seed, MOST_CUT)
@@ -127,7 +133,8 @@ def lead(space: Space, seed: int, euclidean: bool, exact: bool) -> Candidate:
     chance = _chance_cuts(space, found, seed) if found else np.empty(0)
     sound = [rung for rung, usual in zip(found, chance, strict=True) if rung.cut < BEATS * usual]
     if voters := [rung for rung in sound if can_lead(space, rung.fit)]:
-        votes = [round(sum(agreement(rung.fit, other.fit) for other in voters), 1) for rung in voters]
+        weights = _weights(space, voters)
+        votes = [round(weights @ [agreement(rung.fit, other.fit) for other in voters], 1) for rung in voters]
         central = max(zip(votes, voters, strict=True), key=lambda pair: (pair[0], pair[1].resolution))[1]
         return described(space, central, seed, euclidean)
     if sound or _parts_in_two(space.x, seed):
