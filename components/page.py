@@ -146,6 +146,8 @@ def content_controls(analysis: Analysis) -> list[str]:
 
     def keys() -> list[str]:
         roles, several = analysis.data.roles, len(analysis.data.table.matrices) > 1
-        return ["vectors"] * several + ["encoder"] * bool(roles.text or "encoder" in analysis.settings.given)
+        return ["vectors"] * several + ["encoder"] * bool(
+            roles.text or roles.images or "encoder" in analysis.settings.given
+        )
 
     return if_ready(keys) or []

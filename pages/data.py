@@ -28,7 +28,7 @@ ROLES: dict[Role, str] = {
     "truth": "Known labels",
     "text": "Text",
     "vectors": "Embedding",
-    "images": "Images",
+    "images": "Pictures",
 }
 # The kinds of column that a role is offered for, where that is not all of them.
 KINDS: dict[Role, tuple[Kind, ...]] = {

@@ -17,14 +17,13 @@ from clusterdeck.compute.analysis.settings import SETTINGS
 from clusterdeck.compute.data import sources
 from clusterdeck.compute.data.builtin import BUILTINS
 from clusterdeck.compute.engine import config
-from clusterdeck.compute.features import sentences
+from clusterdeck.compute.features import images, sentences
 from clusterdeck.compute.methods import METHODS
 from clusterdeck.compute.problem import Problem
 from clusterdeck.compute.settings.declarations import Setting
 
 IN_SIGHT = 8  # the most controls that a page shows unfolded
 MOST_OPTIONS, MOST_TICKED = 3000, 200
-ENCODERS = {sentences.MODEL: "Meaning (MiniLM)", sentences.WORDS: "Shared words"}
 
 # What `auto` came to, for settings that are not a method's own.
 _RESOLVED: dict[str, Callable[[Analysis], Any]] = {
@@ -78,6 +77,13 @@ def _number_columns(analysis: Analysis) -> dict[str, str]:
     return {"": "Auto"} | {column.name: column.name for column in likely}
 
 
+def _encoders(analysis: Analysis) -> dict[str, str]:
+    own = {sentences.MODEL: "Meaning (MiniLM)", sentences.WORDS: "Shared words"}
+    if analysis.data.table.pictures:
+        own = {images.MODEL: "What they show (DINOv2)", images.PIXELS: "Pixels"}
+    return own | {name: name for name in config.current().models if name not in own}
+
+
 def _colours(analysis: Analysis) -> dict[str, str]:
     own = colouring.choices(analysis)
     return own | {name: name for name in _columns(analysis) if name not in own}
@@ -88,7 +94,7 @@ _OPTIONS: dict[str, Callable[[Analysis], dict[str, str]]] = {
     "color": _colours,
     "features": _columns,
     "vectors": lambda a: {name: name for name in a.data.table.matrices},
-    "encoder": lambda a: {name: ENCODERS.get(name, name) for name in (*ENCODERS, *config.current().models)},
+    "encoder": _encoders,
     "map.x": _number_columns,
     "map.y": _number_columns,
     "log": lambda a: {name: name for name in a.data.roles.features[:MOST_OPTIONS]},

@@ -105,6 +105,8 @@ def recognise(source: Source, roles: Roles, given: Preparing) -> Content | None:
     encoder = given.encoder or "auto"
     if encoder == "auto":
         encoder = WORDS if _other_scripts(source, roles.text) >= FOREIGN else MODEL
+    if encoder == "pixels":
+        raise Problem("Text has no pixels.", f"Use a model, or {WORDS}.", "encoder", {"encoder": None})
     if encoder == WORDS:
         return Texts(source, (roles.text,), WORDS, "", given.seed)
     return Texts(source, (roles.text,), encoder, models.edition(encoder), 0)
