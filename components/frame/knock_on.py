@@ -16,6 +16,8 @@ _BEYOND_THEIR_OWN = {
     **{s.key: _referring_to("distance", "branch") for s in PREPARING if s.key not in ("truth", "rowname")},
     **dict.fromkeys(("seed", "method"), _referring_to("branch")),
     "data": tuple(key for key in SETTINGS if key not in ("method", "present", "data")),
+    "per": ("per.dates", "find", "only", "page", "profiles"),
+    "per.dates": _referring_to("distance", "branch"),
     "read.sheet": tuple(setting.key for setting in READING),
 }
 # The settings whose values a change makes meaningless.

@@ -1,5 +1,6 @@
 """Why columns were left out, and what looks wrong with those that were not. Most notes offer a way to act."""
 
+from clusterdeck.compute.analysis.order_notes import on_rolling_up
 from clusterdeck.compute.analysis.settings import Settings
 from clusterdeck.compute.data.roles import Roles, written_codes
 from clusterdeck.compute.data.table import Table
@@ -20,7 +21,7 @@ def explain(table: Table, roles: Roles, settings: Settings, shared_unit: bool) -
                 column.name
             )
     notes = [_left_out(table, roles, settings, names, reason) for reason, names in reasons.items()]
-    return notes + _doubts(table, roles, shared_unit)
+    return on_rolling_up(table, settings) + notes + _doubts(table, roles, shared_unit)
 
 
 def _left_out(table: Table, roles: Roles, settings: Settings, names: list[str], reason: str) -> Note:

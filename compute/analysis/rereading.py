@@ -3,13 +3,19 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import numpy as np
+
+from clusterdeck.compute.analysis.analysis import Analysis
 from clusterdeck.compute.analysis.settings import SETTINGS, Settings
 from clusterdeck.compute.data import roles
+from clusterdeck.compute.data.orders.rollup import RolledUp
 from clusterdeck.compute.data.table import Table
 from clusterdeck.compute.problem import Changes
 from clusterdeck.compute.settings.query import Query
 
 Translation = Callable[[str], str | None]  # None where a value no longer applies
+# Of a list of features, only a customer's age might outlive rolling up, and nobody asked to cluster on that alone.
+FOR_THESE_COLUMNS = ("features", "log", "missing", "scale")
 
 
 @dataclass(frozen=True)
@@ -21,7 +27,15 @@ class Rereading:
 
     @property
     def same_table(self) -> bool:
-        return (self.old.how.sheet, self.old.how.transpose) == (self.new.how.sheet, self.new.how.transpose)
+        old, new = ((table.how.sheet, table.how.transpose) for table in (self.old, self.new))
+        return old == new and not self.regrouped
+
+    @property
+    def regrouped(self) -> bool:
+        """Whether rows are rolled up in another way, so that no row of one reading is a row of the other."""
+        if isinstance(self.old, RolledUp) and isinstance(self.new, RolledUp):
+            return not np.array_equal(self.old.starts, self.new.starts)
+        return isinstance(self.old, RolledUp) or isinstance(self.new, RolledUp)
 
     @property
     def shift(self) -> int:
@@ -81,6 +95,10 @@ class Rereading:
         lost = []
         for key, value in Settings.sifted(query)[0].given.items():
             setting = SETTINGS[key]
+            if self.regrouped and key in FOR_THESE_COLUMNS:
+                changes[key] = None
+                lost += [setting.label] * bool(value)
+                continue
             if not (translate := by_key.get(key) or by_referent.get(setting.refers_to)):
                 continue
             before = list(value) if setting.kind == "list" else [str(value)]
@@ -92,3 +110,19 @@ class Rereading:
             if len(after) < len(before):
                 lost.append(setting.label)
         return query.changed(changes), lost
+
+
+def reread(before: Query, query: Query) -> tuple[Query, list[str]]:
+    """As `Rereading.carry`, for a query whose settings still refer to the reading that `before` names."""
+
+    def table(one: Query) -> Table:
+        return Analysis(Settings.sifted(one)[0]).data.table
+
+    lost = []
+    if (per := Settings.sifted(query)[0].per) and per == Settings.sifted(before)[0].per:
+        # It names a column of the file, which has to be found before there is a new table at all.
+        lines = Rereading(*(table(one.changed({"per": None})) for one in (before, query)))
+        renamed = lines.column(per) if lines.same_table else None
+        query, lost = query.changed({"per": renamed}), [SETTINGS["per"].label] * (not renamed)
+    query, more = Rereading(table(before), table(query)).carry(query)
+    return query, lost + more

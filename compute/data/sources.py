@@ -13,6 +13,7 @@ import pandas as pd
 from clusterdeck.compute.data import albums, lending, reading, uploads
 from clusterdeck.compute.data.builtin import BUILTINS
 from clusterdeck.compute.data.pictures import PixelRows
+from clusterdeck.compute.data.orders.rollup import Rollup, as_cells, roll_up
 from clusterdeck.compute.data.reading.frames import FlatFrame
 from clusterdeck.compute.data.table import ReadOptions, Role, Table
 from clusterdeck.compute.engine.memory import MemoryCache
@@ -48,6 +49,7 @@ class Source(Recipe):
     options: ReadOptions = field(default_factory=ReadOptions)
     title: str = field(default="", compare=False)
     file: File | None = field(default=None, compare=False)
+    rollup: Rollup | None = None
 
     @property
     def readable(self) -> Path | FlatFrame | None:
@@ -91,12 +93,22 @@ def of_file(file: File, options: ReadOptions) -> Source:
         raise Problem(f"Cannot read {file}: {error.strerror}.", "Check the path.") from error
 
 
+def per(source: Source, column: str | None, first: str | None) -> Source:
+    """With one row for each value of a column, if one is named. `first` is "day" or "month", for its dates."""
+    if column and not source.file:
+        what = "The built-in sets have one row for each item already."
+        raise Problem(what, "Use per on a file of your own.", "per", {"per": None})
+    return replace(source, rollup=Rollup(column, first or "")) if column else source
+
+
 def _file(digest: str, filename: str, file: File, options: ReadOptions) -> Source:
     return Source(digest, "".join(Path(filename).suffixes[-2:]).lower(), options, filename, file)
 
 
 @step("Reading the table", lambda source: 5 if source.file or source.content == "cells" else 0.1)
 def table(source: Source) -> Table:
+    if source.rollup:
+        return roll_up(table(replace(source, rollup=None)), source.rollup)
     if readable := source.readable:
         if isinstance(readable, Path) and albums.is_album(readable):
             return albums.read_album(readable)
@@ -133,11 +145,13 @@ def _menus(source: Source) -> dict[str, dict[str, str]]:
 
 def menus(source: Source) -> dict[str, dict[str, str]]:
     """A file's sheets and encodings as {setting: {value: label}}, even while its table cannot be read."""
-    return _menus(replace(source, options=ReadOptions()))
+    return _menus(replace(source, options=ReadOptions(), rollup=None))
 
 
 def cells(source: Source) -> pd.DataFrame:
     """The table's cells as they were written, for export."""
+    if source.rollup:
+        return as_cells(table(source))
     if readable := source.readable:
         if isinstance(readable, Path) and albums.is_album(readable):
             return table(source).frame

@@ -1,0 +1,1 @@
+"""Rolling rows up by an id, as order lines into customers."""
