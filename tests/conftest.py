@@ -12,6 +12,10 @@ os.environ.pop("CLUSTERDECK_HOME", None)
 os.environ.pop("CLUSTERDECK_REDIS_URL", None)
 os.environ.pop("CLUSTERDECK_URL", None)
 config.set_up_libraries()
+if "PYTEST_XDIST_WORKER" in os.environ:  # the other core is taken, and a fit would wait for its thread there
+    for library in ("OMP", "OPENBLAS"):
+        os.environ.setdefault(f"{library}_NUM_THREADS", "1")
+# Each process that runs tests has a home of its own, so they share no upload, result or lock.
 HOME = os.environ["CLUSTERDECK_HOME"] = tempfile.mkdtemp(prefix="clusterdeck-tests-")
 
 settings.register_profile(
@@ -23,6 +27,14 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+# These go first, after the browser's, so that neither process ends on a long file while the other idles.
+LONG = ("test_lessons", "test_suggest", "test_evidence", "test_pages", "test_deleting", "test_pool")
+
+
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: (item.path.parent.name != "browser", item.path.stem not in LONG))
 
 
 def pytest_unconfigure():

@@ -3,6 +3,7 @@ import http.client
 import io
 import json
 import os
+import secrets
 import shutil
 import socket
 import subprocess
@@ -87,7 +88,7 @@ def assert_the_script_agrees(folder, filename, contents, **settings):
             exec(text, made := {})
     except Problem as problem:
         pytest.fail(f"The script was refused: {problem}")
-    assert made["table"]["cluster"].equals(expected)
+    assert made["table"]["cluster"].reset_index(drop=True).equals(expected)
     return expected
 
 
@@ -95,7 +96,7 @@ def said(analysis):
     return " ".join(note.text for note in analysis.notes)
 
 
-def until(condition, seconds=120):
+def until(condition, seconds=240):
     deadline = time.monotonic() + seconds
     while not (value := condition()):
         assert time.monotonic() < deadline, "gave up waiting"
@@ -104,8 +105,13 @@ def until(condition, seconds=120):
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
+    """One that stays free until a slow server takes it: neither the system nor another test process hands it out."""
+    worker = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
+    ports = range(20_000 + worker, 32_000, int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", 1)))
+    while True:
+        port = secrets.choice(ports)
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
 
 
 class Running:

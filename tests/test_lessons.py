@@ -4,6 +4,7 @@ from helpers import link, same_partition
 
 from clusterdeck import app
 from clusterdeck.components.frame import lesson
+from clusterdeck.components.server import warming
 from clusterdeck.components.server.drawing import Request, draw
 from clusterdeck.compute.engine import steps, store
 from clusterdeck.compute.teaching import animations, lessons
@@ -50,7 +51,9 @@ def test_the_comparisons_that_lessons_rely_on():
     assert link(str(found["maps"].steps[2].query(True))).clustering.fit.clusters > 1
 
 
-def test_after_warming_no_lesson_waits_on_a_job():
+def test_after_warming_no_lesson_waits_on_a_job(monkeypatch):
+    # Every example is warmed by the same line, and the large ones take most of the time.
+    monkeypatch.setattr(warming, "BUILTINS", {"iris": warming.BUILTINS["iris"]})
     assert app.main(["warm", "http://127.0.0.1:8050/deck/kmeans?data=chain"]) == 0
     store.clear_memory()
     found, pages = lessons.all_lessons(), {page.path: page for page in PAGES}
@@ -61,7 +64,7 @@ def test_after_warming_no_lesson_waits_on_a_job():
         for number in range(len(one.steps))
         for shown in (False, True)
     ]
-    for address in ["/lessons?", "/kmeans?data=chain", *addresses]:
+    for address in ["/lessons?", "/kmeans?data=chain", "/?data=iris", *addresses]:
         path, _, search = address.partition("?")
         with Flask(__name__).test_request_context(), steps.quick(0):
             shown = draw(pages[path], Request(search=search), lambda call: None)

@@ -25,8 +25,8 @@ def pool(request):
     with Redis() as redis, pytest.MonkeyPatch.context() as patch:
         patch.setenv("CLUSTERDECK_REDIS_URL", redis.url)
         with (
-            Worker(CLUSTERDECK_TIME_LIMIT="8", CLUSTERDECK_MEMORY_GB="1"),
-            Worker(CLUSTERDECK_TIME_LIMIT="8", CLUSTERDECK_MEMORY_GB="1"),
+            Worker(CLUSTERDECK_TIME_LIMIT="15", CLUSTERDECK_MEMORY_GB="1"),
+            Worker(CLUSTERDECK_TIME_LIMIT="15", CLUSTERDECK_MEMORY_GB="1"),
         ):
             pool = open_pool()
             until(lambda: sum(staff(pool)) == 2)

@@ -6,7 +6,9 @@ from urllib.parse import parse_qs, urlsplit
 class Visitor:
     """One person's browser. It remembers every console error, and every request to another host."""
 
-    patience = 40_000  # milliseconds
+    # In milliseconds. Any job may wait for a new machine's compiling, on cores that other tests keep busy.
+    patience = 300_000
+    pause = 300  # for Plotly to be ready for the mouse
 
     def __init__(self, browser, url, **options):
         self.url, self.faults = url, []
@@ -15,7 +17,7 @@ class Visitor:
             "permissions": ["clipboard-read", "clipboard-write"],
         } | options
         self.page = page = browser.new_context(**options).new_page()
-        page.set_default_timeout(15_000)
+        page.set_default_timeout(60_000)
         page.on("console", lambda message: message.type == "error" and self.faults.append(message.text))
         page.on("pageerror", lambda error: self.faults.append(str(error)))
         page.on(
@@ -35,7 +37,9 @@ class Visitor:
             """() => [...document.querySelectorAll('.panel.ready .plot')]
                 .every((plot) => plot.querySelector('.js-plotly-plot')?._fullData?.length)"""
         )
-        self.page.wait_for_timeout(300)
+        # Dash and Plotly take a frame each, however long a busy machine's frames are.
+        self.page.evaluate("async () => { for (let i = 3; i--; ) await new Promise(requestAnimationFrame); }")
+        self.page.wait_for_timeout(self.pause)
         assert not self.page.locator(".no-webgl").count()
         return self
 

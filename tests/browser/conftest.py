@@ -7,7 +7,7 @@ from helpers import Server
 from playwright.sync_api import Error, expect, sync_playwright
 from visitor import Visitor
 
-expect.set_options(timeout=40_000)
+expect.set_options(timeout=120_000)
 
 
 @pytest.fixture(scope="session")

@@ -11,7 +11,7 @@ OVERFLOW = "() => document.documentElement.scrollWidth - document.documentElemen
 
 def test_a_clicker_walks_every_step_of_every_lesson(visit):
     one = visit(viewport={"width": 1280, "height": 720}).open("/lessons?present=1")
-    one.patience = 240_000  # on a new machine, the first UMAP waits for its compiling
+    one.pause = 0  # the mouse is never over a plot
     page = one.page
     for lesson in lessons.all_lessons().values():
         one.changes(page.get_by_role("button", name=lesson.title).click)

@@ -8,6 +8,7 @@ import pytest
 from helpers import Server, link, two_blobs
 from playwright.sync_api import expect
 from stalling import stalled_link
+from visitor import Visitor
 
 from clusterdeck.compute.analysis import maps
 from clusterdeck.compute.engine import config, steps
@@ -21,7 +22,7 @@ def test_the_first_picture_does_not_wait_for_umap(visit, tmp_path):
     with Server(CLUSTERDECK_HOME=str(tmp_path), NUMBA_CACHE_DIR=str(tmp_path / "new machine")) as new:
         page = visit(new.url).page
         page.goto(new.url)
-        expect(page.locator("#panel-map")).to_contain_text("UMAP is on its way", timeout=90_000)
+        expect(page.locator("#panel-map")).to_contain_text("UMAP is on its way", timeout=Visitor.patience)
         expect(page.locator("#panel-map")).to_contain_text("10 clusters · 25% noise")
         expect(page.locator("#panel-map")).to_contain_text("drawn with PCA")
         expect(page.locator("#stage")).to_contain_text("Compiling UMAP")

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 import pytest
-from helpers import stored, two_blobs
+from helpers import stored, two_blobs, until
 from playwright.sync_api import expect
 
 SPAN = "(plot) => plot._fullLayout.xaxis.range[1] - plot._fullLayout.xaxis.range[0]"
@@ -42,7 +42,7 @@ def test_a_map_grows_back_after_its_panel_was_narrow(visit):
     for width, height in ((1150, 900), (1700, 500), (1366, 768)):
         one.page.set_viewport_size({"width": width, "height": height})
         one.page.wait_for_timeout(700)
-    assert one.plot("map", SPAN) == pytest.approx(before, rel=0.02)
+    assert until(lambda: one.plot("map", SPAN) == pytest.approx(before, rel=0.02), 20)
 
 
 @pytest.mark.parametrize(

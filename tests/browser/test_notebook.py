@@ -64,7 +64,7 @@ def test_a_kernel_clusters_shows_and_reads_back(visit, home, tmp_path):
         (tmp_path / "notebook.html").write_text(inline)
         one.page.goto((tmp_path / "notebook.html").as_uri())
         expect(one.page.frame_locator("iframe").locator(".headline")).to_contain_text(
-            "2 clusters", timeout=90_000
+            "2 clusters", timeout=one.patience
         )
 
         manager.interrupt_kernel()
