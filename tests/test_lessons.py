@@ -52,8 +52,8 @@ def test_the_comparisons_that_lessons_rely_on():
 
 
 def test_after_warming_no_lesson_waits_on_a_job(monkeypatch):
-    # Every example is warmed by the same line, and the large ones take most of the time.
-    monkeypatch.setattr(warming, "BUILTINS", {"iris": warming.BUILTINS["iris"]})
+    # All examples are warmed by the same line, and the largest alone would take half a minute.
+    monkeypatch.setattr(warming, "BUILTINS", [name for name in warming.BUILTINS if name != "cells"])
     assert app.main(["warm", "http://127.0.0.1:8050/deck/kmeans?data=chain"]) == 0
     store.clear_memory()
     found, pages = lessons.all_lessons(), {page.path: page for page in PAGES}
@@ -69,6 +69,11 @@ def test_after_warming_no_lesson_waits_on_a_job(monkeypatch):
         with Flask(__name__).test_request_context(), steps.quick(0):
             shown = draw(pages[path], Request(search=search), lambda call: None)
         assert shown["jobs"] == [] and not shown["extras"], address
+
+
+def test_the_largest_example_opens():
+    analysis = link("data=cells&sample=500")
+    assert analysis.data.roles.truth and analysis.clustering.fit.clusters > 1
 
 
 @pytest.mark.parametrize(
