@@ -16,7 +16,7 @@
     const search = params.toString().replaceAll("%2C", ",").replaceAll("%3A", ":");
     return deck.base() + path.slice(1) + (search && (search.length > LONGEST_QUERY ? "#" : "?") + search);
   });
-  const reading = (params) => new URLSearchParams([...params].filter(([key]) => key === "data" || key.startsWith("read."))).toString();
+  const reading = (params) => new URLSearchParams([...params].filter(([key]) => key === "data" || key === "per" || key.startsWith("read."))).toString();
 
   let clears = {}, kept = {}, frame = null, stopped = {}, jobs = [], table = null, exporting = "", suggested = null;
   let left = null; // the method that was showing before a look at the methods' own pages

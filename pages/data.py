@@ -12,6 +12,7 @@ from clusterdeck.components.widgets import messages, rows
 from clusterdeck.compute.analysis.analysis import Analysis
 from clusterdeck.compute.analysis.rating_notes import in_order
 from clusterdeck.compute.data import sources, uploads
+from clusterdeck.compute.data.orders import rollup
 from clusterdeck.compute.data.roles import written_codes
 from clusterdeck.compute.data.table import MAX_BYTES, Column, Kind, Role
 from clusterdeck.compute.engine import config
@@ -40,13 +41,15 @@ KINDS: dict[Role, tuple[Kind, ...]] = {
 
 
 def controls(analysis: Analysis) -> list[str]:
-    reading = [setting.key for setting in READING] if uploads.ID.fullmatch(analysis.settings.data) else []
+    own = bool(uploads.ID.fullmatch(analysis.settings.data))
+    reading = [setting.key for setting in READING if own and setting.key.startswith("read.")]
     if read := if_ready(lambda: analysis.data.table):  # leave out what this format does not have
         reading = [key for key in reading if getattr(read.how, key.removeprefix("read.")) is not None]
         reading = [] if read.pictures else reading
     menus = if_ready(lambda: sources.menus(analysis.data.source)) or {}
     reading = [key for key in reading if menus.get(key) != {} or key in analysis.settings.given]
-    return ["data", *content_controls(analysis), *(reading or ["scale", "metric", "space"])]
+    per = ["per"] * bool(own and read and rollup.choices(read))
+    return ["data", *per, *content_controls(analysis), *(reading or ["scale", "metric", "space"])]
 
 
 def bring(view: View) -> Content:

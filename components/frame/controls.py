@@ -16,13 +16,14 @@ from clusterdeck.compute.analysis.analysis import Analysis
 from clusterdeck.compute.analysis.settings import SETTINGS
 from clusterdeck.compute.data import sources
 from clusterdeck.compute.data.builtin import BUILTINS
+from clusterdeck.compute.data.orders import rollup
 from clusterdeck.compute.engine import config
 from clusterdeck.compute.features import images, sentences
 from clusterdeck.compute.methods import METHODS
 from clusterdeck.compute.problem import Problem
 from clusterdeck.compute.settings.declarations import Setting
 
-IN_SIGHT = 8  # the most controls that a page shows unfolded
+IN_SIGHT = 10  # the most controls that a page shows unfolded
 MOST_OPTIONS, MOST_TICKED = 3000, 200
 
 # What `auto` came to, for settings that are not a method's own.
@@ -35,6 +36,7 @@ _RESOLVED: dict[str, Callable[[Analysis], Any]] = {
     "text": lambda a: a.data.roles.text,
     "vectors": lambda a: a.data.roles.vectors,
     "encoder": lambda a: a.data.content and a.data.content.settings.get("encoder"),
+    "per": lambda a: a.settings.per or "",
     "scale": lambda a: a.data.asked_scale,
     "metric": lambda a: a.data.metric,
     "space": lambda a: a.spaces.kind,
@@ -98,6 +100,7 @@ _OPTIONS: dict[str, Callable[[Analysis], dict[str, str]]] = {
     "map.x": _number_columns,
     "map.y": _number_columns,
     "log": lambda a: {name: name for name in a.data.roles.features[:MOST_OPTIONS]},
+    "per": lambda a: {"": "Row of the file"} | {name: name for name in rollup.choices(a.data.table)},
     "read.sheet": lambda a: sources.menus(a.data.source)["read.sheet"],
     "read.encoding": lambda a: sources.menus(a.data.source)["read.encoding"],
     **dict.fromkeys(("truth", "rowname", "text"), lambda a: {"": "None"} | _columns(a)),

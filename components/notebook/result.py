@@ -12,8 +12,9 @@ from clusterdeck.compute.analysis import links, maps
 from clusterdeck.compute.analysis.analysis import Analysis
 from clusterdeck.compute.analysis.opening import from_keywords
 from clusterdeck.compute.data import reading, sources
+from clusterdeck.compute.data.orders import rollup
 from clusterdeck.compute.data.reading.frames import FlatFrame, as_frame
-from clusterdeck.compute.data.table import ReadOptions
+from clusterdeck.compute.data.table import ReadOptions, Table
 from clusterdeck.compute.engine.steps import need_memory
 from clusterdeck.compute.export import labels, summary
 from clusterdeck.compute.export.profiles import profile_table
@@ -29,8 +30,8 @@ class Result:
     def __init__(self, analysis: Analysis, frame: pd.DataFrame | None, sweep: bool = False):
         self._analysis, self._sweep = analysis, sweep
         self._index = row_index(analysis, frame)
-        # Transposed, the rows are no longer the frame's.
-        self._frame = None if analysis.data.table.how.transpose else frame
+        # Transposed or rolled up, the rows are no longer the frame's.
+        self._frame = None if analysis.data.table.how.transpose or analysis.settings.per else frame
         if sweep:
             analysis.clustering.grid.table()
         self._fit = analysis.clustering.fit
@@ -56,7 +57,7 @@ class Result:
         """The labels file: the data, then `cluster`, `cluster_name`, `confidence`, `status` and the method's own."""
         if self._frame is not None:
             return labels.labelled(self._analysis, self._frame)
-        return labels.typed(self._analysis).set_axis(self._index)
+        return labels.typed(self._analysis).set_axis(self._index.rename(None))
 
     def profiles(self) -> pd.DataFrame:
         """A row for each cluster, and for noise: its name, size, what sets it apart, and each feature's mean."""
@@ -77,10 +78,12 @@ class Result:
     def transform(self, data: Any) -> pd.DataFrame:
         """Other rows in the space of `points`, through this result's own medians, scales, categories and axes."""
         if isinstance(data, str | os.PathLike):
-            table, index = sources.table(sources.of_file(Path(data), ReadOptions())), None
+            table, frame = sources.table(sources.of_file(Path(data), ReadOptions())), None
         else:
             frame = as_frame(data)
-            table, index = reading.read_table(FlatFrame.of(frame), "", ReadOptions()), frame.index
+            table = reading.read_table(FlatFrame.of(frame), "", ReadOptions())
+        table = rollup.alike(self._analysis.data.table, table, self._analysis.data.roles)
+        index = _index(table, frame)
         return pd.DataFrame(self._analysis.spaces.transform(table), index, self._analysis.spaces.dims)
 
     def map(self, **settings: Any) -> pd.DataFrame:
@@ -122,7 +125,12 @@ class Result:
 
 def row_index(analysis: Analysis, frame: pd.DataFrame | None) -> pd.Index:
     """A label for each source row."""
-    table = analysis.data.table
+    return _index(analysis.data.table, frame)
+
+
+def _index(table: Table, frame: pd.DataFrame | None) -> pd.Index:
+    if isinstance(table, rollup.RolledUp):
+        return rollup.labels_of(table, frame)
     if frame is None:
         return pd.RangeIndex(len(table.frame))
     return pd.Index(table.frame.iloc[:, 0]).rename(None) if table.how.transpose else frame.index

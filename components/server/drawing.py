@@ -19,9 +19,8 @@ from clusterdeck.components.export import exports
 from clusterdeck.components.frame import controls, knock_on, lesson, shell
 from clusterdeck.components.page import Content, Page, Panel, Stopped, View, if_ready, to_json
 from clusterdeck.components.widgets import messages
-from clusterdeck.compute.analysis import links, subsets
+from clusterdeck.compute.analysis import links, rereading, subsets
 from clusterdeck.compute.analysis.analysis import Analysis
-from clusterdeck.compute.analysis.rereading import Rereading
 from clusterdeck.compute.analysis.settings import Settings
 from clusterdeck.compute.data import uploads
 from clusterdeck.compute.engine import config, store
@@ -100,8 +99,7 @@ def draw(page: Page, request: Request, submit: Callable[[Call], None]) -> dict[s
 
 def _reread(query: Query, read_as: str) -> tuple[Query, str]:
     """The settings carried over from an earlier reading, and what they lost on the way."""
-    old, new = (Analysis(Settings.sifted(one)[0]).data.table for one in (Query.parse(read_as), query))
-    query, lost = Rereading(old, new).carry(query)
+    query, lost = rereading.reread(Query.parse(read_as), query)
     return query, f"What does not fit this reading was cleared: {listed(lost)}." if lost else ""
 
 

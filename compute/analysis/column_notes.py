@@ -1,7 +1,7 @@
 """Why columns were left out, and what looks wrong with those that were not. Most notes offer a way to act."""
 
-from clusterdeck.compute.analysis.order_notes import on_rolling_up
 from clusterdeck.compute.analysis.settings import Settings
+from clusterdeck.compute.data.reading.content import IN_VECTORS
 from clusterdeck.compute.data.roles import Roles, written_codes
 from clusterdeck.compute.data.table import Table
 from clusterdeck.compute.problem import Note
@@ -15,13 +15,12 @@ def explain(table: Table, roles: Roles, settings: Settings, shared_unit: bool) -
         roles.truth: "it holds the known labels",
         **dict.fromkeys(roles.reserved, "it holds your own labels"),
     }
+    unchosen = "it only describes the clusters" if roles.content else "it was not chosen"
     for column in table.columns.values():
-        if column.name not in used:
-            reasons.setdefault(in_use.get(column.name) or column.reason or "it was not chosen", []).append(
-                column.name
-            )
+        if column.name not in used and not (column.reason == IN_VECTORS and roles.vectors):
+            reasons.setdefault(in_use.get(column.name) or column.reason or unchosen, []).append(column.name)
     notes = [_left_out(table, roles, settings, names, reason) for reason, names in reasons.items()]
-    return on_rolling_up(table, settings) + notes + _doubts(table, roles, shared_unit)
+    return notes + _doubts(table, roles, shared_unit)
 
 
 def _left_out(table: Table, roles: Roles, settings: Settings, names: list[str], reason: str) -> Note:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from clusterdeck.compute.analysis.column_notes import explain
+from clusterdeck.compute.analysis.order_notes import on_rolling_up
 from clusterdeck.compute.analysis.rating_notes import rated
 from clusterdeck.compute.analysis.settings import OF_METHODS, Settings
 from clusterdeck.compute.analysis.treatment_notes import treated
@@ -42,7 +43,8 @@ class Dataset:
             skip=given.skip,
             transpose=given.transpose == "yes",
         )
-        return sources.of_file(given.file, options) if given.file else sources.named(given.data, options)
+        read = sources.of_file(given.file, options) if given.file else sources.named(given.data, options)
+        return sources.per(read, given.per, given.per_dates)
 
     @cached_property
     def table(self) -> Table:
@@ -204,7 +206,7 @@ class Dataset:
     @property
     def recognised(self) -> list[Note]:
         """What kind of data this was taken for, and what else it could be, each with the settings that change it."""
-        notes = [self.content.recognised] if self.content else []
+        notes = on_rolling_up(self.table, self.settings) + ([self.content.recognised] if self.content else [])
         return notes + rated(self.ratings, self.ordered) + offers(self.source, self.roles, self.content)
 
     @property

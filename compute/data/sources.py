@@ -12,8 +12,8 @@ import pandas as pd
 
 from clusterdeck.compute.data import albums, lending, reading, uploads
 from clusterdeck.compute.data.builtin import BUILTINS
-from clusterdeck.compute.data.pictures import PixelRows
 from clusterdeck.compute.data.orders.rollup import Rollup, as_cells, roll_up
+from clusterdeck.compute.data.pictures import PixelRows
 from clusterdeck.compute.data.reading.frames import FlatFrame
 from clusterdeck.compute.data.table import ReadOptions, Role, Table
 from clusterdeck.compute.engine.memory import MemoryCache

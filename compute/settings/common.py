@@ -30,6 +30,8 @@ class Reading:
     header = auto_choice("read.header", "Header", "Whether the first row names the columns.", "yes", "no")
     skip = count("read.skip", "Rows to skip", "Titles above the table.", 0, 10_000)
     transpose = choice("read.transpose", "Transpose", "Cluster the columns, not the rows.", "no", "yes")
+    per = text("per", "One row per", "Rolls rows up, as orders into customers.")
+    per_dates = auto_choice("per.dates", "Dates", "What comes first in 03/04/2024.", "day", "month")
 
 
 class Preparing:
