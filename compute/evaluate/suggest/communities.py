@@ -20,6 +20,7 @@ from clusterdeck.compute.wording import percent
 SAMPLE = 3_000  # larger data is judged by this many of its rows
 MOST_CUT = 0.3  # of the links' weight. A partition that cuts more is slicing through groups.
 BEATS = 0.75  # times the cut that one Gaussian needs for as fine a partition
+CLEAN = 0.01  # a partition that cuts less is of islands
 FINE_CUT = 0.5  # a fine level may slice groups, while most links stay inside
 SMALLEST = 5  # rows in a cluster, on average
 
@@ -120,10 +121,10 @@ def _parts_in_two(x: np.ndarray, seed: int) -> bool:
     return bool(along.min() < 0 < along.max()) and dips(along[along[:, 0] < 0], along[along[:, 0] >= 0])
 
 
-def _weights(space: Space, voters: list[Rung]) -> np.ndarray:
-    """An embedding's groups nest, and its coarsest repeat over many rungs. Those would outvote all the others."""
+def _weights(voters: list[Rung]) -> np.ndarray:
+    """A coarse split repeats over many rungs, and would outvote the groups within it. Only a clean one may."""
     counts = np.array([rung.fit.clusters for rung in voters])
-    return np.bincount(counts)[counts] ** (-0.5 if space.metric == "cosine" else 0.0)
+    return np.where([rung.cut < CLEAN for rung in voters], 1, np.bincount(counts)[counts] ** -0.5)
 
 
 @step("Comparing clusterings", lambda space, seed, euclidean, exact: cost(space))
@@ -133,7 +134,7 @@ def lead(space: Space, seed: int, euclidean: bool, exact: bool) -> Candidate:
     chance = _chance_cuts(space, found, seed) if found else np.empty(0)
     sound = [rung for rung, usual in zip(found, chance, strict=True) if rung.cut < BEATS * usual]
     if voters := [rung for rung in sound if can_lead(space, rung.fit)]:
-        weights = _weights(space, voters)
+        weights = _weights(voters)
         votes = [round(weights @ [agreement(rung.fit, other.fit) for other in voters], 1) for rung in voters]
         central = max(zip(votes, voters, strict=True), key=lambda pair: (pair[0], pair[1].resolution))[1]
         return described(space, central, seed, euclidean)
