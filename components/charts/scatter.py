@@ -25,7 +25,8 @@ from clusterdeck.components.page import Figure
 from clusterdeck.compute.analysis.analysis import Analysis
 from clusterdeck.compute.analysis.maps import Map
 
-LABELLED = 30  # the largest clusters get their number or name on the map
+LABELLED, NAMED = 30, 120  # the largest clusters get their number or name on the map
+LISTED = 10  # with more names than this, a legend would take the map's room to repeat them
 SMALL = 0.03  # about half a label, as a share of the map
 BOX = {"bgcolor": SURFACE, "bordercolor": MUTED, "borderpad": 1, "opacity": 0.92}
 NAMED_ROWS = 40  # up to this many rows, each point does
@@ -105,7 +106,7 @@ def scatter(
     return figure(
         land + overlay.under + traces + over,
         showlegend=bool(named - {""})
-        and not (analysis.settings.present == "1" and analysis.settings.color == "cluster"),
+        and not (analysis.settings.color == "cluster" and (analysis.settings.present == "1" or (clusters and len(analysis.names.given) > LISTED))),
         legend=legend | {"x": 0.5, "xanchor": "center", "tracegroupgap": 0},
         uirevision=shown.key,  # zoom survives recolouring
         meta={
@@ -167,7 +168,8 @@ def _labels(analysis: Analysis, shown: Map, clusters: bool, lift: bool) -> list[
     if not clusters:
         return labels
     extent, taken = np.ptp(even[drawn], axis=0).max(), list[np.ndarray]()
-    for cluster in range(min(analysis.clustering.fit.clusters, LABELLED)):
+    many = len(analysis.names.given) > LISTED
+    for cluster in range(min(analysis.clustering.fit.clusters, NAMED if many else LABELLED)):
         if not (positions := np.flatnonzero((analysis.clustering.fit.labels == cluster) & drawn)).size:
             continue
         members = even[positions]
@@ -186,7 +188,8 @@ def _labels(analysis: Analysis, shown: Map, clusters: bool, lift: bool) -> list[
             "name": colouring.entry(analysis, cluster) if analysis.settings.color == "cluster" else "",
             "yshift": shift,
         }
-        labels.append(_at(points[position]) | label | ({"font": {"shadow": "auto"}} if above else BOX))
+        look = {"font": {"size": 11}} | BOX | {"bordercolor": None, "borderpad": 0, "opacity": 0.85}
+        labels.append(_at(points[position]) | label | (look if many else {"font": {"shadow": "auto"}} if above else BOX))
     return labels
 
 

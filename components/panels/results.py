@@ -48,7 +48,8 @@ def truth(view: View) -> Content | None:
         return None
     found, labels = analysis.clustering.truth_scores, analysis.clustering.fit.labels
     known = analysis.data.column(analysis.data.roles.truth)
-    common = known.value_counts().index[:CROSSED].sort_values()
+    shown = known[(labels >= 0) & (labels < CROSSED)]  # among many labels, those of the clusters on show
+    common = (shown if known.nunique() > CROSSED else known).value_counts().index[:CROSSED].sort_values()
     columns = np.where(known.isna(), len(common) + 1, common.get_indexer(known) % (len(common) + 1))
     counts = pd.crosstab(np.where(labels < 0, CROSSED + 1, np.minimum(labels, CROSSED)), columns)
     # Each known label stands under the cluster that holds most of it, so that agreement is a diagonal.
