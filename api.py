@@ -12,7 +12,7 @@ from clusterdeck.compute.analysis import maps
 from clusterdeck.compute.analysis.analysis import Analysis
 from clusterdeck.compute.analysis.opening import from_keywords, opened
 from clusterdeck.compute.data import sources
-from clusterdeck.compute.data.reading.frames import FlatFrame, as_frame
+from clusterdeck.compute.data.reading.annotated import flattened
 from clusterdeck.compute.problem import Problem
 
 __all__ = ["Problem", "Result", "Viewer", "cluster", "show"]
@@ -24,8 +24,8 @@ def _opened(data: Any, settings: dict[str, Any]) -> tuple[Analysis, pd.DataFrame
     if isinstance(data, str | os.PathLike):
         analysis = opened(data if isinstance(data, str) else Path(data), changes)
     else:
-        frame = as_frame(data)
-        analysis = opened(sources.in_memory(FlatFrame.of(frame)), changes)
+        frame, flat = flattened(data)
+        analysis = opened(sources.in_memory(flat), changes)
     maps.chosen_columns(analysis)  # reads the table, and raises for a column that it lacks
     return analysis, frame
 
@@ -33,7 +33,7 @@ def _opened(data: Any, settings: dict[str, Any]) -> tuple[Analysis, pd.DataFrame
 def cluster(data: Any, /, *, sweep: bool = False, **settings: Any) -> Result:
     """Cluster a table, here and now, with no server.
 
-    `data` is a DataFrame, an array of (rows, features), a file's path, a built-in name or a link from the app.
+    `data` is a DataFrame, an array of (rows, features), an AnnData, a path, a built-in name or a link from the app.
     `settings` are those of a link, with `__` for the dot: `method="kmeans", kmeans__k=4`. With none, the best
     suggestion is taken. `sweep` and `evidence=True` add to the result's `summary`, as the command's flags do.
 

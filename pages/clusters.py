@@ -4,7 +4,7 @@ import numpy as np
 from dash import html
 
 from clusterdeck.components.page import Content, Page, Panel, View, method_controls
-from clusterdeck.components.panels import cards, evidence, map
+from clusterdeck.components.panels import cards, evidence, map, markers
 from clusterdeck.components.panels.selection import row_panel, selection_panel
 from clusterdeck.components.widgets import messages, rows
 from clusterdeck.compute.analysis.analysis import Analysis
@@ -18,6 +18,10 @@ def described(analysis: Analysis) -> tuple[int, list[Profile]]:
     clusters = analysis.clustering.fit.groups
     page, part = rows.page_of(analysis.settings.profiles, len(clusters), CARDS)
     return page, analysis.clustering.profiles(clusters[part])
+
+
+def dot_plot(view: View) -> Content | None:
+    return markers.dot_plot(view.analysis, [profile.cluster for profile in view.once(described)[1]])
 
 
 def named(view: View) -> Content:
@@ -92,6 +96,7 @@ PAGE = Page(
         map.panel(),
         row_panel("side"),
         selection_panel("side"),
+        Panel("markers", "Markers", dot_plot, "side", "fill"),
         Panel(
             "effects",
             "Clusters against features",

@@ -9,6 +9,8 @@ import pandas as pd
 from clusterdeck.components.charts.figures import NOISE, PALETTE, SYMBOLS, colour, colour_bar, plain, symbol
 from clusterdeck.compute.analysis import maps
 from clusterdeck.compute.analysis.analysis import Analysis
+from clusterdeck.compute.evaluate.markers import gene_values
+from clusterdeck.compute.features.expression import Expression
 from clusterdeck.compute.methods.method import Measure
 from clusterdeck.compute.problem import Problem
 from clusterdeck.compute.wording import readable
@@ -139,6 +141,19 @@ def choices(analysis: Analysis) -> dict[str, str]:
     }
 
 
+def genes(analysis: Analysis) -> dict[str, str]:
+    """Every gene, by its value of `color`: its name, unless a measure or another column has that."""
+    if not (expression := analysis.data.expression):
+        return {}
+    taken = {*choices(analysis), *analysis.data.table.columns.keys() - expression.columns}
+    return {f"gene:{gene}" if gene in taken else gene: gene for gene in expression.genes}
+
+
+def _of_gene(analysis: Analysis, expression: Expression, gene: str) -> Colouring:
+    values = gene_values(expression, gene)[analysis.data.prepared.rows]
+    return measure(values, gene + " (normalised, log)" * expression.normalise, worst="high")
+
+
 def chosen(analysis: Analysis, shown: maps.Map) -> Colouring:
     name, fit = analysis.settings.color, analysis.clustering.fit
     measures = {"confidence": fit.confidence} | fit.columns
@@ -159,6 +174,8 @@ def chosen(analysis: Analysis, shown: maps.Map) -> Colouring:
             )
             return measure(values, title, look.span, look.worst)
         return _of_column(pd.Series(values), title)
+    if name != "cluster" and (expression := analysis.data.expression) and (gene := genes(analysis).get(name)):
+        return _of_gene(analysis, expression, gene)
     column = name if name in analysis.data.table.columns else name.removeprefix("column:")
     if name == "cluster" or column not in analysis.data.table.columns:
         return clusters(analysis)
@@ -175,6 +192,8 @@ def _holds_labels(analysis: Analysis, name: str) -> bool:
 def unusable(analysis: Analysis) -> Problem | None:
     name = analysis.settings.color
     if name in choices(analysis) or name.removeprefix("column:") in analysis.data.table.columns:
+        return None
+    if name in genes(analysis):
         return None
     return Problem(f"There is no “{name[:40]}” to colour by here.", "Showing clusters.", "color")
 

@@ -16,8 +16,11 @@ from clusterdeck.compute.engine import scratch
 from clusterdeck.compute.engine.config import ROOT
 from clusterdeck.compute.engine.steps import step
 from clusterdeck.compute.export import labels, tables
+from clusterdeck.compute.export.profiles import genes_of, marker_table
 from clusterdeck.compute.export.script import script
 from clusterdeck.compute.problem import Problem
+
+MARKERS = ".markers.csv"
 
 
 def _report(analysis: Analysis, path: Path) -> None:
@@ -34,13 +37,20 @@ WRITERS: dict[str, Callable[[Analysis, Path], object]] = {
     ".xlsx": lambda analysis, path: tables.write_excel(labels.typed(analysis), path),
     ".html": _report,
     ".py": lambda analysis, path: path.write_text(script(analysis), "utf-8"),
+    MARKERS: lambda analysis, path: tables.write_csv(marker_table(analysis), path),
 }
+
+
+def _extension(path: Path) -> str:
+    return MARKERS if path.name.lower().endswith(MARKERS) else path.suffix.lower()
 
 
 def check(path: Path, analysis: Analysis) -> None:
     """Refuse before the fit what could not be written after it."""
-    if path.suffix.lower() not in WRITERS:
+    if _extension(path) not in WRITERS:
         raise Problem(f"Cannot write “{path.name}”.", f"End its name in one of {', '.join(WRITERS)}.")
+    if _extension(path) == MARKERS:
+        genes_of(analysis)
     if not path.parent.is_dir():
         raise Problem(f"There is no folder {path.parent}.", "Make it first.")
     if isinstance(analysis.settings.file, Path) and path.exists() and path.samefile(analysis.settings.file):
@@ -51,7 +61,7 @@ def write(path: Path, analysis: Analysis) -> None:
     """The file appears whole or not at all."""
     try:
         with tempfile.TemporaryDirectory(prefix=".", dir=path.parent) as folder:
-            WRITERS[path.suffix.lower()](analysis, Path(folder, path.name))
+            WRITERS[_extension(path)](analysis, Path(folder, path.name))
             os.replace(Path(folder, path.name), path)
     except OSError as error:
         raise Problem(
@@ -85,7 +95,7 @@ def download(analysis: Analysis, extension: str) -> tuple[str, bytes]:
         maps.draw(analysis)  # UMAP belongs on its own worker
     _ = analysis.clustering.fit
     name = re.sub(
-        r"\.(csv|tsv|txt|xlsx?|parquet|npy|jsonl?|arff|sav|dta|zip)(\.gz|\.zip)?$",
+        r"\.(csv|tsv|txt|xlsx?|parquet|npy|jsonl?|arff|sav|dta|h5ad|zip)(\.gz|\.zip)?$",
         "",
         analysis.data.source.title,
         flags=re.I,

@@ -13,11 +13,11 @@ from clusterdeck.compute.analysis.analysis import Analysis
 from clusterdeck.compute.analysis.opening import from_keywords
 from clusterdeck.compute.data import reading, sources
 from clusterdeck.compute.data.orders import rollup
-from clusterdeck.compute.data.reading.frames import FlatFrame, as_frame
+from clusterdeck.compute.data.reading.annotated import flattened
 from clusterdeck.compute.data.table import ReadOptions, Table
 from clusterdeck.compute.engine.steps import need_memory
 from clusterdeck.compute.export import labels, summary
-from clusterdeck.compute.export.profiles import profile_table
+from clusterdeck.compute.export.profiles import marker_table, profile_table
 from clusterdeck.compute.wording import counted
 
 if TYPE_CHECKING:
@@ -63,6 +63,10 @@ class Result:
         """A row for each cluster, and for noise: its name, size, what sets it apart, and each feature's mean."""
         return profile_table(self._analysis)
 
+    def markers(self) -> pd.DataFrame:
+        """For cells and counts: a row for each gene that is higher in a cluster than elsewhere, best first."""
+        return marker_table(self._analysis)
+
     def points(self) -> pd.DataFrame:
         """The clustered rows, in the space where they were clustered."""
         return self._on_rows(self._analysis.clustering.space.x, self._analysis.spaces.dims)
@@ -80,8 +84,8 @@ class Result:
         if isinstance(data, str | os.PathLike):
             table, frame = sources.table(sources.of_file(Path(data), ReadOptions())), None
         else:
-            frame = as_frame(data)
-            table = reading.read_table(FlatFrame.of(frame), "", ReadOptions())
+            frame, flat = flattened(data)
+            table = reading.read_table(flat, "", ReadOptions())
         table = rollup.alike(self._analysis.data.table, table, self._analysis.data.roles)
         index = _index(table, frame)
         return pd.DataFrame(self._analysis.spaces.transform(table), index, self._analysis.spaces.dims)
@@ -99,7 +103,7 @@ class Result:
         return map_figure(self._changed(settings))
 
     def write(self, path: str | os.PathLike) -> None:
-        """As `--out` does: labels (.csv, .parquet, .xlsx), a report (.html) or a script (.py)."""
+        """As `--out` does: labels (.csv, .parquet, .xlsx), .markers.csv, a report (.html) or a script (.py)."""
         from clusterdeck.components.export import exports
 
         exports.check(Path(path), self._analysis)

@@ -77,7 +77,7 @@ class Viewer:
     def __init__(self, analysis: Analysis, frame: pd.DataFrame | None, port: int = 0):
         self._host, self._frame, self._file = _Host(port), frame, analysis.data.source.file
         readable = analysis.data.source.readable
-        contents = albums.as_file(readable) if isinstance(readable, Path) else readable and readable.parquet()
+        contents = albums.as_file(readable) if isinstance(readable, Path) else readable and readable.as_file()
         opened = self._host.ask("open", analysis.data.source.title, contents)
         if not isinstance(opened, tuple):
             self._host.close()

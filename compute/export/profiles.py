@@ -1,11 +1,14 @@
-"""The clusters' profiles as one table."""
+"""The clusters' profiles and markers, each as one table."""
 
 import pandas as pd
 
 from clusterdeck.compute.analysis.analysis import Analysis
+from clusterdeck.compute.evaluate.markers import markers
 from clusterdeck.compute.evaluate.profiles import Profile
 from clusterdeck.compute.evaluate.thin_splits import thin_splits
-from clusterdeck.compute.wording import percent
+from clusterdeck.compute.features.expression import Expression
+from clusterdeck.compute.problem import Problem
+from clusterdeck.compute.wording import amount, percent
 
 TOLD = 3
 
@@ -46,3 +49,18 @@ def profile_table(analysis: Analysis) -> pd.DataFrame:
     return about.join(
         values.groupby(fit.labels).mean().rename(columns={name: f"{name} (mean)" for name in about})
     )
+
+
+def genes_of(analysis: Analysis) -> Expression:
+    if not (expression := analysis.data.expression):
+        raise Problem("Only cells and counts have markers.", "If these are counts, set counts=yes.", "counts")
+    return expression
+
+
+def marker_table(analysis: Analysis) -> pd.DataFrame:
+    """A row for each marker of each cluster, best first."""
+    found = markers(genes_of(analysis), analysis.data.preparation, analysis.clustering.call).copy()
+    found.insert(
+        1, "cluster_name", found["cluster"].map({c: analysis.names.of(c) for c in found["cluster"].unique()})
+    )
+    return found
