@@ -16,6 +16,8 @@ import sys
 import tempfile
 import time
 
+import measuring  # noqa: F401  (keeps the compiled code where it is)
+
 OURS = """
 import clusterdeck
 

@@ -15,7 +15,17 @@ from clusterdeck.compute.problem import Problem
 T = TypeVar("T")
 Figure = dict[str, Any]
 
-DATA_SETTINGS = ("features", "truth", "scale", "metric", "space", "pca.components", "sample", "seed")
+DATA_SETTINGS = (
+    "features",
+    "truth",
+    "scale",
+    "counts",
+    "metric",
+    "space",
+    "pca.components",
+    "sample",
+    "seed",
+)
 MAP_SETTINGS = ("map", "map.x", "map.y", "map.dims", "umap.n_neighbors", "umap.min_dist")
 SPARE_SECONDS = 3.0  # of estimated work that nobody asked for; enough for the evidence on the default data
 

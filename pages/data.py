@@ -64,7 +64,7 @@ def bring(view: View) -> Content:
             className="row",
         ),
         messages.hint(
-            f"Or drop it anywhere. CSV, Excel, Parquet, JSON, SPSS, Stata and more, up to {MAX_BYTES // 10**6} MB."
+            f"Or drop it anywhere. CSV, Excel, Parquet, JSON, SPSS, .h5ad and more, up to {MAX_BYTES // 10**6} MB."
         ),
     ]
     sketch = [

@@ -65,6 +65,7 @@ def test_many_columns_in_two_units_are_scaled():
 def test_uneven_counts_are_all_transformed_and_the_link_stays_short():
     random = np.random.default_rng(0)
     analysis = opened(random.poisson(random.lognormal(0, 2, 200) * random.gamma(0.3, 1, (ROWS, 200))))
+    analysis = analysis.changed({"counts": "no"})
     shared = links.pinned(analysis)
     assert (shared.texts()["log"], shared.texts()["scale"]) == (["all"], ["none"])
     assert np.array_equal(link(str(shared)).data.prepared.x, analysis.data.prepared.x)

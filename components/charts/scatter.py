@@ -106,7 +106,10 @@ def scatter(
     return figure(
         land + overlay.under + traces + over,
         showlegend=bool(named - {""})
-        and not (analysis.settings.color == "cluster" and (analysis.settings.present == "1" or (clusters and len(analysis.names.given) > LISTED))),
+        and not (
+            analysis.settings.color == "cluster"
+            and (analysis.settings.present == "1" or (clusters and len(analysis.names.given) > LISTED))
+        ),
         legend=legend | {"x": 0.5, "xanchor": "center", "tracegroupgap": 0},
         uirevision=shown.key,  # zoom survives recolouring
         meta={
@@ -189,7 +192,9 @@ def _labels(analysis: Analysis, shown: Map, clusters: bool, lift: bool) -> list[
             "yshift": shift,
         }
         look = {"font": {"size": 11}} | BOX | {"bordercolor": None, "borderpad": 0, "opacity": 0.85}
-        labels.append(_at(points[position]) | label | (look if many else {"font": {"shadow": "auto"}} if above else BOX))
+        labels.append(
+            _at(points[position]) | label | (look if many else {"font": {"shadow": "auto"}} if above else BOX)
+        )
     return labels
 
 

@@ -72,9 +72,7 @@ def write(path: Path, analysis: Analysis) -> None:
 @functools.cache
 def _look() -> str:
     """The report depends on code that the cache's own version does not cover."""
-    files = sorted(
-        [*ROOT.glob("components/**/*.py"), *ROOT.glob("assets/*.css"), ROOT / "assets/pictures.js"]
-    )
+    files = sorted([*ROOT.glob("components/**/*.py"), *ROOT.glob("assets/*.css"), *ROOT.glob("assets/*.js")])
     return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
 
 

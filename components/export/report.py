@@ -8,7 +8,7 @@ from plotly.offline import get_plotlyjs
 
 from clusterdeck.components.export.standalone import in_light_colours
 from clusterdeck.components.page import Content, Figure, View
-from clusterdeck.components.panels import cards, evidence, map, results
+from clusterdeck.components.panels import cards, evidence, map, markers, results
 from clusterdeck.components.widgets import messages, pictures, rows
 from clusterdeck.compute.analysis import links
 from clusterdeck.compute.analysis.analysis import Analysis
@@ -83,6 +83,7 @@ def report(analysis: Analysis) -> str:
     sections = {
         "": map.panel().draw(view),
         "Clusters": results.sizes(view),
+        "Markers": markers.dot_plot(analysis, [profile.cluster for profile in described], clickable=False),
         "What sets each apart": Content(bottom=[cards.cards(analysis, described, editable=False), more]),
         "Are they real?": checked,
         "Clusters against features": cards.effects(analysis, described),
@@ -97,10 +98,11 @@ def report(analysis: Analysis) -> str:
         for title, content in sections.items()
         if content
     )
+    labels = (ASSETS / "labels.js").read_text("utf-8")
     title = escape(f"Clusters in {analysis.data.source.title}")
     return (
         '<!DOCTYPE html><html lang="en"><head><meta charset="utf-8">'
         f'<meta name="viewport" content="width=device-width, initial-scale=1"><title>{title}</title>'
         f"<style>{css}{STYLE}</style><script>{get_plotlyjs()}</script></head>"
-        f"<body><main><h1>{title}</h1>{body}</main>{_pictures(analysis)}</body></html>"
+        f"<body><script>{labels}</script><main><h1>{title}</h1>{body}</main>{_pictures(analysis)}</body></html>"
     )

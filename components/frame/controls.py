@@ -38,6 +38,7 @@ _RESOLVED: dict[str, Callable[[Analysis], Any]] = {
     "encoder": lambda a: a.data.content and a.data.content.settings.get("encoder"),
     "per": lambda a: a.settings.per or "",
     "scale": lambda a: a.data.asked_scale,
+    "counts": lambda a: a.data.content.settings.get("counts", "no") if a.data.content else "no",
     "metric": lambda a: a.data.metric,
     "space": lambda a: a.spaces.kind,
     "pca.components": lambda a: a.spaces.components if a.spaces.kind == "pca" else None,
@@ -88,7 +89,7 @@ def _encoders(analysis: Analysis) -> dict[str, str]:
 
 def _colours(analysis: Analysis) -> dict[str, str]:
     own = colouring.choices(analysis)
-    return own | {name: name for name in _columns(analysis) if name not in own}
+    return own | {name: name for name in _columns(analysis) if name not in own} | colouring.genes(analysis)
 
 
 _OPTIONS: dict[str, Callable[[Analysis], dict[str, str]]] = {

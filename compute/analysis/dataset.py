@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,8 +17,9 @@ from clusterdeck.compute.data import roles, sources
 from clusterdeck.compute.data.roles import Roles
 from clusterdeck.compute.data.table import Column, ReadOptions, Table
 from clusterdeck.compute.engine.steps import Call
-from clusterdeck.compute.features import automatic
+from clusterdeck.compute.features import automatic, counts, genes_in_rows
 from clusterdeck.compute.features.content import Content
+from clusterdeck.compute.features.expression import Expression
 from clusterdeck.compute.features.preparation import Preparation, Prepared, prepared
 from clusterdeck.compute.features.recognition import allowed_encoders, content_of, offers
 from clusterdeck.compute.problem import Changes, Note, Problem
@@ -77,22 +79,26 @@ class Dataset:
         return content_of(self.source, self._chosen, self.settings)
 
     @cached_property
+    def expression(self) -> Expression | None:
+        """The values of its genes, if it has any."""
+        return counts.expressed(self.source, self.content)
+
+    @cached_property
+    def patterns(self) -> genes_in_rows.Patterns | None:
+        """None unless the rows are genes, which decides `scale=auto` and the metric."""
+        if self.content or not self.automatic:
+            return None
+        return genes_in_rows.recognise(self.source, self._chosen, self.settings)
+
+    @cached_property
     def roles(self) -> Roles:
         chosen = self._chosen
         if self.content and self.content.alone:
             own = self.content.columns
-            truth, name = ("" if column in own else column for column in (chosen.truth, chosen.name))
-            return replace(
-                chosen,
-                features=own,
-                log=(),
-                truth=truth,
-                name=name,
-                text="",
-                vectors="",
-                images="",
-                caption="",
-            )
+            freed: dict[str, Any] = {role: "" for role in ("truth", "name") if getattr(chosen, role) in own}
+            return replace(chosen, features=own, log=(), text="", vectors="", images="", caption="", **freed)
+        if self.patterns:
+            return replace(chosen, log=self.patterns.log if self.settings.log is None else chosen.log)
         if not self.automatic:
             return chosen
         features = self._columns(chosen.features)
@@ -135,6 +141,8 @@ class Dataset:
             return "none"
         if not self.automatic:
             return self.asked_scale
+        if self.patterns:
+            return "none"
         return automatic.scaling(self._columns(self.roles.features), self.roles.log, bool(self.content))
 
     @property
@@ -159,6 +167,8 @@ class Dataset:
 
     @property
     def metric(self) -> str:
+        if self.patterns:
+            return "correlation"
         return self.settings.metric or (
             self.content.metric if self.content and self.only_content else "euclidean"
         )
@@ -176,6 +186,7 @@ class Dataset:
             unordered=() if self.ordered else tuple(column.name for column in self.ratings),
             scale=self.scale,
             cosine=self.metric == "cosine",
+            correlation=self.metric == "correlation",
             sample=sample,
             seed=given.seed if sample else 0,
             subset=self.subset(),
@@ -207,6 +218,7 @@ class Dataset:
     def recognised(self) -> list[Note]:
         """What kind of data this was taken for, and what else it could be, each with the settings that change it."""
         notes = on_rolling_up(self.table, self.settings) + ([self.content.recognised] if self.content else [])
+        notes += [genes_in_rows.RECOGNISED] if self.patterns else []
         return notes + rated(self.ratings, self.ordered) + offers(self.source, self.roles, self.content)
 
     @property

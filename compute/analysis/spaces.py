@@ -29,7 +29,9 @@ class Spaces:
     @property
     def kind(self) -> str:
         """Of the clustered space: features, pca or umap."""
-        return self.settings.space or ("pca" if self.wide else "features")
+        return self.settings.space or (
+            "pca" if self.wide and self.data.metric != "correlation" else "features"
+        )
 
     @cached_property
     def components(self) -> int:
@@ -40,11 +42,16 @@ class Spaces:
         return min(count, *self.data.prepared.x.shape)
 
     @property
+    def _metric(self) -> str:
+        """Rows that are prepared for correlation are centred, which leaves their cosine."""
+        return "cosine" if self.data.metric == "correlation" else self.data.metric
+
+    @property
     def features(self) -> Space:
-        return Space(self.data.preparation, self.data.metric)
+        return Space(self.data.preparation, self._metric)
 
     def _principal(self, components: int) -> Space:
-        metric = "euclidean" if self.data.metric in ("haversine", "precomputed") else self.data.metric
+        metric = "euclidean" if self._metric in ("haversine", "precomputed") else self._metric
         return Space(pca_scores.call(self.data.preparation, components), metric)
 
     @cached_property
@@ -74,10 +81,9 @@ class Spaces:
 
     @property
     def euclidean(self) -> bool:
-        """A content that asks for cosine gives rows of unit length, which Euclidean distance ranks in the same way.
-
-        So it does places, as points in 3-D.
-        """
+        """Whether Euclidean distance ranks the rows as their own does: also for unit rows, and for places in 3-D."""
+        if self.data.metric == "correlation" and self.kind == "features":
+            return True
         content = self.data.content if self.data.only_content else None
         return self.clustered.metric in ("euclidean", "haversine") or bool(
             content and content.metric == self.data.metric == "cosine"

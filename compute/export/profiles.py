@@ -8,7 +8,7 @@ from clusterdeck.compute.evaluate.profiles import Profile
 from clusterdeck.compute.evaluate.thin_splits import thin_splits
 from clusterdeck.compute.features.expression import Expression
 from clusterdeck.compute.problem import Problem
-from clusterdeck.compute.wording import amount, percent
+from clusterdeck.compute.wording import percent
 
 TOLD = 3
 

@@ -6,6 +6,7 @@ from typing import Protocol
 import numpy as np
 
 from clusterdeck.compute.data.table import Table
+from clusterdeck.compute.features.correlation import centred
 from clusterdeck.compute.features.numbers import Numbers
 from clusterdeck.compute.problem import Problem
 from clusterdeck.compute.wording import listed
@@ -16,7 +17,7 @@ class Encoder(Protocol):
 
     @property
     def outputs(self) -> list[tuple[str, str]]:
-        """The source column and the name of each column that `transform` gives."""
+        """The source column, or "" for a mix of many, and the name of each column that `transform` gives."""
 
     def transform(self, table: Table) -> np.ndarray:
         """Every row of a table, as (rows, outputs). Raises a Problem if a column holds something else."""
@@ -27,6 +28,7 @@ class FittedPreparation:
     encoders: tuple[Encoder, ...]
     kept: np.ndarray  # whether each of the encoders' outputs is used
     weight: float = 1  # of the first encoder's outputs
+    correlation: bool = False  # whether each row is then centred
 
     @property
     def outputs(self) -> list[tuple[str, str]]:
@@ -41,10 +43,11 @@ class FittedPreparation:
 
     def transform(self, table: Table) -> np.ndarray:
         """Every row of a table, as (rows, outputs). Its columns may come in any order, among others."""
-        needed = dict.fromkeys(name for encoder in self.encoders for name, _ in encoder.outputs)
+        needed = dict.fromkeys(name for encoder in self.encoders for name, _ in encoder.outputs if name)
         if absent := [name for name in needed if name not in table.columns and name not in table.matrices]:
             raise Problem(
                 f"The new rows lack {listed(absent)}.", "They need every column that was clustered on."
             )
         first, *others = (encoder.transform(table) for encoder in self.encoders)
-        return np.hstack([first * self.weight, *others])[:, self.kept]
+        x = np.hstack([first * self.weight, *others])[:, self.kept]
+        return centred(x) if self.correlation else x

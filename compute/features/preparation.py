@@ -11,6 +11,7 @@ from clusterdeck.compute.data.sources import Source, table
 from clusterdeck.compute.engine.steps import Call, Recipe, step
 from clusterdeck.compute.features.categories import Categories
 from clusterdeck.compute.features.content import Content
+from clusterdeck.compute.features.correlation import centred
 from clusterdeck.compute.features.fitted import Encoder, FittedPreparation
 from clusterdeck.compute.features.numbers import Codes, Numbers, as_matrix
 from clusterdeck.compute.geometry.trees import distinct_rows
@@ -34,6 +35,7 @@ class Preparation(Recipe):
     unordered: tuple[str, ...] = ()  # ratings to take as categories
     scale: str
     cosine: bool
+    correlation: bool = False
     sample: int | None
     seed: int  # 0 where nothing is random
     subset: Call[np.ndarray] | None = None  # the source rows to keep to
@@ -138,10 +140,13 @@ def prepared(prep: Preparation) -> Prepared:
 
     # A constant column adds nothing to a distance, but it does turn an angle.
     varies = np.ptp(x, axis=0) > 0
-    fitted = FittedPreparation(
-        encoders, varies | prep.cosine | bool(prep.content) | (not varies.any()), weight
-    )
+    kept = varies | prep.cosine | prep.correlation | bool(prep.content) | (not varies.any())
+    fitted = FittedPreparation(encoders, kept, weight, prep.correlation)
     x = x if fitted.kept.all() else x[:, fitted.kept]
+    if prep.correlation:
+        flat = ~(x := centred(x)).any(axis=1)
+        rows.drop(flat, "all its values are equal, so it has no pattern to correlate")
+        x = x[~flat]
     if prep.cosine:
         zero = ~x.any(axis=1)
         rows.drop(zero, "all its values are zero, so it has no direction under cosine distance")

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from clusterdeck.compute.data.roles import Roles
 from clusterdeck.compute.data.sources import Source
 from clusterdeck.compute.engine import config
-from clusterdeck.compute.features import distances, images, places, sentences, text, vectors
+from clusterdeck.compute.features import counts, distances, images, places, sentences, text, vectors
 from clusterdeck.compute.features.content import Content
 from clusterdeck.compute.problem import Note
 from clusterdeck.compute.settings.common import Preparing
@@ -14,6 +14,7 @@ from clusterdeck.compute.settings.common import Preparing
 KINDS: tuple[Callable[[Source, Roles, Preparing], Content | None], ...] = (
     distances.recognise,
     places.recognise,
+    counts.recognise,
     images.recognise,
     text.recognise,
     vectors.recognise,

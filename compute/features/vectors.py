@@ -7,6 +7,7 @@ import numpy as np
 from clusterdeck.compute.data.roles import Roles
 from clusterdeck.compute.data.sources import Source, table
 from clusterdeck.compute.data.table import Table
+from clusterdeck.compute.features import counts, markers
 from clusterdeck.compute.features.content import Content, Description, Encoded
 from clusterdeck.compute.features.topics import topics
 from clusterdeck.compute.problem import Note, Problem
@@ -66,6 +67,8 @@ class Vectors(Content):
         return Encoded(embedding, x, {reason: np.count_nonzero(~np.isfinite(x), axis=1) > 0})
 
     def describe(self, rows: np.ndarray, labels: np.ndarray) -> dict[int, Description]:
+        if genes := counts.expressed(self.source, None):
+            return markers.described(genes, rows, labels)
         return topics(self.source, self.caption, rows, labels) if self.caption else {}
 
 

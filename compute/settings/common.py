@@ -50,7 +50,8 @@ class Preparing:
     text_column = text("text", "Text", "A column to cluster by its meaning.", refers_to="column")
     vectors = text("vectors", "Vectors", "An embedding to cluster.", refers_to="column")
     images = text("images", "Images", "The column of pictures to cluster.", refers_to="column")
-    encoder = text("encoder", "Encoder", "What turns it into numbers. It runs on this machine.")
+    encoder = text("encoder", "Encoder", "What turns it into numbers, on this machine.")
+    counts = auto_choice("counts", "Counts", "Equal totals, logs, and the variable columns.", "yes", "no")
     log = texts("log", "Log-like transform", "Tames skewed columns such as money.", refers_to="column")
     missing = texts("missing", "Codes for “unknown”", "As column=value, such as age=-999.")
     ratings = auto_choice("ratings", "Ratings", "How answers in words are compared.", "ordered", "categories")
@@ -72,6 +73,7 @@ class Preparing:
         "euclidean",
         "cosine",
         "manhattan",
+        "correlation",
         "haversine:Great circle (km)",
         "precomputed:The table's own",
     )

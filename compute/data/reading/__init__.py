@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from clusterdeck.compute.data.reading.annotated import beside, flipped, read_h5ad
 from clusterdeck.compute.data.reading.archives import File, is_workbook, tables_in, unzipped
 from clusterdeck.compute.data.reading.arrays import read_npy, read_parquet
 from clusterdeck.compute.data.reading.columns import type_table
@@ -34,6 +35,7 @@ __all__ = ["encodings", "format_of", "read_cells", "read_table", "sheets", "tabl
 SIGNATURES = {
     b"PAR1\x15": "parquet",
     b"\x93NUMPY": "npy",
+    b"\x89HDF\r\n\x1a\n": "h5ad",
     b"PK\x03\x04": "workbook",
     b"\xd0\xcf\x11\xe0": "workbook",
     b"$FL2": "sav",
@@ -43,6 +45,7 @@ SIGNATURES = {
 EXTENSIONS = {
     ".parquet": "parquet",
     ".npy": "npy",
+    ".h5ad": "h5ad",
     ".sav": "sav",
     ".dta": "dta",
     ".json": "json",
@@ -71,6 +74,7 @@ READERS: dict[str, Callable[[File, ReadOptions], Raw]] = {
     "workbook": read_workbook,
     "text": read_text,
     "json": partial(read_text, is_json=True),
+    "h5ad": read_h5ad,
     "sav": read_sav,
     "dta": read_dta,
     "zip": _read_zip,
@@ -79,7 +83,8 @@ READERS: dict[str, Callable[[File, ReadOptions], Raw]] = {
 
 def read_table(path: Path | FlatFrame, filename: str, options: ReadOptions) -> Table:
     """Read, type and give default roles. `filename` is the user's name for the file at `path`."""
-    return typed(_read(path, filename, options))
+    source = _read(path, filename, options)
+    return beside(typed(source), source.matrices)
 
 
 def read_cells(path: Path | FlatFrame, filename: str, options: ReadOptions) -> pd.DataFrame:
@@ -129,7 +134,7 @@ def format_of(path: File, filename: str) -> str:
 def _read(path: Path | FlatFrame, filename: str, options: ReadOptions) -> Raw:
     source = path.raw() if isinstance(path, FlatFrame) else READERS[format_of(path, filename)](path, options)
     if options.transpose and not source.cells.empty:
-        source = transposed(source)
+        source = flipped(source) if source.matrices else transposed(source)
     if source.cells.empty:
         raise Problem("The table has no rows of data.", "Choose a file that holds a table.")
     check_shape(*source.cells.shape)

@@ -85,8 +85,8 @@ class FlatFrame:
             digest.update(values.to_numpy().tobytes())
         return digest.hexdigest()
 
-    def parquet(self) -> bytes:
-        """A file that is read as this frame is."""
+    def as_file(self) -> bytes:
+        """A Parquet file that is read as this frame is."""
         import pyarrow.parquet as pq
 
         table, file = pa.Table.from_pandas(self.cells, preserve_index=False), io.BytesIO()

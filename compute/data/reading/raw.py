@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from clusterdeck.compute.data.reading.limits import check_shape
 from clusterdeck.compute.data.reading.wording import examples
-from clusterdeck.compute.data.table import ReadOptions
+from clusterdeck.compute.data.table import Matrix, ReadOptions
 
 UNNAMED = "column {}"
 
@@ -39,6 +39,7 @@ class Raw:
     )  # a longer wording for each column, if the file has any
     value_labels: dict[str, ValueLabels] = field(default_factory=dict)
     annotations: tuple[str, ...] = ()  # rows that describe the columns, kept since they are to be transposed
+    matrices: dict[str, Matrix] = field(default_factory=dict)  # an AnnData's
 
 
 def as_text(cell: object) -> str:
