@@ -21,7 +21,7 @@ if __name__ == "__main__":
     run = psutil.Popen([sys.executable, *command], stdout=subprocess.PIPE)
     with measuring.measured(lambda: measuring.resident(run)) as took:
         printed = run.stdout.read()
-    cpu, result = sum(run.cpu_times()[:2]), json.loads(printed)
     run.wait()
-    print(f"{took.seconds:.0f} s, {cpu:.0f} CPU seconds, peak {took.peak / 1e9:.2f} GB")
+    result = json.loads(printed)
+    print(f"{took.seconds:.0f} s, peak {took.peak / 1e9:.2f} GB")
     print(f"{result['clusters']} clusters, ARI {result['scores']['ari']:.2f}")

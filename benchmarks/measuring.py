@@ -26,9 +26,10 @@ atexit.register(shutil.rmtree, os.environ["CLUSTERDECK_HOME"], ignore_errors=Tru
 def resident(process):
     """Bytes in memory, with all its children."""
     total = 0
-    for one in [process, *process.children(recursive=True)]:
-        with suppress(psutil.Error):
-            total += one.memory_info().rss
+    with suppress(psutil.Error):  # it may have ended just now
+        for one in [process, *process.children(recursive=True)]:
+            with suppress(psutil.Error):
+                total += one.memory_info().rss
     return total
 
 

@@ -37,10 +37,12 @@ class _App:
         self._pool: Any = None
         self._starting = threading.Lock()
 
-    def open(self, filename: str, contents: bytes | None) -> tuple[int, str, str] | Problem:
+    def open(self, filename: str, contents: bytes | None, encoder: str) -> tuple[int, str, str] | Problem:
         """Start serving. Returns the port, and the upload's id and hash unless the data is built in."""
         from werkzeug.serving import make_server
 
+        if encoder:  # the caller named it, so its links may
+            config.use(replace(config.current(), models=(*config.current().models, encoder)))
         logging.getLogger("werkzeug").setLevel(logging.ERROR)
         try:
             upload = (

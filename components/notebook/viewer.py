@@ -8,6 +8,7 @@ import sys
 import threading
 import webbrowser
 from contextlib import suppress
+from dataclasses import replace
 from html import escape
 from pathlib import Path
 from typing import Any
@@ -76,9 +77,9 @@ class Viewer:
 
     def __init__(self, analysis: Analysis, frame: pd.DataFrame | None, port: int = 0):
         self._host, self._frame, self._file = _Host(port), frame, analysis.data.source.file
-        readable = analysis.data.source.readable
+        readable, self._encoder = analysis.data.source.readable, analysis.settings.own_encoder
         contents = albums.as_file(readable) if isinstance(readable, Path) else readable and readable.as_file()
-        opened = self._host.ask("open", analysis.data.source.title, contents)
+        opened = self._host.ask("open", analysis.data.source.title, contents, self._encoder)
         if not isinstance(opened, tuple):
             self._host.close()
             raise opened or Problem("The app could not start.", "Its error stream has the details.")
@@ -97,7 +98,7 @@ class Viewer:
         )  # the page ignores bad ones too
         if settings.data != self._data:
             raise Problem("The browser shows other data now.", "Go back there to the table that was given.")
-        return Analysis(settings)
+        return Analysis(replace(settings, own_encoder=self._encoder))
 
     @property
     def result(self) -> Result:

@@ -15,7 +15,8 @@ STOP_WORDS = frozenset(
     both but by can could did do does doing each else even ever for from get gets getting go going got had has have
     having he hello her here hers hi him his how i i'd i'll i'm i've if in into is it it's its just know let like made
     make may me might mine more most much must my need needs now of on one only or other our ours own please possible
-    really said says see seem seems she should so some somebody someone something still such tell than thank thanks that that's the their
+    really said says see seem seems she should so some somebody someone
+    something still such tell than thank thanks that that's the their
     them then there there's these they think this those though to too tried try trying us use used using very via
     want wanted was way we were what what's when where which while who why will with would yet you your yours
     der die das und ist ich ein eine zu mit den von für auf le la les de des et est un une du je pour que qui dans pas

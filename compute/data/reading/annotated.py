@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from clusterdeck.compute.data import table
+from clusterdeck.compute.data.reading.archives import File
 from clusterdeck.compute.data.reading.frames import FlatFrame, as_frame
 from clusterdeck.compute.data.reading.limits import REMEDY, check_shape
 from clusterdeck.compute.data.reading.raw import UNNAMED, Raw, named
@@ -79,10 +80,12 @@ def flattened(data: Any) -> tuple[pd.DataFrame, FlatFrame]:
     return frame, FlatFrame.of(frame)
 
 
-def read_h5ad(path: Path, options: ReadOptions) -> Raw:
+def read_h5ad(path: File, options: ReadOptions) -> Raw:
     import anndata
     import h5py
 
+    if not isinstance(path, Path):
+        raise Problem("An .h5ad file cannot be read inside a zip archive.", "Unpack it first.")
     try:
         with h5py.File(path) as file:
             _check(file)
