@@ -25,15 +25,17 @@ OF_THE_TABLE = ("data", *(setting.key for setting in READING))
 class Analysis:
     """settings → data → spaces → clustering → names. `depth` counts the analyses that this one was read out of."""
 
-    def __init__(self, settings: Settings, provisional: bool = False, depth: int = 0):
+    def __init__(self, settings: Settings, provisional: bool = False, depth: int = 0, unedited: bool = False):
         self.settings, self.depth = settings, depth
         self.data = Dataset(settings, self._subset)
         self.spaces = Spaces(settings, self.data)
-        self.clustering = Clustering(settings, self.data, self.spaces, provisional)
+        self.clustering = Clustering(settings, self.data, self.spaces, provisional, unedited)
         self.names = ClusterNames(self.clustering)
 
     def changed(self, changes: Mapping[str, Any]) -> "Analysis":
-        return Analysis(self.settings.changed(changes), self.clustering.provisional, self.depth)
+        return Analysis(
+            self.settings.changed(changes), self.clustering.provisional, self.depth, self.clustering.unedited
+        )
 
     def nested(self, key: str) -> "Analysis":
         """The analysis of the same table whose settings travel in this one's `pin` or `within`."""

@@ -6,7 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from clusterdeck.compute.analysis.dataset import Dataset
-from clusterdeck.compute.analysis.settings import Settings
+from clusterdeck.compute.analysis.edited import edited, same_labels, same_settings, with_measures
+from clusterdeck.compute.analysis.edits import Edits
+from clusterdeck.compute.analysis.settings import OF_THE_FIT, Settings
 from clusterdeck.compute.analysis.spaces import Spaces
 from clusterdeck.compute.engine.steps import Call
 from clusterdeck.compute.evaluate import profiles
@@ -23,6 +25,7 @@ from clusterdeck.compute.scoring import scores
 from clusterdeck.compute.scoring.fit import Fit
 from clusterdeck.compute.scoring.sweeps import Grid
 from clusterdeck.compute.spaces.space import Space
+from clusterdeck.compute.wording import counted
 
 UMAP_WARNING = (
     "Clustered on the UMAP embedding. UMAP tears continuous data and packs neighbours tightly, "
@@ -36,6 +39,7 @@ class Clustering:
     data: Dataset
     spaces: Spaces
     provisional: bool = False  # `auto` takes the first candidate, while the ranking is on its way
+    unedited: bool = False  # for a method's own page, whose panels are about the fit itself
 
     @property
     def space(self) -> Space:
@@ -99,8 +103,33 @@ class Clustering:
         return self.suggested.values if self.suggested else self.method.resolve(self.space, self.values)
 
     @cached_property
-    def call(self) -> Call[Fit]:
+    def fitted(self) -> Call[Fit]:
+        """The method's own result, before any edit."""
         return self.method.fit(self.space, self.resolved | {"seed": self.settings.seed})
+
+    @cached_property
+    def named_edits(self) -> Edits | None:
+        """Those that the settings name, whether or not they are of this fit."""
+        return Edits.named(self.data.source, self.settings.edits) if self.settings.edits else None
+
+    @cached_property
+    def as_edited(self) -> bool:
+        """Whether the method gives the labels that those edits began from."""
+        named = self.named_edits
+        return bool(named and same_labels(self.data.preparation, self.fitted, named))
+
+    @cached_property
+    def edits(self) -> Edits | None:
+        """Those that decide the labels. A list with no edit in it matters only if the fit has changed since."""
+        if self.unedited or not (named := self.named_edits):
+            return None
+        if self.as_edited:
+            return named if named.done else None
+        return named if same_settings(self.settings, named) else None
+
+    @cached_property
+    def call(self) -> Call[Fit]:
+        return edited.call(self.data.preparation, self.fitted, self.edits) if self.edits else self.fitted
 
     @cached_property
     def plain(self) -> Fit:
@@ -108,8 +137,20 @@ class Clustering:
         return self.call.get()
 
     @cached_property
+    def own(self) -> Fit:
+        """The method's own result, finished."""
+        return self.method.finish(self.space, self.values | self.resolved, self.fitted.get())
+
+    @cached_property
     def fit(self) -> Fit:
-        return self.method.finish(self.space, self.values | self.resolved, self.plain)
+        if not self.edits:
+            return self.own
+        return self.plain if self.own is self.fitted.get() else with_measures(self.plain, self.own)
+
+    @property
+    def refittable(self) -> bool:
+        """False for labels that were given or edited, which no refit can repeat."""
+        return self.method.fitted and not (self.edits and self.edits.done)
 
     @cached_property
     def grid(self) -> Grid:
@@ -134,7 +175,7 @@ class Clustering:
     @cached_property
     def evidence(self) -> Evidence:
         seed, values = self.settings.seed, tuple(sorted(self.resolved.items()))
-        refits = stability.call(self.space, self.method.name, values, seed) if self.method.fitted else None
+        refits = stability.call(self.space, self.method.name, values, seed) if self.refittable else None
         return Evidence(self.spaces.features, self.call, refits, seed)
 
     @property
@@ -153,8 +194,26 @@ class Clustering:
         )
 
     @property
+    def _edit_notes(self) -> list[Note]:
+        if not (named := self.named_edits):
+            return []
+        notes, count = [], counted(len(named.done), "edit")
+        if self.edits and named.done:
+            notes.append(Note(f"The result was edited by hand: {'; '.join(named.done)}."))
+        if self.edits and not self.as_edited:
+            text = "These are the clusters as they were saved. A new fit with the same settings gives others."
+            notes.append(Note(text, "Fit again", {"edits": None}, warning=True))
+        if named.done and not (self.as_edited or same_settings(self.settings, named)):
+            back = dict.fromkeys(OF_THE_FIT) | named.settings.as_changes()
+            text = (
+                f"The {count} made to another clustering {'is' if len(named.done) == 1 else 'are'} set aside."
+            )
+            notes.append(Note(text, "Go back to it", back, warning=True))
+        return notes
+
+    @property
     def notes(self) -> list[Note]:
-        notes = self.fit.notes + self.method.advice(self.space, self.values)
+        notes = self._edit_notes + self.fit.notes + self.method.advice(self.space, self.values)
         if self.suggested:
             notes.append(Note(f"{self.method.title} was suggested. {self.suggested.reason}"))
         elif self.settings.level or self.settings.groups:

@@ -1,10 +1,13 @@
 """Between analyses and links: what a link means, and the settings that lead from one view to another."""
 
+from collections.abc import Callable
 from typing import Any
 from urllib.parse import urlsplit
 
 from clusterdeck.compute.analysis.analysis import OF_THE_TABLE, Analysis
-from clusterdeck.compute.analysis.settings import OF_METHODS
+from clusterdeck.compute.analysis.edits import Edits
+from clusterdeck.compute.analysis.settings import OF_METHODS, OF_THE_FIT
+from clusterdeck.compute.data.sources import Source
 from clusterdeck.compute.data.table import CONTENT_ROLES
 from clusterdeck.compute.methods import METHODS
 from clusterdeck.compute.problem import Changes
@@ -50,6 +53,7 @@ def resolved(analysis: Analysis) -> dict[str, Any]:
         found |= {"map.dims": spaces.map_dims, **_of_umap(analysis)}
     found |= {"seed": given.seed, "method": clustering.method.name}
     found |= {f"{clustering.method.name}.{key}": value for key, value in clustering.resolved.items()}
+    found["edits"] = clustering.edits and clustering.edits.id
     return {key: value for key, value in found.items() if value is not None}
 
 
@@ -63,12 +67,34 @@ def pinned(analysis: Analysis) -> Query:
     settings = resolved(analysis) | {"map": spaces.map_kind, "map.dims": spaces.map_dims}
     if spaces.map_kind == "umap":
         settings |= _of_umap(analysis)
+    settings.pop("edits", None)  # they stay as they were given, which may be in full
     if len(",".join(features)) > LONGEST_LIST:  # they stay as they were given
         del settings["features"]
     elif not any("," in name or name != name.strip() for name in features):
         settings["features"] = ",".join(features)
     unused = dict.fromkeys(setting.key for setting in clustering.method.settings if clustering.suggested)
     return analysis.settings.query.changed({"level": None, "groups": None} | unused | settings)
+
+
+def of_the_fit(analysis: Analysis) -> Query:
+    """The pinned settings that decide which rows the method puts together."""
+    return Query(tuple(pair for pair in pinned(analysis).pairs if pair[0] in OF_THE_FIT))
+
+
+def with_edits(query: Query, written: Callable[[str], str]) -> Query:
+    """A query with each value of `edits` written anew, in the views nested in it too."""
+
+    def anew(key: str, text: str) -> str:
+        if key in ("within", "pin") and "edits" in text:
+            return str(with_edits(Query.parse(text), written))
+        return written(text) if key == "edits" and text else text
+
+    return Query(tuple((key, anew(key, text)) for key, text in query.pairs))
+
+
+def portable(query: Query, source: Source) -> Query:
+    """A query with its edits in full, for a process or a machine that does not have them."""
+    return with_edits(query, lambda value: Edits.named(source, value).portable)
 
 
 def _nestable(query: Query) -> str:
@@ -86,7 +112,9 @@ def inside(analysis: Analysis, part: str) -> Changes:
     fresh = [s.key for s in OF_METHODS if s.key in given.given and s.refers_to != "column"]
     # As given, so that going back finds `auto` as it was; but a first candidate will not be suggested again.
     within = nested(analysis) if analysis.clustering.provisional else _nestable(given.query)
-    changes: Changes = dict.fromkeys([*fresh, "name", "row", "branch", "only", "find", "level", "groups"])
+    changes: Changes = dict.fromkeys(
+        [*fresh, "name", "row", "branch", "only", "find", "level", "groups", "edits"]
+    )
     if given.method != "auto" and not METHODS[given.method].fitted:
         changes["method"] = "auto"  # given labels are all the same inside one of their clusters
     return changes | {"within": within, "part": part}

@@ -34,6 +34,12 @@ OF_METHODS = tuple(setting for method in METHODS.values() for setting in method.
 SETTINGS: dict[str, Setting] = {
     s.key: s for s in (*READING, *PREPARING, METHOD, LEVEL, GROUPS, *OF_METHODS, *SHOWING)
 }
+# Those that can change which rows are together.
+OF_THE_FIT = tuple(
+    s.key
+    for s in (*READING, *PREPARING, METHOD, LEVEL, GROUPS, *OF_METHODS)
+    if s.key not in ("data", "truth", "rowname", "outcomes", "gmm.certainty")
+)
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from clusterdeck.compute.data import uploads
+from clusterdeck.compute.data import uploads, work
 from clusterdeck.compute.data.uploads import Upload
 from clusterdeck.compute.engine import config, remote, scratch, store
 from clusterdeck.compute.problem import Problem
@@ -26,6 +26,7 @@ def _exists(upload: Upload) -> bool:
 def _check(upload: Upload) -> None:
     if not _exists(upload):
         with suppress(OSError):  # whoever has a file open checks too, when done with it
+            work.forget(store.tag(upload.digest))
             store.forget(upload.digest)
         raise Problem("The file has been deleted.", "Upload it again, or choose another.", "data")
 

@@ -19,6 +19,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import IO
 
+from clusterdeck.compute.data import work
 from clusterdeck.compute.data.table import MAX_BYTES
 from clusterdeck.compute.engine import config, remote, store
 from clusterdeck.compute.problem import Problem
@@ -172,7 +173,7 @@ def _listing(root: Path, names: frozenset[str]) -> list[Upload]:
 
 
 def delete(upload: Upload) -> None:
-    """Delete the file and, unless another upload has the same bytes, all that was computed from it."""
+    """Delete the file and, unless another upload has the same bytes, all that was computed from it or saved of it."""
     if config.current().redis_url:
         with remote.connected() as redis:
             redis.ping()  # while it is away, the upload stays to be deleted again
@@ -209,6 +210,7 @@ def _erase(note: Path) -> None:
         if holder(upload):
             store.clear_memory()
         else:
+            work.forget(store.tag(upload.digest))
             store.forget(upload.digest)
     note.unlink(missing_ok=True)
 
@@ -219,6 +221,7 @@ def tidy() -> None:
         if upload.expired:
             with suppress(OSError):
                 _withdraw(upload)
+    work.tidy({store.tag(upload.digest) for upload in _stored()})
     for path in list(_root().glob(".*")):
         with suppress(OSError, Problem):  # in use, or Redis is away: next time
             if path.suffix == ".deleted":

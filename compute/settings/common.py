@@ -117,6 +117,7 @@ class Showing:
     )
     color = text("color", "Colour by", "Clusters, a measure or any column.", "cluster")
     names = texts("name", "Cluster names", "As rows:name; the cluster of most of those rows takes the name.")
+    edits = text("edits", "Edits", "The id of a stored list of edits.")
     row = count("row", "Row", "Click a point, or give its number (from 0).", 0, 1_000_000)
     branch = count(
         "branch", "Branch", "The highlighted branch of the tree.", 0, 4_000_000, refers_to="branch"

@@ -1,0 +1,92 @@
+"""The controls that edit clusters, and the line that says they were edited."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from dash import html
+
+from clusterdeck.components.widgets import messages
+from clusterdeck.compute.analysis.analysis import Analysis
+from clusterdeck.compute.wording import counted
+
+OFFERED = 200  # clusters in a menu
+PARTS = range(2, 7)
+
+
+def _button(label: str, kind: str, **more: Any) -> html.Button:
+    return messages.action(label, "edit", data_edit=json.dumps({"kind": kind}), **more)
+
+
+def _menu(prompt: str, name: str, groups: Mapping[str, list[tuple[str, dict[str, Any]]]]) -> html.Select:
+    """A menu whose choice is an edit, with its options under headings."""
+    items = [
+        html.Optgroup([html.Option(text, value=json.dumps(edit)) for text, edit in options], label=heading)
+        for heading, options in groups.items()
+        if options
+    ]
+    first = html.Option(prompt, value="", hidden=True)
+    return html.Select(
+        [first, *items], className="edit", **messages.attributes(data_edits="", aria_label=name)
+    )
+
+
+def _clusters(analysis: Analysis) -> dict[int, str]:
+    given = analysis.names.given
+    return {
+        cluster: f"{cluster}: {given[cluster]}" if cluster in given else f"Cluster {cluster}"
+        for cluster in range(min(analysis.clustering.plain.clusters, OFFERED))
+    }
+
+
+def of_cluster(analysis: Analysis, cluster: int) -> Any:
+    """What can be done to one cluster, or to the noise."""
+    fit = analysis.clustering.plain
+    if cluster < 0:
+        return _button("Give to the nearest clusters", "assign") if fit.clusters else None
+    others = [
+        (text, {"kind": "merge", "clusters": [cluster, c]})
+        for c, text in _clusters(analysis).items()
+        if c != cluster
+    ]
+    parts = [
+        (f"{n} parts", {"kind": "split", "clusters": [cluster], "parts": n})
+        for n in PARTS
+        if n <= fit.sizes[cluster]
+    ]
+    return _menu(
+        "Split or merge…", f"Split or merge cluster {cluster}", {"Split into": parts, "Merge with": others}
+    )
+
+
+def of_selection(analysis: Analysis) -> html.Select | None:
+    if analysis.clustering.unedited and analysis.settings.edits:
+        return None  # the numbers on this page are not those of the edited clusters
+    apart: list[tuple[str, dict[str, Any]]] = [
+        ("A new cluster", {"kind": "move"}),
+        ("Noise", {"kind": "move", "clusters": [-1]}),
+    ]
+    clusters = [
+        (text, {"kind": "move", "clusters": [cluster]}) for cluster, text in _clusters(analysis).items()
+    ]
+    return _menu("Move to…", "Move the selected rows", {"Apart": apart, "Into": clusters})
+
+
+def state(analysis: Analysis) -> html.Div | None:
+    """Above a map: that its clusters were edited, with Undo; or that this page shows them as fitted."""
+    clustering = analysis.clustering
+    if not (named := clustering.named_edits) or not named.done:
+        return None
+    count = counted(len(named.done), "edit")
+    if clustering.unedited and clustering.as_edited:
+        text = f"This page shows the fit itself, without your {count}."
+        return html.Div(
+            [html.Span(text), messages.button("Show the edited clusters", {}, path="/clusters")],
+            className="note",
+        )
+    if not clustering.edits:
+        return None
+    text = f"Edited: {named.done[-1]}." if len(named.done) == 1 else f"{count}; the last {named.done[-1]}."
+    return html.Div(
+        [html.Span(text, title="; ".join(named.done)), _button("Undo", "undo")], className="note edited"
+    )

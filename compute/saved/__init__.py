@@ -1,0 +1,1 @@
+"""Work that outlasts a fit: edits, and analyses that are kept."""
