@@ -47,7 +47,7 @@
     set("address", {
       data: {
         number: ++number, path: deck.path(), search: params.toString(), read_as: readAs === table ? "" : readAs, frame, stopped,
-        have: { ...deck.have }, selection: deck.toBase64(deck.selection), umap: deck.umapOnScreen(), export: exporting, idle,
+        have: { ...deck.have }, selection: deck.toBase64(deck.selection), umap: deck.umapOnScreen(), export: exporting, edit: deck.edit, idle,
       },
     });
   };
@@ -83,6 +83,7 @@
   deck.offerUndo = (text, url) => deck.offer(text, "Undo", () => deck.go({}, { url }));
 
   deck.go = (changes, { path = deck.path(), replace = false, url } = {}) => {
+    if (!url && !deck.mayRefit(changes, path)) return (deck.held = null), draw(); // the control goes back
     if (url || Object.keys(changes).length) left = null;
     if (url || "data" in changes) lastRead = null;
     const before = location.href, after = new URL(url ?? changed(changes, path), before);
@@ -155,7 +156,7 @@
   callbacks.drawn = (drawn) => {
     if (pressed && drawn.frame === frame) return void (pressed = [drawn]);
     if (drawn.failed) {
-      [askedAt, deck.pinned] = [0, undefined];
+      [askedAt, deck.pinned, deck.edit] = [0, undefined, null];
       waitFor([]);
       document.body.dataset.state = "ready";
       return deck.toast(drawn.failed, 20);
@@ -179,6 +180,7 @@
       // A job stays stopped for as long as the page would ask for it.
       stopped = Object.fromEntries(Object.entries(stopped).filter(([key]) => drawn.stopped.includes(key)));
       deck.pinned = drawn.pinned;
+      deck.refit = drawn.refit;
       document.title = drawn.title;
       const params = new URLSearchParams(drawn.search);
       // The server adds a page's own method, and carries settings over to another reading of the file.
@@ -203,6 +205,7 @@
     deck.showFigures(figures, drawn.highlight);
     paint();
     if (!current) return draw();
+    if (drawn.edit && deck.edited(drawn.edit)) return;
     if (drawn.export) {
       exporting = "";
       save(drawn.export);

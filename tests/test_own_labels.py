@@ -58,7 +58,7 @@ def test_any_column_is_scored_profiled_and_judged_and_is_never_a_feature():
         silhouette_score(X[3:, :2], TWO[3:]), abs=1e-5
     )
     assert result.summary["evidence"] == {
-        "summary": "Separate groups: gaps set both clusters apart; given labels have no refit to test.",
+        "summary": "Separate groups: gaps set both clusters apart; given or edited labels have no refit to test.",
         "verdict": "clusters",
         "stability": None,
     }

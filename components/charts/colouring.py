@@ -131,7 +131,7 @@ def choices(analysis: Analysis) -> dict[str, str]:
         "cluster",
         *(["confidence"] if fit.confidence is not None else []),
         "silhouette",
-        *(["stability"] if analysis.clustering.method.fitted else []),
+        *(["stability"] if analysis.clustering.refittable else []),
         *fit.columns,
     ]
     own = {name: name.replace("_", " ").capitalize() for name in names}

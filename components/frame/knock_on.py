@@ -35,7 +35,7 @@ def kept(analysis: Analysis) -> dict[str, Changes]:
     distances = {
         s.key for s in method.settings if s.refers_to == "distance" and s.key in analysis.settings.given
     }
-    if distances and (portable := method.portable(clustering.values, clustering.fit)):
+    if distances and (portable := method.portable(clustering.values, clustering.own)):
         instead: Changes = {f"{method.name}.{key}": str(value) for key, value in portable.items()}
         clearing = (key for key, cleared in CLEARS.items() if distances & set(cleared))
         found = {key: instead for key in clearing if key != "data" and key not in instead}

@@ -8,6 +8,7 @@ from dash import dcc, html
 
 from clusterdeck.components.charts.figures import INK, axis, chart, heatmap, plain, signed, ticks
 from clusterdeck.components.page import Content
+from clusterdeck.components.panels import editing
 from clusterdeck.components.widgets import messages, pictures, rows
 from clusterdeck.compute.analysis.analysis import Analysis
 from clusterdeck.compute.evaluate.profiles import Profile
@@ -43,21 +44,25 @@ def _heading(analysis: Analysis, profile: Profile, editable: bool) -> html.Div:
     else:
         entries = [entry for entry, owner in analysis.names.anchored.items() if owner == cluster]
         box = dcc.Input(
-            analysis.names.given.get(cluster, ""),
+            analysis.names.given.get(cluster, "") if entries else "",
             "text",
-            placeholder="Give it a name",
+            placeholder=analysis.names.automatic.get(cluster, "Give it a name"),
             maxLength=80,
             className="typed",
         )
         named = messages.attributes(
-            data_anchor=".".join(map(str, profile.typical)), data_entries=json.dumps(entries)
+            data_anchor=analysis.names.anchor(cluster), data_entries=json.dumps(entries)
         )
         label = html.Label(
             [html.Span(f"Name of cluster {cluster}", className="unseen"), box], className="rename", **named
         )
         parts = [html.Strong(f"Cluster {cluster}"), label, size]
-    inside = rows.inside_button(analysis, str(cluster)) if editable and profile.size > 1 else None
-    return html.Div([*parts, inside], className="row wrap")
+    return html.Div(parts, className="row wrap")
+
+
+def _actions(analysis: Analysis, profile: Profile) -> html.Div:
+    inside = rows.inside_button(analysis, str(profile.cluster)) if profile.size > 1 else None
+    return html.Div([inside, editing.of_cluster(analysis, profile.cluster)], className="row wrap")
 
 
 def card(analysis: Analysis, profile: Profile, editable: bool = True) -> html.Div:
@@ -86,6 +91,7 @@ def card(analysis: Analysis, profile: Profile, editable: bool = True) -> html.Di
         facts |= {name: _members(analysis, found) for name, found in members.items() if found}
     parts = [
         _heading(analysis, profile, editable),
+        _actions(analysis, profile) if editable else None,
         _contact_sheet(analysis, profile.cluster) if analysis.data.roles.images else None,
         messages.note(Note(profile.caveat, warning=True)) if profile.caveat else None,
         rows.table(

@@ -111,7 +111,7 @@ def _draw(view: View) -> Content:
     analysis = view.analysis
     if analysis.settings.evidence != "1":
         said = html.Span(
-            "Every method draws clusters, even on pure noise. Two checks can tell the difference."
+            "Every method draws clusters, even on pure noise. A few checks can tell the difference."
         )
         return Content(
             html.Div(
@@ -123,7 +123,7 @@ def _draw(view: View) -> Content:
         view.soon(lambda: analysis.clustering.stability),
     )
     # Both read the two checks above, so a job for them sooner would hold a worker only to wait.
-    checked = verdict and (found or not analysis.clustering.method.fitted)
+    checked = verdict and (found or not analysis.clustering.refittable)
     apart = view.soon(analysis.clustering.evidence.borders.get) if checked else None
     conclusion = None if apart is None else analysis.clustering.evidence.conclusion
     waiting: list[Any] = [messages.failure(problem, True) for problem in view.missed][:1] or [
@@ -131,10 +131,10 @@ def _draw(view: View) -> Content:
     ]
     given = [
         messages.hint(
-            "These labels were given, so there is no refit to test. Pin them, and compare a method's."
+            "These labels were given or edited, so there is no refit to test. Pin them, and compare a method's."
         )
     ]
-    unrefitted = waiting if analysis.clustering.method.fitted else given
+    unrefitted = waiting if analysis.clustering.refittable else given
     halves = [
         html.Div([html.H3("Has the data any gaps?"), *(_gaps(analysis, verdict) if verdict else waiting)]),
         html.Div(

@@ -12,7 +12,7 @@ from clusterdeck.components.charts.scatter import (
     scatter,
 )
 from clusterdeck.components.page import Content, Panel, View
-from clusterdeck.components.panels import evidence, levels
+from clusterdeck.components.panels import editing, evidence, levels
 from clusterdeck.components.widgets import messages
 from clusterdeck.compute.analysis import links, maps
 from clusterdeck.compute.analysis.analysis import Analysis
@@ -108,7 +108,7 @@ def panel(decorate: Callable[[View, Map], Overlay] = lambda view, shown: Overlay
         tools = html.Div(overlay.tools, className="row wrap") if overlay.tools else None
         caption = [html.Span(source_line(analysis, shown), className="source"), html.Br(), overlay.caption]
         return Content(
-            [headline(view, analysis), tools, interim, *warnings],
+            [headline(view, analysis), tools, editing.state(analysis), interim, *warnings],
             scatter(analysis, shown, paint, overlay),
             messages.hint(*caption),
         )

@@ -6,6 +6,7 @@ import numpy as np
 from dash import html
 
 from clusterdeck.components.page import Content, Panel, View
+from clusterdeck.components.panels import editing
 from clusterdeck.components.widgets import messages, pictures
 from clusterdeck.components.widgets.rows import LISTED, card, chip, inside_button, listing, selected_positions
 from clusterdeck.compute.analysis import subsets
@@ -25,6 +26,7 @@ def _selection(view: View) -> Content | None:
         inside_button(analysis, subsets.pack(analysis.data.prepared.rows[positions]))
         if len(positions) > 1
         else None,
+        editing.of_selection(analysis),
         messages.action("Clear", "unselect"),
     ]
     if analysis.data.roles.images:
@@ -36,7 +38,7 @@ def _selection(view: View) -> Content | None:
     else:
         shown, most, said = listing(analysis, positions[:LISTED]), LISTED, f"The first {LISTED} are listed."
     return Content(
-        [html.Div(head, className="row"), html.Div(mix, className="row wrap")],
+        [html.Div(head, className="row wrap"), html.Div(mix, className="row wrap")],
         bottom=[shown, messages.hint(said) if len(positions) > most else None],
     )
 

@@ -18,6 +18,7 @@ from clusterdeck.components import web
 from clusterdeck.components.export import exports
 from clusterdeck.components.frame import controls, knock_on, lesson, shell
 from clusterdeck.components.page import Content, Page, Panel, Stopped, View, if_ready, to_json
+from clusterdeck.components.panels.editing import before_refit
 from clusterdeck.components.widgets import messages
 from clusterdeck.compute.analysis import links, rereading, subsets
 from clusterdeck.compute.analysis.analysis import Analysis
@@ -25,10 +26,15 @@ from clusterdeck.compute.analysis.settings import Settings
 from clusterdeck.compute.data import uploads
 from clusterdeck.compute.engine import config, store
 from clusterdeck.compute.engine.steps import Call, Pending
+from clusterdeck.compute.methods import METHODS
 from clusterdeck.compute.problem import Changes, Problem
+from clusterdeck.compute.saved import editing
 from clusterdeck.compute.settings.query import Query
 from clusterdeck.compute.teaching import lessons
 from clusterdeck.compute.wording import listed
+
+# These pages explain how a method came to its clusters, which no edit is part of.
+OF_THE_FIT_ITSELF = {"/steps", *(method.page for method in METHODS.values() if method.page)}
 
 
 class Request(BaseModel):
@@ -46,6 +52,7 @@ class Request(BaseModel):
     stopped: dict[str, tuple[str, str, str, Changes]] = {}
     umap: str = ""
     export: str = ""  # the extension of a file that it is waiting for
+    edit: editing.Wanted | None = None  # one that it is waiting for
     idle: bool = False  # it has rested at this address, so work that nobody asked for may start
 
 
@@ -74,7 +81,7 @@ def draw(page: Page, request: Request, submit: Callable[[Call], None]) -> dict[s
     key: tuple = page.path, query, request.selection, request.export, *web.own_uploads()
     # A deleted upload and an edited lesson take effect at once.
     upload = if_ready(lambda: uploads.find(settings.data))
-    key += (upload, *lessons.stamps(lessons.own_folder()))
+    key += (request.edit is None, upload, *lessons.stamps(lessons.own_folder()))
     with _recent_lock:
         drawn = _recent.get(key)
     if not drawn or (request.idle and drawn["extras"]):
@@ -88,7 +95,7 @@ def draw(page: Page, request: Request, submit: Callable[[Call], None]) -> dict[s
         if request.idle and view.extras and not view.jobs:
             with suppress(Problem):
                 submit(view.extras[0])
-        if not (view.jobs or view.stopped or view.errors or request.export):
+        if not (view.jobs or view.stopped or view.errors or request.export or request.edit):
             with _recent_lock, suppress(ValueError):  # raised for one that is too large
                 _recent[key] = drawn
         if upload and not uploads.find(upload.id):  # deleted during the drawing
@@ -107,10 +114,15 @@ def _draw(
     page: Page, request: Request, view: View, have: dict[str, str], mistakes: dict[str, Problem]
 ) -> dict[str, Any]:
     """`mistakes` are the address's bad settings, which the analysis leaves out."""
-    given = view.analysis
+    given = view.analysis = Analysis(view.analysis.settings, unedited=page.path in OF_THE_FIT_ITSELF)
     analysis = view.analysis = if_ready(lambda: page.narrow(given)) or given
     # A first candidate could not be narrowed as the final one will be.
-    if analysis is given and analysis.settings.method == "auto" and page.clusters:
+    if (
+        analysis is given
+        and analysis.settings.method == "auto"
+        and page.clusters
+        and not given.settings.edits
+    ):
         analysis = view.analysis = _soonest(view)
     step = lesson.current(analysis, page)
     highlight = view.selection = if_ready(lambda: page.highlight(analysis))
@@ -146,6 +158,8 @@ def _draw(
         "highlight": None if highlight is None else base64.b64encode(subsets.to_bits(highlight)).decode(),
         "stopped": [job for job in view.stopped if job in view.asked],  # an export is always tried afresh
         "export": _export(view, request.export) if request.export else None,
+        "edit": _edit(view, request.edit, page) if request.edit else None,
+        "refit": if_ready(lambda: before_refit(analysis)),
         "jobs": view.jobs,
         "extras": bool(view.extras),
     }
@@ -153,7 +167,9 @@ def _draw(
 
 def _soonest(view: View) -> Analysis:
     """The best suggestion or, while the ranking is on its way, the first candidate."""
-    provisional = Analysis(view.analysis.settings, provisional=True)
+    provisional = Analysis(
+        view.analysis.settings, provisional=True, unedited=view.analysis.clustering.unedited
+    )
     with suppress(Problem):  # the panels will tell it
         if (
             view.soon(lambda: view.analysis.clustering.suggested) is None
@@ -187,6 +203,18 @@ def _export(view: View, extension: str) -> dict[str, str] | None:
     except Problem as problem:
         return {"failed": str(problem)}
     return {"name": name, "path": f"api/export/{extension[1:]}", "search": str(view.analysis.settings.query)}
+
+
+def _edit(view: View, wanted: editing.Wanted, page: Page) -> dict[str, Any] | None:
+    """Where the edited result is or why there is none, or None while it is being worked out."""
+    try:
+        changes, done = editing.edit(Analysis(view.analysis.settings), wanted, view.selection)
+    except Pending as pending:
+        stopped = view.wait_for(pending)
+        return {"failed": str(stopped)} if stopped else None
+    except Problem as problem:
+        return {"failed": str(problem)}
+    return {"changes": changes, "done": done, "path": "/" if page.path in OF_THE_FIT_ITSELF else page.path}
 
 
 def _panel(panel: Panel, view: View, have: dict[str, str]) -> dict[str, Any]:

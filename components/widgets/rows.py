@@ -50,7 +50,7 @@ def card(analysis: Analysis, row: int) -> dict[str, Any] | None:
     with suppress(Pending, Problem):  # a page may show rows without clustering them
         fit = analysis.clustering.fit
         cluster = analysis.names.of(int(fit.labels[place]))
-        if fit.confidence is not None and fit.labels[place] >= 0:
+        if fit.confidence is not None and np.isfinite(fit.confidence[place]):
             cluster += f" · confidence {fit.confidence[place]:.2f}"
     return {
         "title": title(analysis, row),

@@ -8,13 +8,17 @@ from clusterdeck.compute.analysis.edits import NONE, Edits
 from clusterdeck.compute.analysis.settings import OF_THE_FIT, Settings
 from clusterdeck.compute.engine.steps import Call, step
 from clusterdeck.compute.features.preparation import Preparation, prepared
+from clusterdeck.compute.problem import Problem
 from clusterdeck.compute.scoring.fit import Fit, by_size
 
 
 @step("Checking the edits", lambda *_: 0)
 def same_labels(prep: Preparation, call: Call[Fit], edits: Edits) -> bool:
     """Whether the fit gives the very labels that the edits began from."""
-    fitted, rows = edits.fitted, prepared(prep).rows
+    try:
+        fitted, rows = edits.fitted, prepared(prep).rows
+    except Problem:  # the file is read as another number of rows
+        return False
     return np.array_equal(np.flatnonzero(fitted != NONE), rows) and np.array_equal(
         fitted[rows], call.get().labels
     )

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from clusterdeck.compute.analysis import names
 from clusterdeck.compute.analysis.analysis import Analysis
 from clusterdeck.compute.analysis.settings import SETTINGS, Settings
 from clusterdeck.compute.data import roles
@@ -59,9 +60,10 @@ class Rereading:
         return str(moved) if self.same_table and moved >= 0 else None
 
     def _name(self, entry: str) -> str | None:
-        rows, _, name = entry.partition(":")
-        moved = ".".join(filter(None, map(self._row, rows.split("."))))
-        return f"{moved}:{name}" if moved else None
+        moved = [int(row) for row in map(self._row, map(str, names.anchors(entry))) if row]
+        if self.same_table and not self.shift:
+            return entry
+        return f"{names.written(moved)}:{entry.partition(':')[2]}" if moved else None
 
     def _colour(self, name: str) -> str | None:
         column = name.removeprefix("column:")

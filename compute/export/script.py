@@ -46,7 +46,7 @@ if "--check" in sys.argv:
 
 def _keywords(analysis: Analysis) -> dict[str, Any]:
     """The settings that decide the labels file, as Share would write them."""
-    given = Settings.of(links.pinned(analysis)).given
+    given = Settings.of(links.portable(links.pinned(analysis), analysis.data.source)).given
     wanted = {*links.resolved(analysis), *(s.key for s in (*READING, *PREPARING)), "name", "evidence"} - {
         "data"
     }
@@ -73,9 +73,9 @@ def script(analysis: Analysis) -> str:
     """Users' text enters only through repr(), and never into a comment."""
     clustering, file = analysis.clustering, analysis.data.source.file
     data = analysis.data.source.title if file else analysis.settings.data
-    stock = clustering.method.script
+    stock = None if clustering.edits else clustering.method.script
     text = SCRIPT.format(
-        title=clustering.method.title,
+        title=clustering.method.title + ", edited by hand" * bool(clustering.edits and clustering.edits.done),
         imports="import sys\n\n" * bool(stock),
         comment="# A path or a DataFrame" if file else "# A built-in set",
         data=str(file.resolve()) if isinstance(file, Path) else data,

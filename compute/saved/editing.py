@@ -26,6 +26,7 @@ class Wanted(BaseModel):
         int, ...
     ] = ()  # to merge, the last keeping its place; to split; or to move to, and none for a new one
     parts: int = Field(2, ge=2, le=20)
+    of: str = ""  # the key of the result that was on show, if the page may have moved on since
 
 
 @step("Picking rows", lambda *_: 0)
@@ -118,6 +119,8 @@ def _following(entry: str, before: Analysis, after: Analysis) -> str:
 
 def edit(analysis: Analysis, wanted: Wanted, selection: np.ndarray | None = None) -> tuple[Changes, str]:
     """Store the list with this edit, which may move the selected source rows. Returns its settings, and what it did."""
+    if wanted.of and wanted.of != analysis.clustering.call.key:
+        raise Problem("The clusters changed before that edit was made.", "Choose it again.")
     edits = _made(analysis, wanted, selection)
     edits.store()
     changes: Changes = {"edits": edits.id if edits.done or not analysis.clustering.as_edited else None}

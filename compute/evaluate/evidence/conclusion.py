@@ -87,7 +87,9 @@ def _without_gaps(sizes: np.ndarray, stability: np.ndarray | None) -> Conclusion
     if len(sizes) < 2 or sizes.max() >= NEARLY_ALL * sizes.sum():
         return Conclusion("open", "No split to judge", "one cluster or the noise holds nearly all the rows")
     if stability is None:
-        return Conclusion("open", "Not checked", f"given labels have no refit to test, and {unmeasured}")
+        return Conclusion(
+            "open", "Not checked", f"given or edited labels have no refit to test, and {unmeasured}"
+        )
     reason = f"{_on_resampling(stability)}; {unmeasured}"
     if _share(sizes, stability >= STABLE) >= MOST:
         return Conclusion("repeatable", "Repeatable", reason)
@@ -140,7 +142,7 @@ def conclude(
     if sizes.max() >= NEARLY_ALL * sizes.sum() and not apart.any():
         return _undivided(gaps, "one cluster holds nearly all the clustered rows")
     if stability is None:
-        reason = f"{borders}; given labels have no refit to test"
+        reason = f"{borders}; given or edited labels have no refit to test"
         if share(apart) >= MOST:
             return Conclusion("separate", "Separate groups", reason)
         return Conclusion("open", "Partly separate" if apart.any() else "Not separate groups", reason)
