@@ -1,10 +1,11 @@
-"""How good the first answer is on real labelled tables, beside what other tools give.
+"""How good the first answer is on real labelled data, beside what other tools give.
 
 python benchmarks/answers.py FOLDER [--pixels NAME ...]
 
-FOLDER holds Parquet files of numbers with a `label` column. Clusterdeck gets each file with no setting.
-The peers get an expert's preparation: standardised unless the set is named in --pixels, and 50 principal components
-above 100 columns. They need the `bench` extra.
+FOLDER holds Parquet files of numbers or texts with a `label` column, labelled .h5ad files, and zips of pictures in a
+folder for each label. Clusterdeck gets each file with no setting.
+On tables the peers get an expert's preparation: standardised unless the set is named in --pixels, and 50 principal
+components above 100 columns. On the others they get Clusterdeck's own points. They need the `bench` extra.
 """
 
 import argparse
@@ -54,23 +55,31 @@ def umap_hdbscan(x: np.ndarray) -> np.ndarray:
     return HDBSCAN(10, copy=True).fit_predict(reduced)
 
 
-def scored(path: Path, pixels: bool) -> dict[str, float]:
+def scored(path: Path, pixels: bool) -> dict[str, str | float]:
     """Each answer's ARI, with noise as one group."""
-    frame = pd.read_parquet(path)
-    truth, start = frame.pop("label"), time.perf_counter()
-    analysis = opening.opened(path, {})
+    start, analysis = time.perf_counter(), opening.opened(path, {})
     first, seconds = analysis.clustering.truth_scores["ari"], time.perf_counter() - start
     levels = [
         analysis.changed({"level": level}).clustering.truth_scores["ari"]
         for level in analysis.clustering.levels
     ]
-    x = prepared(frame, pixels)
+    content, truth = analysis.data.content, analysis.data.column(analysis.data.roles.truth)
+    x = (
+        np.array(analysis.clustering.space.x)
+        if content
+        else prepared(pd.read_parquet(path).drop(columns="label"), pixels)
+    )
     peers = {
         "scanpy": scanpy_leiden(x),
         "UMAP + HDBSCAN": umap_hdbscan(x),
         "k-means told k": KMeans(truth.nunique(), n_init=10, random_state=0).fit_predict(x),
     }
-    ours = {"seconds": seconds, "first": first, "best level": max(levels)}
+    ours = {
+        "kind": type(content).__name__ if content else "Tables",
+        "seconds": seconds,
+        "first": first,
+        "best level": max(levels),
+    }
     return ours | {name: adjusted_rand_score(truth, labels) for name, labels in peers.items()}
 
 
@@ -81,11 +90,12 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--pixels", nargs="*", default=["coil20", "digits", "yale"])
     args = parser.parse_args()
-    if not (paths := sorted(args.folder.glob("*.parquet"))):
-        parser.error(f"there are no Parquet files in {args.folder}")
-    table = pd.DataFrame({path.stem: scored(path, path.stem in args.pixels) for path in paths}).T
-    table.loc["mean"] = table.mean()
-    print(table.round(3).to_string())
+    if not (paths := sorted(p for p in args.folder.iterdir() if p.suffix in (".parquet", ".h5ad", ".zip"))):
+        parser.error(f"there are no such files in {args.folder}")
+    table = pd.DataFrame(
+        {path.stem: scored(path, path.stem in args.pixels) for path in paths}
+    ).T.infer_objects()
+    print(table.round(3).to_string(), table.groupby("kind").mean().round(3).to_string(), sep="\n\n")
 
 
 if __name__ == "__main__":

@@ -182,7 +182,7 @@ def _labels(analysis: Analysis, shown: Map, clusters: bool, lift: bool) -> list[
         position = positions[members[:, 1].argmax() if above else gaps.argmin()]
         at = even[position]
         shift = 22 if few or lift else 14 if above else 0
-        if sum(np.abs(at - other).max() < SMALL * extent for other in taken) % 2:
+        if not many and sum(np.abs(at - other).max() < SMALL * extent for other in taken) % 2:
             shift -= 20  # out of the way of a larger cluster's label
         taken.append(at)
         text = plain(analysis.names.given.get(cluster, f"Cluster {cluster}" if few else cluster), 32)
