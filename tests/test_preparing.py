@@ -88,7 +88,7 @@ def test_text_is_clustered_by_its_words():
     topics = ["card lost stolen wallet blocked", "transfer money abroad fee exchange"]
     texts = [" ".join(RANDOM.permutation(topics[i % 2].split())[:4]) for i in range(60)]
     frame = pd.DataFrame({"message": [*texts, "zzz qqq xxx yyy"], "label": [0, 1] * 30 + [0]})
-    analysis = link(f"data={stored(frame)}&method=kmeans&kmeans.k=2")
+    analysis = link(f"data={stored(frame)}&method=kmeans&kmeans.k=2&encoder=words")
     assert (analysis.data.metric, analysis.clustering.scores["ari"], len(analysis.clustering.fit.labels)) == (
         "cosine",
         1,
