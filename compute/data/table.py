@@ -91,6 +91,7 @@ class Table:
     matrices: dict[str, Matrix] = field(default_factory=dict)  # by the name that `vectors` takes
     pictures: Sequence[Picture] = ()  # one for each row, or none
     words: dict[str, pd.Series] = field(default_factory=dict)  # ratings' cells; `frame` has their numbers
+    prose: tuple[str, ...] = ()  # the columns of sentences or phrases, the longest first
 
     def shown(self, names: Iterable[str] | None = None) -> pd.DataFrame:
         """These columns, or all, as people should see them: with ratings in their words."""

@@ -34,6 +34,8 @@ def scaling(features: Sequence[Column], log: Sequence[str], with_content: bool) 
     """The value of `scale` for these features, of which those in `log` are transformed."""
     if not with_content and len(log) in (0, len(features)) and (_alike(features) or _counts(features)):
         return "none"
+    if with_content and features:  # only `balanced` keeps them from displacing it
+        return "balanced"
     measured = all(column.kind == "number" and column.distinct > FEW_VALUES for column in features)
     return "standard" if measured and len(features) <= PLANE else "balanced"
 

@@ -8,12 +8,22 @@ from typing import ClassVar
 
 import numpy as np
 
+from clusterdeck.compute.data.reading.vectors import POINTS
 from clusterdeck.compute.data.roles import Roles
 from clusterdeck.compute.data.sources import Source
+from clusterdeck.compute.data.table import CONTENT_ROLES, Table
 from clusterdeck.compute.engine.steps import Recipe
 from clusterdeck.compute.features.fitted import Encoder
 from clusterdeck.compute.problem import Changes, Note
 from clusterdeck.compute.settings.common import Preparing
+
+# Clears all that says what is clustered and how. A shared link has it written out, and it would not fit another kind.
+AFRESH: Changes = dict.fromkeys(
+    (
+        *("features", "include", "ignore", *CONTENT_ROLES, "encoder", "counts", "matrix"),
+        *("log", "scale", "metric", "space", "pca.components"),
+    )
+)
 
 
 @dataclass(frozen=True)
@@ -71,3 +81,16 @@ class Content(Recipe):
 def left_open(roles: Roles, given: Preparing) -> bool:
     """False if the settings already say how columns of numbers become distances, or that something else does."""
     return not (given.metric or given.log or roles.content) and given.scale in (None, "auto", "none")
+
+
+def other_matrices(read: Table, used: str) -> list[Note]:
+    """An offer of each embedding, or matrix of genes, other than the one in use."""
+    return [
+        Note(
+            f"{key} holds {width:,} {'genes' if matrix.names else 'numbers for each row'}.",
+            f"Cluster on {key}",
+            AFRESH | {"vectors": key},
+        )
+        for key, matrix in read.matrices.items()
+        if key != used and (width := matrix.values.shape[1]) > POINTS
+    ]

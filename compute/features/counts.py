@@ -11,7 +11,7 @@ from clusterdeck.compute.data.sources import Source, table
 from clusterdeck.compute.data.table import Column
 from clusterdeck.compute.features import genes_in_rows, markers
 from clusterdeck.compute.features.automatic import MOST, WIDE
-from clusterdeck.compute.features.content import Content, Description, Encoded
+from clusterdeck.compute.features.content import AFRESH, Content, Description, Encoded, other_matrices
 from clusterdeck.compute.features.expression import Expression, expression_of
 from clusterdeck.compute.features.reduction import VARIABLE, Reduction
 from clusterdeck.compute.problem import Changes, Note, Problem
@@ -76,12 +76,7 @@ class Cells(Content):
         return Note(said * self.normalise + f"{kept} were reduced to {components}.")
 
     def _remarks(self) -> list[Note]:
-        widths = {key: m.values.shape[1] for key, m in table(self.source).matrices.items() if not m.names}
-        return [
-            Note(f"{key} holds {width:,} numbers for each row.", f"Cluster on {key}", {"vectors": key})
-            for key, width in widths.items()
-            if width > 3
-        ]
+        return other_matrices(table(self.source), self.columns[0])
 
     def describe(self, rows: np.ndarray, labels: np.ndarray) -> dict[int, Description]:
         return markers.described(expressed(self.source, self) or self.expression, rows, labels)
@@ -96,7 +91,7 @@ class Counts(Cells):
     @property
     def recognised(self) -> Note:
         text = f"{counted(len(self.columns), 'column')} were taken as counts, and normalised."
-        return Note(text, "Use as plain numbers", {"counts": "no"})
+        return Note(text, "Use as plain numbers", AFRESH | {"counts": "no"})
 
     def _remarks(self) -> list[Note]:
         read = table(self.source)

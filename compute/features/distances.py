@@ -8,7 +8,7 @@ from clusterdeck.compute.data.roles import Roles
 from clusterdeck.compute.data.sources import Source, table
 from clusterdeck.compute.data.table import Table
 from clusterdeck.compute.engine.steps import step
-from clusterdeck.compute.features.content import Content, Description, Encoded, left_open
+from clusterdeck.compute.features.content import AFRESH, Content, Description, Encoded, left_open
 from clusterdeck.compute.features.square import ROUNDING, Square, mirrored, numbers, square
 from clusterdeck.compute.geometry.matrix import classical_scaling
 from clusterdeck.compute.problem import Changes, Note, Problem
@@ -170,5 +170,4 @@ def offers(source: Source, roles: Roles) -> list[Note]:
     what = "similarities or correlations" if found.meaning == "similarities" else "distances"
     text = f"This table looks like {what} between its rows, but each column was clustered as a feature."
     action = "Use them as distances" if found.meaning == "distances" else "Turn them into distances"
-    fix: Changes = dict.fromkeys(("features", "include", "ignore", "log", "scale"))
-    return [Note(text, action, fix | {"metric": "precomputed"}, warning=True)]
+    return [Note(text, action, AFRESH | {"metric": "precomputed"}, warning=True)]

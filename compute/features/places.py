@@ -5,19 +5,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from clusterdeck.compute.data.reading.coordinates import named_pairs
 from clusterdeck.compute.data.roles import Roles, written_codes
 from clusterdeck.compute.data.sources import Source, table
-from clusterdeck.compute.data.table import Column, Table
-from clusterdeck.compute.features.content import Content, Description, Encoded, left_open
+from clusterdeck.compute.data.table import Table
+from clusterdeck.compute.features.content import AFRESH, Content, Description, Encoded, left_open
 from clusterdeck.compute.features.numbers import Codes, as_matrix
 from clusterdeck.compute.geometry import sphere
 from clusterdeck.compute.problem import Changes, Note, Problem
 from clusterdeck.compute.settings.common import Preparing
 from clusterdeck.compute.wording import amount, counted, listed
 
-LATITUDE = re.compile(r"lat(?:t?itud(?:ine|e)?)?|breite(?:ngrad)?|纬度|緯度|широта")
-LONGITUDE = re.compile(r"lon(?:gt?itud(?:ine|e)?|g)?|lng|l(?:ä|ae)nge(?:ngrad)?|经度|経度|долгота")
-UNIT = re.compile(r"[(\[].*|°.*|[ _.](?:deg(?:rees)?[ _.]?)?(?:n|e|north|east)?$")
 # What a receiver logs with each position. It is no reason to think that the table is about something else.
 OF_A_FIX = re.compile(
     r"(?<![a-z])(alt(itude)?|ele(v|vation)?|depth|accuracy|[hvp]dop|speed|heading|bearing|course|time)(?![a-z])"
@@ -107,27 +105,9 @@ class Places(Content):
         return found
 
 
-def _named_pairs(columns: list[Column]) -> list[tuple[str, str]]:
-    """Latitudes with the longitudes that are otherwise named alike, as pickup_lat and pickup_lng are."""
-
-    def stems(pattern: re.Pattern[str], limit: float) -> dict[tuple[str, str], str]:
-        names = {UNIT.sub("", c.name.lower()).strip(" _."): c.name for c in columns if abs(c.median) <= limit}
-        return {
-            (text[: found.start()], text[found.end() :]): name
-            for text, name in names.items()
-            for found in pattern.finditer(text)
-        }
-
-    latitudes = stems(LATITUDE, 90)
-    longitudes = stems(LONGITUDE, 360) if latitudes else {}
-    # In German these two words are also a thing's width and length.
-    pairs = [(name, longitudes[stem]) for stem, name in latitudes.items() if stem in longitudes]
-    return [pair for pair in pairs if "breite" not in pair[0].lower() or "grad" in pair[0].lower()]
-
-
 def _pairs(read: Table, names: tuple[str, ...]) -> list[tuple[str, str]]:
     """Those among `names` first."""
-    pairs = _named_pairs([column for column in read.columns.values() if column.kind == "number"])
+    pairs = named_pairs([column for column in read.columns.values() if column.kind == "number"])
     return sorted(pairs, key=lambda pair: not set(pair) <= set(names))
 
 
@@ -177,7 +157,6 @@ def offers(source: Source, roles: Roles) -> list[Note]:
     """For coordinates that were not taken as the content."""
     read, notes = table(source), []
     for pair in filter(lambda pair: _in_degrees(read, pair), _pairs(read, roles.features)[:2]):
-        fix: Changes = dict.fromkeys(("include", "ignore", "log", "scale", "text", "vectors", "images"))
-        fix |= {"features": list(pair), "metric": "haversine"}
+        fix: Changes = {**AFRESH, "features": list(pair), "metric": "haversine"}
         notes.append(Note(f"{' and '.join(pair)} look like places.", "Cluster by place", fix))
     return notes

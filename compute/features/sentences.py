@@ -33,7 +33,7 @@ def _loaded(model: str, edition: str) -> tuple[Any, Any]:
     except (models.Unavailable, ValueError) as error:
         raise Problem(
             f"The text model {model} cannot be had: {str(error).rstrip('.')}.",
-            "Cluster by shared words instead, or copy the model into a folder as docs/text.md says.",
+            f"Cluster by shared words instead (encoder={WORDS}), or copy the model into a folder as docs/text.md says.",
             "encoder",
             {"encoder": WORDS},
         ) from error

@@ -4,16 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from clusterdeck.compute.data.reading.vectors import POINTS
 from clusterdeck.compute.data.roles import Roles
 from clusterdeck.compute.data.sources import Source, table
 from clusterdeck.compute.data.table import Table
 from clusterdeck.compute.features import counts, markers
-from clusterdeck.compute.features.content import Content, Description, Encoded
+from clusterdeck.compute.features.content import AFRESH, Content, Description, Encoded
 from clusterdeck.compute.features.topics import topics
 from clusterdeck.compute.problem import Note, Problem
 from clusterdeck.compute.settings.common import Preparing
-
-POINTS = 3  # so few numbers are a place, and would lose too much as a direction
 
 
 @dataclass(frozen=True)
@@ -53,9 +52,12 @@ class Vectors(Content):
 
     @property
     def recognised(self) -> Note:
-        how = " It is clustered by direction, with cosine distance." * (self.metric == "cosine")
-        text = f"“{self.columns[0]}” is an embedding of {self._dims:,} numbers for each row.{how}"
-        return Note(text, "Use Euclidean distance", {"metric": "euclidean"}) if how else Note(text)
+        name = self.columns[0]
+        text = f"“{name}” is an embedding of {self._dims:,} numbers for each row."
+        if self.metric == "cosine":
+            text += " It is clustered by direction, with cosine distance."
+            return Note(text, "Use Euclidean distance", AFRESH | {"vectors": name, "metric": "euclidean"})
+        return Note(text, "Use cosine distance", {"metric": None}) if self._dims > POINTS else Note(text)
 
     def seconds(self) -> float:
         return len(table(self.source).frame) * self._dims * 2e-8
@@ -81,5 +83,7 @@ def recognise(source: Source, roles: Roles, given: Preparing) -> Content | None:
     if not roles.vectors:
         return None
     flat = table(source).matrices[roles.vectors].values.shape[1] <= POINTS
-    kind = Directions if given.metric == "cosine" or not (given.metric or flat) else Vectors
+    # Beside other features the metric is that of them all, and says nothing of the vectors' lengths.
+    own_metric = given.metric and not roles.features
+    kind = Directions if given.metric == "cosine" or not (own_metric or flat) else Vectors
     return kind(source, (roles.vectors,), roles.caption)

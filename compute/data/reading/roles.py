@@ -42,6 +42,8 @@ MEASURE = re.compile(
 CALENDAR = re.compile(r"year|yr|jahr|année|annee|año|ano|anno")
 DATE = re.compile(r"(.* )?(date|datetime|timestamp)( .*)?|.* at")
 SHORT_NAME = 3  # words
+WIDE, EDGE = 100, 5  # columns: of a table of terms, and at each end of it where ids and labels are put
+RARE = 2  # the median count of a term
 FREE_TEXT = 3.5  # words in an average cell
 
 IS_ID = "it looks like an id"
@@ -63,13 +65,17 @@ def assign_roles(
 ) -> dict[str, Column]:
     """`known` holds the reasons that reading has already found."""
     by_name = {one.column.name: one for one in summaries}
-    words = {name: _words(name) for name in by_name}
+    words = {name: name_words(name) for name in by_name}
     reasons = {name: _reason(one, words[name]) for name, one in by_name.items()}
     # A question is no id or label for ending in "code" or "class".
     rated = surveys.rated_in_numbers([one.column for one in summaries])
     reasons |= {name: "" for name in rated if len(words[name].split()) > SHORT_NAME}
     reasons |= {name: reason for name, reason in known.items() if reasons[name] not in HINTS}
     reasons |= {name: IS_METADATA for name in surveys.metadata(words) if reasons[name] != IS_ID}
+
+    reasons |= {
+        name: "" for name in _terms(summaries) if name not in known and reasons[name] in (IS_ID, *HINTS)
+    }
 
     # The remaining guesses are weaker, so they never take the last feature.
     axes = _map_axes({name: words[name] for name, reason in reasons.items() if not reason})
@@ -112,13 +118,13 @@ def assign_roles(
 
 def names_labels(name: str) -> bool:
     """Whether a column of this name holds known labels, even if they read as ratings."""
-    words = _words(name)
+    words = name_words(name)
     return len(words.split()) < SHORT_NAME and bool(LABEL.fullmatch(words) or GROUPING.fullmatch(words))
 
 
 def names_id(name: str, values: np.ndarray | None = None) -> bool:
     """Whether a column of this name holds ids, if need be going by its numbers too."""
-    words = _words(name)
+    words = name_words(name)
     if ID.fullmatch(words):
         return True
     return values is not None and _is_serial(words, np.fmin.reduce(values), np.fmax.reduce(values))
@@ -131,6 +137,15 @@ def _is_serial(words: str, low: float, high: float) -> bool:
     )
 
 
+def _terms(summaries: list[ColumnSummary]) -> list[str]:
+    """The inner columns of a wide table of counts. There "class" or "code" is only one more word or gene."""
+    counts = [one.column.kind == "number" and one.low == 0 and one.column.median <= RARE for one in summaries]
+    if sum(counts) < max(WIDE, 0.7 * len(counts)):
+        return []
+    inner = slice(counts.index(True) + EDGE, -EDGE)
+    return [one.column.name for one, count in zip(summaries[inner], counts[inner], strict=True) if count]
+
+
 def _map_axes(words: dict[str, str]) -> list[str]:
     """Columns such as UMAP1 and UMAP2. More than three of one name are an embedding to cluster."""
     stems = {name: found[1] for name, text in words.items() if (found := MAP_AXIS.fullmatch(text))}
@@ -138,7 +153,7 @@ def _map_axes(words: dict[str, str]) -> list[str]:
     return [name for name, stem in stems.items() if sizes[stem] in (2, 3)]
 
 
-def _words(name: str) -> str:
+def name_words(name: str) -> str:
     """CustomerID and customer_id both become "customer id"."""
     return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))).lower()
 

@@ -22,6 +22,7 @@ WRITTEN = re.compile(
 )
 MOSTLY = 0.8  # of the cells must be lists of one length
 LOOKED_AT = 50
+POINTS = 3  # so few numbers are a place, and would lose too much as a direction
 SPREAD = 16  # the fewest numbered columns that are taken for an embedding
 SPAN = "\u2026"  # joins the first and last of them in their matrix's name
 NAMED_SO = re.compile(r"(.*[\W_])?(e|emb|embed|embeddings?|vec|vectors?|dim|latent)[\W_]*", re.IGNORECASE)
@@ -77,7 +78,7 @@ def abridged(x: np.ndarray) -> pd.Series:
     return texts.mask(np.isnan(x).all(axis=1))
 
 
-def spread_out(table: Table) -> tuple[dict[str, Matrix], list[str]]:
+def spread_out(table: Table, beside_text: bool) -> tuple[dict[str, Matrix], list[str]]:
     """The longest run of features such as e0 to e383 as one matrix, if it is an embedding; and those columns."""
     runs = defaultdict(list)
     for column in table.columns.values():
@@ -88,6 +89,8 @@ def spread_out(table: Table) -> tuple[dict[str, Matrix], list[str]]:
         return {}, []
     names = [column.name for column in run]
     lengths = np.linalg.norm(table.frame.iloc[:1000][names].dropna().to_numpy(float), axis=1)
-    if not (NAMED_SO.fullmatch(stem) or (lengths.size and np.allclose(lengths, 1, atol=0.02))):
+    unit_length = lengths.any() and np.allclose(lengths[lengths > 0], 1, atol=0.02)
+    # Bare numbers are what pandas calls an array's columns when it is joined to its texts.
+    if not (NAMED_SO.fullmatch(stem) or unit_length or (beside_text and names[0] == "0")):
         return {}, []
     return {f"{names[0]}{SPAN}{names[-1]}": Matrix(table.frame[names].to_numpy())}, names
