@@ -39,7 +39,7 @@ def test_a_file_of_raw_counts_needs_no_option(file):
     assert (result.settings["counts"], result.settings["truth"]) == ("yes", "cell_type")
     assert sparse.issparse(result._analysis.data.table.matrices["X"].values)
     assert np.allclose(result.map(map__x="X_umap_1", map__y="X_umap_2"), LOGS[:, :2])
-    assert {"vectors": "X_pca"} in [note.fix for note in result._analysis.notes]
+    assert "X_pca" in [note.fix.get("vectors") for note in result._analysis.notes]
 
 
 def test_the_points_are_those_of_the_recipe_on_dense_arrays():
