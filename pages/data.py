@@ -16,10 +16,11 @@ from clusterdeck.compute.data.orders import rollup
 from clusterdeck.compute.data.roles import written_codes
 from clusterdeck.compute.data.table import MAX_BYTES, Column, Kind, Role
 from clusterdeck.compute.engine import config
+from clusterdeck.compute.features.alternatives import alternatives
 from clusterdeck.compute.features.balance import Balance
-from clusterdeck.compute.problem import Changes, Note, Problem
+from clusterdeck.compute.problem import Note, Problem
 from clusterdeck.compute.settings.common import READING
-from clusterdeck.compute.wording import counted, listed, percent, readable
+from clusterdeck.compute.wording import counted, percent, readable
 
 COLUMNS, PREVIEW_ROWS, PREVIEW_COLUMNS = 20, 6, 14
 ROLES: dict[Role, str] = {
@@ -116,21 +117,7 @@ def stored(view: View) -> Content | None:
 def recognised(analysis: Analysis) -> list[Note]:
     """What kind of data this was taken for, with the ways to take it otherwise."""
     data = analysis.data
-    notes = data.recognised
-    others = [
-        c.name for c in data.table.columns.values() if c.role == "feature" and c.name != data.roles.name
-    ]
-    if data.roles.content and others and not data.roles.features:
-        verb = "describes" if len(others) == 1 else "describe"
-        instead: Changes = {data.roles.of(data.roles.content): "", "encoder": None}
-        notes.append(
-            Note(
-                f"{listed(others, 3)} only {verb} the clusters.",
-                "Cluster on that instead" if len(others) == 1 else "Cluster on those instead",
-                instead,
-            )
-        )
-    return notes
+    return data.recognised + alternatives(data.table, data.roles, analysis.settings)
 
 
 def preview(view: View) -> Content:

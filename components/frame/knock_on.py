@@ -3,6 +3,7 @@
 from clusterdeck.compute.analysis.analysis import Analysis
 from clusterdeck.compute.analysis.settings import SETTINGS
 from clusterdeck.compute.data.table import CONTENT_ROLES
+from clusterdeck.compute.features.content import AFRESH
 from clusterdeck.compute.problem import Changes
 from clusterdeck.compute.settings.common import PREPARING, READING
 
@@ -16,7 +17,7 @@ _BEYOND_THEIR_OWN = {
     **{s.key: _referring_to("distance", "branch") for s in PREPARING if s.key not in ("truth", "rowname")},
     **dict.fromkeys(("seed", "method"), _referring_to("branch")),
     "data": tuple(key for key in SETTINGS if key not in ("method", "present", "data")),
-    "per": ("per.dates", "find", "only", "page", "profiles"),
+    "per": ("per.dates", "find", "only", "page", "profiles", *AFRESH),
     "per.dates": _referring_to("distance", "branch"),
     "read.sheet": tuple(setting.key for setting in READING),
 }

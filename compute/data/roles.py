@@ -45,6 +45,8 @@ class Roles:
         changes: Changes = {key: "" for old, key in keys.items() if getattr(self, old) in columns}
         changes |= dict.fromkeys(CONTENT_ROLES) if role in CONTENT_ROLES else {}
         changes |= {keys[role]: columns[0]} if role in keys else {}
+        if self.content and not self.features and role == "feature":  # these suited the content alone
+            changes |= dict.fromkeys(("metric", "scale"))
         return changes | {"include": added or None, "ignore": ignored or None}
 
     def of(self, column: str) -> Role:
@@ -111,8 +113,8 @@ def assign(table: Table, given: Preparing, taken: Mapping[str, str]) -> Roles:
         log = tuple(c for c in _columns(table, given.log or (), "log") if c in chosen_features)
     missing = tuple(_code(table, entry) for entry in given.missing or ())
     text, vectors, images = (content.get(role, "") for role in CONTENT_ROLES)
-    prose = (c.name for c in table.columns.values() if c.reason == IS_TEXT and c.gaps < len(table.frame) / 2)
-    caption = text or (next(prose, "") if vectors else "")
+    titles = (c.name for c in table.columns.values() if c.reason == IS_TEXT and c.gaps < len(table.frame) / 2)
+    caption = text or (next(iter([*table.prose, *titles]), "") if vectors else "")
     return Roles(
         features, truth, name, text, vectors, images, caption, log, missing, added, ignored, reserved
     )

@@ -90,7 +90,7 @@ def _for_excel(cell: Any, timed: bool) -> tuple[object, str]:
     `timed` says that the column has times of day, so that midnight is one too.
     """
     if not pd.api.types.is_scalar(cell):
-        return str(cell), ""
+        return as_text(cell), ""
     if pd.isna(cell) or cell == "":
         return None, ""
     if isinstance(cell, bool | np.bool_):

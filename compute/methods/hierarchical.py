@@ -156,7 +156,7 @@ def stripes(prep: Preparation, space: Space, linkage: str, most: int) -> tuple[n
     x = prepared(prep).x[dendrogram(space, linkage).order]
     starts = np.unique(np.linspace(0, len(x), most, endpoint=False).astype(int))
     means = np.add.reduceat(x, starts) / np.diff(starts, append=len(x))[:, None]
-    return starts, (means - x.mean(axis=0)) / np.where(np.ptp(x, axis=0) > 0, x.std(axis=0), 1)
+    return starts, (means - x.mean(axis=0)) / np.where(np.ptp(x, axis=0) > 0, x.std(axis=0, dtype=float), 1)
 
 
 def resolve(space: Space, values: Values) -> Values:
