@@ -122,9 +122,9 @@ def _parts_in_two(x: np.ndarray, seed: int) -> bool:
 
 
 def _weights(voters: list[Rung]) -> np.ndarray:
-    """A coarse split repeats over many rungs, and would outvote the groups within it. Only a clean one may."""
-    counts = np.array([rung.fit.clusters for rung in voters])
-    return np.where([rung.cut < CLEAN for rung in voters], 1, np.bincount(counts)[counts] ** -0.5)
+    """The coarsest split repeats down to the ladder's foot, and would outvote the groups in it. A clean one may."""
+    repeats = np.array([rung.fit.clusters == voters[0].fit.clusters and rung.cut >= CLEAN for rung in voters])
+    return np.where(repeats, max(1, repeats.sum()) ** -0.5, 1)
 
 
 @step("Comparing clusterings", lambda space, seed, euclidean, exact: cost(space))
