@@ -4,24 +4,54 @@ import numpy as np
 from dash import html
 
 from clusterdeck.components.page import Content, Page, Panel, View, method_controls
-from clusterdeck.components.panels import cards, evidence, map, markers
+from clusterdeck.components.panels import cards, evidence, map, markers, segments, versus
+from clusterdeck.components.panels.distribution import distribution
 from clusterdeck.components.panels.selection import row_panel, selection_panel
 from clusterdeck.components.widgets import messages, rows
 from clusterdeck.compute.analysis.analysis import Analysis
+from clusterdeck.compute.analysis.segments import Segments
 from clusterdeck.compute.evaluate import profiles
 from clusterdeck.compute.evaluate.profiles import Profile
 
 CARDS, ROWS, OFFERED = 12, 15, 60
 
 
-def described(analysis: Analysis) -> tuple[int, list[Profile]]:
+def on_page(analysis: Analysis) -> tuple[int, list[int]]:
+    """The page of clusters that the table, the charts and the cards all show."""
     clusters = analysis.clustering.fit.groups
     page, part = rows.page_of(analysis.settings.profiles, len(clusters), CARDS)
-    return page, analysis.clustering.profiles(clusters[part])
+    return page, clusters[part]
+
+
+def described(analysis: Analysis) -> tuple[int, list[Profile]]:
+    page, clusters = on_page(analysis)
+    return page, analysis.clustering.profiles(clusters)
+
+
+def segment_table(view: View) -> Content:
+    (page, clusters), total = on_page(view.analysis), len(view.analysis.clustering.fit.groups)
+    shown = segments.table(view.once(Segments), clusters)
+    tools = [
+        rows.pager("profiles", page, total, CARDS, "group") if total > CARDS else None,
+        messages.action("Columns and outcomes", "unfold", data_control="outcomes"),
+    ]
+    head = html.Div(
+        [html.H2("Segments"), shown.top, html.Div(tools, className="row")], className="row wrap titled"
+    )
+    return Content(head, bottom=shown.bottom)
+
+
+def _asked(view: View) -> bool:
+    """Whether an answer needs the room beside the map."""
+    return bool(view.analysis.settings.distribution) or versus.is_open(view)
 
 
 def dot_plot(view: View) -> Content | None:
-    return markers.dot_plot(view.analysis, [profile.cluster for profile in view.once(described)[1]])
+    return None if _asked(view) else markers.dot_plot(view.analysis, on_page(view.analysis)[1])
+
+
+def effects(view: View) -> Content | None:
+    return None if _asked(view) else cards.effects(view.analysis, view.once(described)[1])
 
 
 def named(view: View) -> Content:
@@ -93,14 +123,23 @@ PAGE = Page(
         "color",
     ],
     (
+        Panel("segments", "", segment_table, "head"),
         map.panel(),
         row_panel("side"),
+        Panel(
+            "distribution",
+            "",
+            lambda view: distribution(view.once(Segments), on_page(view.analysis)[1]),
+            "side",
+            "fill",
+        ),
+        versus.PANEL,
         selection_panel("side"),
         Panel("markers", "Markers", dot_plot, "side", "fill"),
         Panel(
             "effects",
             "Clusters against features",
-            lambda view: cards.effects(view.analysis, view.once(described)[1]),
+            effects,
             "side",
             "fill",
         ),
@@ -108,4 +147,5 @@ PAGE = Page(
         evidence.PANEL,
         Panel("members", "Rows", members, "wide"),
     ),
+    {"Segment table": ("outcomes", "segments.columns", "segments.totals")},
 )

@@ -14,6 +14,7 @@ def explain(table: Table, roles: Roles, settings: Settings, shared_unit: bool) -
     in_use = {
         roles.truth: "it holds the known labels",
         **dict.fromkeys(roles.reserved, "it holds your own labels"),
+        **dict.fromkeys(roles.outcomes, "it is an outcome, to report for each cluster"),
     }
     unchosen = "it only describes the clusters" if roles.content else "it was not chosen"
     for column in table.columns.values():
@@ -28,7 +29,9 @@ def _left_out(table: Table, roles: Roles, settings: Settings, names: list[str], 
     if len(names) > 1:
         text = f"{listed(names)} were left out: {reason.replace('it ', 'each ', 1)}."
     first = table.columns[names[0]]
-    if first.name in roles.reserved or (first.hint == "map" and settings.map_x in names and not settings.map):
+    if first.name in (*roles.reserved, *roles.outcomes) or (
+        first.hint == "map" and settings.map_x in names and not settings.map
+    ):
         return Note(text)
     if first.hint == "clusters":
         return Note(text, f"Show {first.name}", {"method": "column", "column.name": first.name})

@@ -76,7 +76,11 @@ class Dataset:
                 "encoder",
                 {"encoder": None},
             )
-        return content_of(self.source, self._chosen, self.settings)
+        content = content_of(self.source, self._chosen, self.settings)
+        if content and (both := [name for name in self._chosen.outcomes if name in content.columns]):
+            what = f"“{both[0]}” cannot be both an outcome and what is clustered."
+            raise Problem(what, "Take it out of one.", "outcomes", {"outcomes": None})
+        return content
 
     @cached_property
     def expression(self) -> Expression | None:

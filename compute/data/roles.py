@@ -29,6 +29,7 @@ class Roles:
     added: tuple[str, ...]
     ignored: tuple[str, ...]
     reserved: tuple[str, ...]  # columns of the user's own labels
+    outcomes: tuple[str, ...]  # reported for each cluster, and no features whatever else says so
 
     @property
     def content(self) -> str:
@@ -47,11 +48,14 @@ class Roles:
         changes |= {keys[role]: columns[0]} if role in keys else {}
         if self.content and not self.features and role == "feature":  # these suited the content alone
             changes |= dict.fromkeys(("metric", "scale"))
+        outcomes = [c for c in self.outcomes if c not in columns] + columns * (role == "outcome")
+        changes |= {"outcomes": outcomes or None} if outcomes or self.outcomes else {}
         return changes | {"include": added or None, "ignore": ignored or None}
 
     def of(self, column: str) -> Role:
         single: dict[str, Role] = {self.name: "name", self.truth: "truth"}
         single |= {getattr(self, role): role for role in CONTENT_ROLES}
+        single |= dict.fromkeys(self.outcomes, "outcome")
         return "feature" if column in self.features else single.get(column, "describe")
 
 
@@ -69,19 +73,21 @@ def split(table: Table, texts: Iterable[str]) -> list[str]:
     return [name for names in lists for name in names if name]
 
 
-def _columns(table: Table, texts: Iterable[str], key: str) -> tuple[str, ...]:
+def columns_in(table: Table, texts: Iterable[str], key: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(known(table, name, key) for name in split(table, texts)))
 
 
 def assign(table: Table, given: Preparing, taken: Mapping[str, str]) -> Roles:
     """`taken` holds the columns that other settings name and that can be no feature, by the setting's key."""
-    listing = _columns(table, given.features or (), "features")
+    listing = columns_in(table, given.features or (), "features")
     added, ignored = (
-        _columns(table, given.include or (), "include"),
-        _columns(table, given.ignore or (), "ignore"),
+        columns_in(table, given.include or (), "include"),
+        columns_in(table, given.ignore or (), "ignore"),
     )
     reserved = tuple(known(table, name, key) for key, name in taken.items())
-    chosen = tuple(column for column in dict.fromkeys(listing + added) if column not in ignored + reserved)
+    outcomes = columns_in(table, given.outcomes or (), "outcomes")
+    barred = {*ignored, *reserved, *outcomes}
+    chosen = tuple(column for column in dict.fromkeys(listing + added) if column not in barred)
 
     def single(name: str | None, key: str, role: Role) -> str:
         if name is not None:
@@ -93,7 +99,7 @@ def assign(table: Table, given: Preparing, taken: Mapping[str, str]) -> Roles:
         return next((c.name for c in table.columns.values() if c.role == role and c.name not in chosen), "")
 
     truth, name = single(given.truth, "truth", "truth"), single(given.rowname, "rowname", "name")
-    content = _content(table, given, listing, chosen + ignored)
+    content = _content(table, given, listing, chosen + ignored + outcomes)
     name = name or content.get("images", "")  # a picture goes by its file's name
     if truth in chosen:
         raise Problem(
@@ -104,19 +110,31 @@ def assign(table: Table, given: Preparing, taken: Mapping[str, str]) -> Roles:
         if content
         else tuple(c.name for c in table.columns.values() if c.role == "feature" and c.name != name)
     )
-    out = {truth, *content.values(), *ignored, *reserved}
+    out = {truth, *content.values(), *barred}
     features = tuple(column for column in dict.fromkeys((listing or usual) + added) if column not in out)
     if given.log == (ALL,) and ALL not in table.columns:
         log = features
     else:
         chosen_features = set(features)
-        log = tuple(c for c in _columns(table, given.log or (), "log") if c in chosen_features)
+        log = tuple(c for c in columns_in(table, given.log or (), "log") if c in chosen_features)
     missing = tuple(_code(table, entry) for entry in given.missing or ())
     text, vectors, images = (content.get(role, "") for role in CONTENT_ROLES)
     titles = (c.name for c in table.columns.values() if c.reason == IS_TEXT and c.gaps < len(table.frame) / 2)
     caption = text or (next(iter([*table.prose, *titles]), "") if vectors else "")
     return Roles(
-        features, truth, name, text, vectors, images, caption, log, missing, added, ignored, reserved
+        features,
+        truth,
+        name,
+        text,
+        vectors,
+        images,
+        caption,
+        log,
+        missing,
+        added,
+        ignored,
+        reserved,
+        outcomes,
     )
 
 

@@ -1,6 +1,19 @@
 """How far some rows lie from the rest, column by column."""
 
+from collections.abc import Collection, Sequence
+
 import numpy as np
+
+from clusterdeck.compute.features.numbers import log_like, log_unit
+
+
+def comparable(raw: np.ndarray, names: Sequence[str], logged: Collection[str]) -> np.ndarray:
+    """A copy of these columns on the scale where their effects are measured."""
+    x, logged = raw.copy(), set(logged)
+    for column in (values for name, values in zip(names, x.T, strict=True) if name in logged):
+        column[:] = log_like(column, log_unit(column[~np.isnan(column)]))
+    x -= np.nan_to_num(np.fmin.reduce(x, axis=0))  # an offset would swamp the sums of squares
+    return x
 
 
 def moments(x: np.ndarray) -> np.ndarray:

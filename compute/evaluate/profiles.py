@@ -11,12 +11,11 @@ import pandas as pd
 from clusterdeck.compute.data.sources import Source, table
 from clusterdeck.compute.data.table import Column
 from clusterdeck.compute.engine.steps import Call, progress, step
-from clusterdeck.compute.evaluate.effects import cohens_d, moments
+from clusterdeck.compute.evaluate.effects import cohens_d, comparable, moments
 from clusterdeck.compute.evaluate.rules import Rule, find_rule
 from clusterdeck.compute.evaluate.thin_splits import thin_splits
 from clusterdeck.compute.evaluate.worded_rules import in_words
 from clusterdeck.compute.features.content import Description
-from clusterdeck.compute.features.numbers import log_like, log_unit
 from clusterdeck.compute.features.preparation import Preparation, prepared
 from clusterdeck.compute.scoring.fit import Fit
 from clusterdeck.compute.spaces.space import Space
@@ -76,11 +75,7 @@ def describe(
     """A profile for each of `clusters`, where -1 is the noise. `truth` names the known labels, if there are any."""
     read, rows, fit, names = table(prep.source), prepared(prep).rows, call.get(), prep.numeric
     raw = prep.numbers()[rows]
-    compared = raw.copy()
-    logged = set(prep.log)
-    for column in (values for name, values in zip(names, compared.T, strict=True) if name in logged):
-        column[:] = log_like(column, log_unit(column[~np.isnan(column)]))
-    compared -= np.nan_to_num(np.fmin.reduce(compared, axis=0))  # an offset would swamp the sums of squares
+    compared = comparable(raw, names, prep.log)
     everyone = moments(compared)
     categorical = [
         c.name for c in read.columns.values() if c.kind == "category" or c.name in (truth, *prep.unordered)

@@ -4,7 +4,9 @@ from typing import Any
 
 from clusterdeck.compute.analysis import links
 from clusterdeck.compute.analysis.analysis import Analysis
+from clusterdeck.compute.analysis.segments import Segments
 from clusterdeck.compute.export.profiles import caveats
+from clusterdeck.compute.export.segments import outcomes
 
 
 def summary(analysis: Analysis, sweep: bool = False) -> dict[str, Any]:
@@ -23,6 +25,8 @@ def summary(analysis: Analysis, sweep: bool = False) -> dict[str, Any]:
         "scores": analysis.clustering.scores,
         "notes": [*(note.text for note in analysis.notes), *caveats(analysis)],
     }
+    if roles.outcomes:
+        result["outcomes"] = outcomes(Segments(analysis))
     if analysis.clustering.suggested:
         result["levels"] = [
             {

@@ -1,6 +1,8 @@
 """Writing a table as CSV, Parquet or Excel, so that each cell opens as what it was."""
 
 import functools
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from pathlib import Path
@@ -51,37 +53,63 @@ def write_parquet(frame: pd.DataFrame, path: Path) -> None:
     frame.to_parquet(path, index=False)
 
 
-def write_excel(frame: pd.DataFrame, path: Path) -> None:
+@dataclass(frozen=True)
+class Sheet:
+    name: str
+    frame: pd.DataFrame
+    formats: Mapping[str, str] = field(default_factory=dict)  # Excel's number formats, by column
+    notes: Sequence[str] = ()  # under the table
+    fitted: bool = True  # whether columns are as wide as their text
+
+
+def write_workbook(sheets: Sequence[Sheet], path: Path) -> None:
     """Text is written as text, so nothing becomes a formula or a link."""
     import xlsxwriter
 
-    if frame.shape[1] > 16_384 or frame.size > 20_000_000:
+    if any(sheet.frame.shape[1] > 16_384 or sheet.frame.size > 20_000_000 for sheet in sheets):
         raise Problem(
             "The table is too large for Excel: 16,384 columns or 20 million cells.", "Use CSV or Parquet."
         )
-    # Widened directly, a single-precision 0.1 would show as 0.100000001.
-    singles = frame.columns[frame.dtypes == "float32"]
-    frame = frame.astype(dict.fromkeys(singles, "str")).astype(dict.fromkeys(singles, float))
-    timed = [cells.dtype.kind == "M" and (cells > cells.dt.normalize()).any() for _, cells in frame.items()]
     # Its temporary files hold rows too, so they go where Delete finds them.
     with xlsxwriter.Workbook(path, {"constant_memory": True, "tmpdir": path.parent}) as book:
-        sheet = book.add_worksheet("Clusters")
-        # Or text would become a link, and {=...} a formula.
-        sheet.add_write_handler(str, lambda sheet, *cell: sheet.write_string(*cell))
-        style = functools.cache(lambda shown: book.add_format({"num_format": shown}) if shown else None)
-        sheet.freeze_panes(1, 0)
-        sheet.write_row(0, 0, list(frame.columns), book.add_format({"bold": True}))
-        widths: dict[int, int] = {}
-        for number, row in enumerate(frame.itertuples(index=False, name=None), 1):
-            for place, cell in enumerate(row):
-                value, shown = _for_excel(cell, timed[place])
-                if sheet.write(number, place, value, style(shown)):
-                    what = f"Row {number:,} has a cell longer than Excel allows."
-                    raise Problem(what, "Use CSV or Parquet.")
-                if shown:
-                    widths[place] = max(widths.get(place, 16), len(shown) + 1)
-        for place, width in widths.items():  # a date that does not fit shows as ####
-            sheet.set_column(place, place, width)
+        for sheet in sheets:
+            _write_sheet(book, sheet)
+
+
+def _write_sheet(book: Any, content: Sheet) -> None:
+    frame = content.frame
+    # Widened directly, a single-precision 0.1 would show as 0.100000001.
+    if len(singles := frame.columns[frame.dtypes == "float32"]):
+        frame = frame.astype(dict.fromkeys(singles, "str")).astype(dict.fromkeys(singles, float))
+    timed = [cells.dtype.kind == "M" and (cells > cells.dt.normalize()).any() for _, cells in frame.items()]
+    formats = [content.formats.get(name, "") for name in frame.columns]
+    sheet = book.add_worksheet(content.name)
+    # Or text would become a link, and {=...} a formula.
+    sheet.add_write_handler(str, lambda sheet, *cell: sheet.write_string(*cell))
+    style = functools.cache(lambda shown: book.add_format({"num_format": shown}) if shown else None)
+    sheet.freeze_panes(1, 0)
+    sheet.write_row(0, 0, list(frame.columns), book.add_format({"bold": True}))
+    widths = (
+        {place: _width(cells) for place, (_, cells) in enumerate(frame.items())} if content.fitted else {}
+    )
+    for number, row in enumerate(frame.itertuples(index=False, name=None), 1):
+        for place, cell in enumerate(row):
+            value, shown = _for_excel(cell, timed[place])
+            if sheet.write(number, place, value, style(formats[place] or shown)):
+                what = f"Row {number:,} has a cell longer than Excel allows."
+                raise Problem(what, "Use CSV or Parquet.")
+            if shown:  # a date that does not fit shows as ####
+                widths[place] = max(widths.get(place, 16), len(shown) + 1)
+    for number, note in enumerate(filter(None, content.notes), len(frame) + 2):
+        sheet.write(number, 0, note)
+    for place, width in widths.items():
+        sheet.set_column(place, place, width)
+
+
+def _width(cells: pd.Series) -> int:
+    """In characters."""
+    texts = [cells.name, *(() if cells.dtype.kind == "f" else cells.iloc[:1000])]
+    return int(np.clip(max(len(str(text)) for text in texts) + 2, 12, 60))
 
 
 def _for_excel(cell: Any, timed: bool) -> tuple[object, str]:

@@ -46,6 +46,9 @@ class Preparing:
     truth = text(
         "truth", "Known labels", "Compared with the clusters, never clustered on.", refers_to="column"
     )
+    outcomes = texts(
+        "outcomes", "Outcomes", "Reported for each cluster, never clustered on.", refers_to="column"
+    )
     rowname = text("rowname", "Row names", "The column that names each row.", refers_to="column")
     text_column = text("text", "Text", "A column to cluster by its meaning.", refers_to="column")
     vectors = text("vectors", "Vectors", "An embedding to cluster.", refers_to="column")
@@ -118,6 +121,13 @@ class Showing:
     color = text("color", "Colour by", "Clusters, a measure or any column.", "cluster")
     names = texts("name", "Cluster names", "As rows:name; the cluster of most of those rows takes the name.")
     edits = text("edits", "Edits", "The id of a stored list of edits.")
+    segment_columns = texts("segments.columns", "Columns", "Summed up for each cluster.", refers_to="column")
+    segment_totals = texts(
+        "segments.totals", "Shares of totals", "Amounts that add up, such as spend.", refers_to="column"
+    )
+    distribution = text("distribution", "Distribution", "A column to draw by cluster.", refers_to="column")
+    versus_a = text("versus.a", "Compare", "A cluster, or the selection.")
+    versus_b = text("versus.b", "Compare with", "Another, or all the rest.", "rest")
     row = count("row", "Row", "Click a point, or give its number (from 0).", 0, 1_000_000)
     branch = count(
         "branch", "Branch", "The highlighted branch of the tree.", 0, 4_000_000, refers_to="branch"
