@@ -93,6 +93,6 @@ def with_plain_rule(profile: Profile) -> Profile:
         return profile
     said = (
         f"{rule}. This finds {percent(rule.recall)} of the cluster, "
-        f"and is right about {percent(rule.precision)} of the rows that it picks."
+        f"and {percent(rule.precision)} of the rows that meet it belong here."
     )
     return replace(profile, rule=None, facts=profile.facts | {"Rule of thumb": said})

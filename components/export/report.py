@@ -45,7 +45,9 @@ h2 { font-size: 1.2em; }
 h2.method { margin-top: 24px; font-size: 1.4em; }
 .opening { font-size: 1.1em; }
 .verdict { margin: 0; }
-.segmented :is(td, tbody th) { white-space: normal; }
+.segmented :is(.words, tbody th), .settings td { white-space: normal; }
+.settings td { max-width: none; overflow-wrap: anywhere; }
+.settings td:first-child { white-space: nowrap; }
 .card, .figure, tr { break-inside: avoid; }
 @media print { body { background: none; } .scroll { overflow: visible; } .segmented { font-size: 0.75em; } }
 """
@@ -180,7 +182,7 @@ def report(analysis: Analysis) -> str:
         "Clusters against features": cards.effects(analysis, described),
         "Against the known labels": results.truth(view),
         "What was done to the data": results.notes(view),
-        "Settings": Content(bottom=rows.table(["Setting", "Value"], settings, "Settings")),
+        "Settings": Content(bottom=rows.table(["Setting", "Value"], settings, "Settings", "settings")),
     }
     css = "".join((ASSETS / f"{name}.css").read_text("utf-8") for name in ("theme", "layout", "parts"))
     body = f'{_sections(findings)}<h2 class="method">Method</h2>{_sections(method)}'

@@ -11,10 +11,11 @@ from clusterdeck.components.charts.figures import MUTED, SURFACE, axis, chart, c
 from clusterdeck.components.page import Content, Figure
 from clusterdeck.components.widgets import messages
 from clusterdeck.compute.analysis.segments import Segments, figure
-from clusterdeck.compute.evaluate.tallies import ALL, Tally
+from clusterdeck.compute.evaluate.tallies import ALL, COMMONEST, Tally
 from clusterdeck.compute.wording import percent
 
-STACKED = 8  # categories with a colour each
+STACKED = 7  # categories with a colour each
+LETTERS = 50  # that fit into a whole bar
 EVERYONE = "#7c8698"
 HOVER = {"hovertemplate": "%{hovertext}<extra></extra>"}
 
@@ -55,29 +56,33 @@ def _bars(values: pd.Series, name: str, **more: Any) -> dict[str, Any]:
     return {"type": "bar", "orientation": "h", "x": shares, "name": name, "hovertext": texts} | HOVER | more
 
 
+def _part(shares: pd.Series, name: str, shade: str, texts: list[str]) -> dict[str, Any]:
+    marker = {"color": shade, "line": {"color": SURFACE, "width": 1}}
+    return _bars(
+        shares, name, marker=marker, text=texts, textposition="inside", insidetextanchor="middle", textangle=0
+    )
+
+
 def _stacked(tally: Tally, groups: list[Group]) -> list[dict[str, Any]]:
     shares = tally.shares.loc[groups]
-    if tally.kind == "category":  # those that matter most to the clusters on show
-        shares = shares.loc[:, shares.columns.isin(shares.max().nlargest(STACKED).index)]
     shades = [SHADES[round(i)] for i in np.linspace(0, len(SHADES) - 1, shares.shape[1])]
-    parts = [
-        (plain(level, 22), values, shade)
+    return [
+        _part(values, plain(level, 20), shade, [percent(share) if share >= 0.1 else "" for share in values])
         for (level, values), shade in zip(shares.items(), shades, strict=True)
     ]
-    if (others := 1 - shares.sum(axis=1, min_count=1)).max() > 1e-9:
-        parts.append(("Others", others.clip(lower=0), "var(--border)"))
-    return [
-        _bars(
-            values,
-            name,
-            marker={"color": shade, "line": {"color": SURFACE, "width": 1}},
-            text=[percent(share) if share >= 0.1 else "" for share in values],
-            textposition="inside",
-            insidetextanchor="middle",
-            textangle=0,
+
+
+def _commonest(tally: Tally, groups: list[Group]) -> list[dict[str, Any]]:
+    """For more categories than colours: each group's own commonest, named in their bars."""
+    traces = []
+    for rank in range(COMMONEST):
+        found = [[*tally.commonest.get(group, [])[rank:], ("", 0.0)][0] for group in groups]
+        texts = [plain(value, int(share * LETTERS)) if share >= 0.1 else "" for value, share in found]
+        part = _part(pd.Series([share for _, share in found]), "", SHADES[2 * rank], texts)
+        traces.append(
+            part | {"hovertext": [f"{plain(value, 80)}: {percent(share)}" for value, share in found]}
         )
-        for name, values, shade in parts
-    ]
+    return traces
 
 
 def _figure(segments: Segments, tally: Tally, groups: list[Group]) -> tuple[Figure, str]:
@@ -91,7 +96,10 @@ def _figure(segments: Segments, tally: Tally, groups: list[Group]) -> tuple[Figu
         }
         bars = _bars(rates, tally.counted.capitalize(), text=[figure(rate, True) for rate in rates], **look)
         x = axis(tickformat=".0%", range=[0, 1.15 * (rates.fillna(0).max() or 1)])
-        return chart([bars], x, y), f"The share of each cluster that is {tally.counted}."
+        return chart([bars], x, y), f"The share of “{tally.counted}” in each cluster."
+    if tally.kind == "category" and tally.shares.shape[1] > STACKED:
+        drawn = chart(_commonest(tally, groups), axis(tickformat=".0%", range=[0, 1]), y, barmode="stack")
+        return drawn, f"The {COMMONEST} most common values in each cluster."
     if tally.shares.shape[1]:
         legend = {
             "traceorder": "normal",

@@ -63,14 +63,15 @@ def _summed_up(tally: Tally, groups: list[Group], outcome: bool) -> list[_Column
             for level, values in tally.shares.items()
         ]
     if tally.kind == "category":
-        tops = [tally.commonest.loc[group] if tally.known[group] else None for group in groups]
-        cells = [
-            _cell(
-                "–" if top is None else [html.Span(top["value"][:80]), html.Small(percent(top["share"]))],
-                kind="value",
-            )
-            for top in tops
-        ]
+        tops = {
+            group: [
+                html.Span(values[0][0][:80], title=values[0][0][:300]),
+                html.Small(f"({percent(values[0][1])})"),
+            ]
+            for group, values in tally.commonest.items()
+            if group in groups
+        }
+        cells = [_cell(tops.get(group, "–"), kind="value") for group in groups]
         return [_Column(name, "most common", cells)]
     cells = []
     for group in groups:
@@ -145,7 +146,10 @@ def _key(segments: Segments, questions: dict[str, str], clickable: bool) -> html
     said = [
         "Orange is above all rows, and blue below." * any(tally.kind != "category" for tally in shown),
         "Click a heading for its distribution." * bool(clickable and shown),
-        *(f"{mark} {shorten(question, 160, placeholder='…')}" for question, mark in questions.items()),
+        *(
+            f"{mark}\N{NO-BREAK SPACE}{shorten(question, 160, placeholder='…')}"
+            for question, mark in questions.items()
+        ),
         *_scales(shown),
         segments.gaps,
     ]

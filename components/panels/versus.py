@@ -46,7 +46,7 @@ def _differences(view: View, groups: np.ndarray, names: list[str]) -> list[Any]:
     for one in (*found[is_outcome].itertuples(), *differing[:LISTED].itertuples()):
         label = f"{one.column} is {one.value}" if one.value else one.column
         changes = {"distribution": one.column}
-        link = messages.button(label, changes, "link", title=label, data_scroll="panel-distribution")
+        link = messages.button(label[:100], changes, "link", title=label, data_scroll="panel-distribution")
         gap = f"{'▲' if one.effect > 0 else '▼'} {abs(one.effect):.1f}" if one.effect else ""
         body.append([link, *(figure(mean, one.share, one.spread) for mean in (one.here, one.elsewhere)), gap])
     said = "Averages and shares, the widest gap first." + " Outcomes lead." * bool(is_outcome.any())

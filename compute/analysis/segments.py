@@ -141,7 +141,7 @@ class Segments:
         for tally in (tally for tally in self.outcomes[:3] if tally.known[cluster]):
             name, rate = tally.column.name, tally.kind == "rate"
             if tally.kind == "category":
-                value, share = tally.commonest.loc[cluster]
+                value, share = tally.commonest[cluster][0]
                 parts.append(f"{name} is “{value[:60]}” for {percent(share)}")
             else:
                 here, overall = (figure(tally.means[group], rate, tally.spread) for group in (cluster, ALL))

@@ -17,6 +17,7 @@ from clusterdeck.compute.wording import readable
 YES = {"yes", "y", "true", "t", "1", "ja", "oui", "si", "sí", "sì", "sim"}
 NO = {"no", "n", "false", "f", "0", "nein", "non", "nee", "não"}
 LEVELS = 30  # of a category, that get a share each
+COMMONEST = 4  # of each group
 QUANTILES = (0.05, 0.25, 0.5, 0.75, 0.95)
 ALL = "all"  # in a tally's index, every clustered row
 
@@ -44,7 +45,7 @@ class Tally:
     means: pd.Series  # or rates; NaN for a category
     totals: pd.Series  # each group's share of the column's sum
     shares: pd.DataFrame  # by value, for a category, a rating or a few whole numbers; else no column
-    commonest: pd.DataFrame  # a category's `value` and its `share`
+    commonest: dict[int | str, list[tuple[str, float]]]  # a category's values and shares, where any is known
     quantiles: pd.DataFrame  # a number's QUANTILES
     spread: float  # the standard deviation of all its values
     adds_up: bool  # False where negative values cancel so much that a share of the sum misleads
@@ -96,11 +97,21 @@ def _shares(column: Column, found: Values, groups: pd.Series) -> pd.DataFrame:
     return pd.concat([hits.groupby(groups).mean(), hits.mean().to_frame(ALL).T])
 
 
-def _commonest(found: Values, groups: pd.Series) -> pd.DataFrame:
-    x = pd.Series(found.x).dropna().astype(int) if found.kind == "category" else pd.Series(dtype=int)
-    counts = {group: np.bincount(codes) for group, codes in [*x.groupby(groups), (ALL, x)] if len(codes)}
-    tops = [(found.levels[one.argmax()], one.max() / one.sum()) for one in counts.values()]
-    return pd.DataFrame(tops, pd.Index(list(counts), object), ["value", "share"])
+def _commonest(found: Values, groups: pd.Series) -> dict[int | str, list[tuple[str, float]]]:
+    if found.kind != "category":
+        return {}
+    x = pd.Series(found.x).dropna().astype(int)
+    shares = {
+        group: np.bincount(codes) / len(codes)
+        for group, codes in [*x.groupby(groups), (ALL, x)]
+        if len(codes)
+    }
+    return {
+        group: [
+            (found.levels[i], float(one[i])) for i in np.argsort(-one, kind="stable")[:COMMONEST] if one[i]
+        ]
+        for group, one in shares.items()
+    }
 
 
 def tally(column: Column, found: Values, labels: np.ndarray) -> Tally:
@@ -122,7 +133,7 @@ def tally(column: Column, found: Values, labels: np.ndarray) -> Tally:
         each(amounts, "mean"),
         sums / (sums[ALL] or np.nan),
         _shares(column, found, groups).reindex(index),
-        _commonest(found, groups).reindex(index),
+        _commonest(found, groups),
         pd.concat(quantiles).reindex(index),
         float(amounts.std()),
         bool(sums[ALL] > amounts.abs().sum() / 2),

@@ -7,15 +7,17 @@ import pandas as pd
 from clusterdeck.compute.analysis.segments import Segments
 from clusterdeck.compute.evaluate.tallies import ALL, Tally
 
+SPELT_OUT = 12  # a column that is no outcome gets a share for each category if it has up to this many
 SHARES = ("share", "(rate)", "(share)", "(share of total)")  # how the names of columns from 0 to 1 end
 
 
-def _columns(tally: Tally) -> dict[str, pd.Series]:
+def _columns(tally: Tally, outcome: bool) -> dict[str, pd.Series]:
     name = tally.column.name
     if tally.kind != "category":
         return {f"{name} ({'rate' if tally.kind == 'rate' else 'mean'})": tally.means}
     shares = {f"{name} = {level} (share)": values for level, values in tally.shares.items()}
-    return {f"{name} (most common)": tally.commonest["value"]} | shares
+    commonest = pd.Series({group: values[0][0] for group, values in tally.commonest.items()}, dtype="str")
+    return {f"{name} (most common)": commonest} | (shares if outcome or len(shares) <= SPELT_OUT else {})
 
 
 def segment_table(segments: Segments) -> pd.DataFrame:
@@ -24,10 +26,10 @@ def segment_table(segments: Segments) -> pd.DataFrame:
     found = {"name": sizes.index.to_series().map(segments.name), "rows": sizes, "share": sizes / sizes[ALL]}
     found |= {heading.lower(): pd.Series(facts)} if heading else {}
     for tally in segments.outcomes:
-        found |= _columns(tally)
+        found |= _columns(tally, True)
     found |= {f"{tally.column.name} (share of total)": tally.totals for tally in segments.totals}
     for tally in segments.columns:
-        found |= _columns(tally)
+        found |= _columns(tally, False)
     return pd.DataFrame(found, sizes.index.rename("cluster"), copy=True)
 
 
