@@ -47,6 +47,7 @@
     if (target.dataset.toast) deck.toast(target.dataset.toast);
     bound = target.dataset.scroll;
     deck.keepInView();
+    if (bound) deck.whenDrawn().then(deck.keepInView); // the click may be what brings the panel out
     if (target.dataset.blur) target.blur();
   });
 

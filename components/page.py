@@ -115,7 +115,7 @@ class Panel:
     name: str
     title: str
     draw: Callable[[View], Content | None]  # None hides the panel
-    place: Literal["lead", "side", "third", "half", "wide"] = "half"
+    place: Literal["head", "lead", "side", "third", "half", "wide"] = "half"
     plot: Literal["", "short", "tall", "fill"] = ""  # its figure's height, if it has one
 
 

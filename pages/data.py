@@ -26,6 +26,7 @@ COLUMNS, PREVIEW_ROWS, PREVIEW_COLUMNS = 20, 6, 14
 ROLES: dict[Role, str] = {
     "feature": "Feature",
     "describe": "Description only",
+    "outcome": "Outcome to report",
     "name": "Row name or id",
     "truth": "Known labels",
     "text": "Text",
@@ -35,6 +36,7 @@ ROLES: dict[Role, str] = {
 # The kinds of column that a role is offered for, where that is not all of them.
 KINDS: dict[Role, tuple[Kind, ...]] = {
     "feature": ("number", "category", "text", "date", "empty"),
+    "outcome": ("number", "category", "text", "date"),
     "text": ("text", "category"),
     "vectors": ("vector",),
     "images": ("image",),

@@ -15,7 +15,7 @@ from clusterdeck.compute.data.sources import Source
 from clusterdeck.compute.engine import scratch
 from clusterdeck.compute.engine.config import ROOT
 from clusterdeck.compute.engine.steps import step
-from clusterdeck.compute.export import labels, tables
+from clusterdeck.compute.export import labels, tables, workbook
 from clusterdeck.compute.export.profiles import genes_of, marker_table
 from clusterdeck.compute.export.script import script
 from clusterdeck.compute.problem import Problem
@@ -34,7 +34,7 @@ def _report(analysis: Analysis, path: Path) -> None:
 WRITERS: dict[str, Callable[[Analysis, Path], object]] = {
     ".csv": lambda analysis, path: tables.write_csv(labels.labelled(analysis), path),
     ".parquet": lambda analysis, path: tables.write_parquet(labels.typed(analysis), path),
-    ".xlsx": lambda analysis, path: tables.write_excel(labels.typed(analysis), path),
+    ".xlsx": lambda analysis, path: tables.write_workbook(workbook.sheets(analysis), path),
     ".html": _report,
     ".py": lambda analysis, path: path.write_text(script(analysis), "utf-8"),
     MARKERS: lambda analysis, path: tables.write_csv(marker_table(analysis), path),

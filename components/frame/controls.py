@@ -13,6 +13,7 @@ from clusterdeck.components.charts import colouring
 from clusterdeck.components.page import DATA_SETTINGS, MAP_SETTINGS, Page, if_ready
 from clusterdeck.components.widgets.messages import action, attributes, button, segments
 from clusterdeck.compute.analysis.analysis import Analysis
+from clusterdeck.compute.analysis.segments import Segments
 from clusterdeck.compute.analysis.settings import SETTINGS
 from clusterdeck.compute.data import sources
 from clusterdeck.compute.data.builtin import BUILTINS
@@ -32,6 +33,9 @@ _RESOLVED: dict[str, Callable[[Analysis], Any]] = {
     "features": lambda a: list(a.data.roles.features),
     "log": lambda a: list(a.data.roles.log),
     "truth": lambda a: a.data.roles.truth,
+    "outcomes": lambda a: list(a.data.roles.outcomes),
+    "segments.columns": lambda a: [tally.column.name for tally in Segments(a).columns],
+    "segments.totals": lambda a: [tally.column.name for tally in Segments(a).totals],
     "rowname": lambda a: a.data.roles.name,
     "text": lambda a: a.data.roles.text,
     "vectors": lambda a: a.data.roles.vectors,
@@ -95,7 +99,8 @@ def _colours(analysis: Analysis) -> dict[str, str]:
 _OPTIONS: dict[str, Callable[[Analysis], dict[str, str]]] = {
     "data": _data_sets,
     "color": _colours,
-    "features": _columns,
+    **dict.fromkeys(("features", "outcomes", "segments.columns"), _columns),
+    "segments.totals": lambda a: {name: name for name in _number_columns(a) if name},
     "vectors": lambda a: {name: name for name in a.data.table.matrices},
     "encoder": _encoders,
     "map.x": _number_columns,

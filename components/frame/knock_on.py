@@ -14,7 +14,11 @@ def _referring_to(*referents: str) -> tuple[str, ...]:
 
 # Those of another reading depend on the file: see Rereading.
 _BEYOND_THEIR_OWN = {
-    **{s.key: _referring_to("distance", "branch") for s in PREPARING if s.key not in ("truth", "rowname")},
+    **{
+        s.key: _referring_to("distance", "branch")
+        for s in PREPARING
+        if s.key not in ("truth", "rowname", "outcomes")
+    },
     **dict.fromkeys(("seed", "method"), _referring_to("branch")),
     "data": tuple(key for key in SETTINGS if key not in ("method", "present", "data")),
     "per": ("per.dates", "find", "only", "page", "profiles", *AFRESH),

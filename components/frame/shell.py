@@ -67,7 +67,7 @@ def _pictures(graph: str, label: str = "") -> list[html.Button]:
 
 
 def _exports() -> list[html.Button]:
-    files = {".csv": "Labels as CSV", ".xlsx": "Labels as Excel", ".parquet": "Labels as Parquet"}
+    files = {".csv": "Labels as CSV", ".xlsx": "Excel workbook", ".parquet": "Labels as Parquet"}
     files |= {".html": "Report, to open offline", ".py": "Python script"}
     return [action(label, "export", "link", data_format=kind) for kind, label in files.items()] + _pictures(
         "map", "Map as "
@@ -146,6 +146,7 @@ def frame(page: Page) -> html.Div:
     first = [*placed("lead"), html.Div(placed("side"), className="beside") if placed("side") else None]
     panels = [
         html.H1(page.title, className="unseen"),
+        *placed("head"),
         html.Div(first, className="first wide-side" if page.wide_side else "first") if any(first) else None,
         html.Div(placed("third", "half", "wide"), className="rest"),
     ]

@@ -11,6 +11,7 @@ import pandas as pd
 from clusterdeck.compute.analysis import links, maps
 from clusterdeck.compute.analysis.analysis import Analysis
 from clusterdeck.compute.analysis.opening import from_keywords
+from clusterdeck.compute.analysis.segments import Segments
 from clusterdeck.compute.data import reading, sources
 from clusterdeck.compute.data.orders import rollup
 from clusterdeck.compute.data.reading.annotated import flattened
@@ -18,6 +19,7 @@ from clusterdeck.compute.data.table import ReadOptions, Table
 from clusterdeck.compute.engine.steps import need_memory
 from clusterdeck.compute.export import labels, summary
 from clusterdeck.compute.export.profiles import marker_table, profile_table
+from clusterdeck.compute.export.segments import segment_table
 from clusterdeck.compute.wording import counted
 
 if TYPE_CHECKING:
@@ -62,6 +64,12 @@ class Result:
     def profiles(self) -> pd.DataFrame:
         """A row for each cluster, and for noise: its name, size, what sets it apart, and each feature's mean."""
         return profile_table(self._analysis)
+
+    def segments(self, columns: list[str] | None = None, totals: list[str] | None = None) -> pd.DataFrame:
+        """The segment table: by cluster, its size, the outcomes, shares of `totals`, and `columns` summed up."""
+        chosen = {"segments.columns": columns, "segments.totals": totals}
+        changed = self._analysis.changed({key: names for key, names in chosen.items() if names is not None})
+        return segment_table(Segments(changed))
 
     def markers(self) -> pd.DataFrame:
         """For cells and counts: a row for each gene that is higher in a cluster than elsewhere, best first."""

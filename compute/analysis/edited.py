@@ -6,6 +6,8 @@ import numpy as np
 
 from clusterdeck.compute.analysis.edits import NONE, Edits
 from clusterdeck.compute.analysis.settings import OF_THE_FIT, Settings
+from clusterdeck.compute.data.roles import split
+from clusterdeck.compute.data.sources import table
 from clusterdeck.compute.engine.steps import Call, step
 from clusterdeck.compute.features.preparation import Preparation, prepared
 from clusterdeck.compute.problem import Problem
@@ -27,6 +29,9 @@ def same_labels(prep: Preparation, call: Call[Fit], edits: Edits) -> bool:
 def same_settings(settings: Settings, edits: Edits) -> bool:
     """Whether these settings spell out the edited fit. Another machine or release may still fit them otherwise."""
     then = Settings.sifted(edits.settings)[0].given
+    read = table(edits.source)
+    if set(split(read, settings.outcomes or ())) & set(split(read, then.get("features", ()))):
+        return False  # those clusters were made from what is now an outcome
     return all(settings.given.get(key) == then.get(key) for key in OF_THE_FIT)
 
 

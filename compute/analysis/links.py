@@ -39,6 +39,7 @@ def resolved(analysis: Analysis) -> dict[str, Any]:
     found |= {
         **(data.content.settings if data.content else {}),
         "truth": data.roles.truth or None,
+        "outcomes": list(data.roles.outcomes) or None,
         **data.treatment,
         "ratings": ("ordered" if data.ordered else "categories") if data.ratings else None,
         "within": analysis.parent and nested(analysis.parent),
@@ -113,7 +114,7 @@ def inside(analysis: Analysis, part: str) -> Changes:
     # As given, so that going back finds `auto` as it was; but a first candidate will not be suggested again.
     within = nested(analysis) if analysis.clustering.provisional else _nestable(given.query)
     changes: Changes = dict.fromkeys(
-        [*fresh, "name", "row", "branch", "only", "find", "level", "groups", "edits"]
+        [*fresh, "name", "row", "branch", "only", "find", "level", "groups", "edits", "versus.a", "versus.b"]
     )
     if given.method != "auto" and not METHODS[given.method].fitted:
         changes["method"] = "auto"  # given labels are all the same inside one of their clusters

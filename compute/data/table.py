@@ -22,7 +22,7 @@ FEW_VALUES = 7  # the most that a column of codes or ratings has
 Kind = Literal["number", "category", "text", "date", "empty", "vector", "image"]
 # What a column that is no feature seems to hold: known labels, or another tool's clusters or map.
 Hint = Literal["", "labels", "clusters", "map"]
-Role = Literal["feature", "name", "truth", "describe", "text", "vectors", "images"]
+Role = Literal["feature", "name", "truth", "outcome", "describe", "text", "vectors", "images"]
 Answers = tuple[tuple[str, float], ...]  # each way of writing a rating with its number, lowest first
 CONTENT_ROLES: tuple[Role, ...] = ("text", "vectors", "images")  # each is also the key of its setting
 

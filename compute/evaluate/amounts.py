@@ -4,7 +4,7 @@ import re
 
 from clusterdeck.compute.data.orders import meanings
 from clusterdeck.compute.data.orders.rollup import RolledUp
-from clusterdeck.compute.data.reading.roles import words_of
+from clusterdeck.compute.data.reading.roles import name_words
 from clusterdeck.compute.data.table import FEW_VALUES, Column, Table
 
 # Searched for in a name's lower-case words.
@@ -31,7 +31,7 @@ def _rank(table: Table, column: Column) -> int | None:
         how = next((measure.how for measure in table.plan.measures if measure.name == column.name), "carried")
         if how != "carried":
             return int(column.name != table.plan.money) if how in ("spend", "total", "rows") else None
-    words = words_of(column.name)
+    words = name_words(column.name)
     if (
         column.distinct <= min(FEW_VALUES, len(table.frame) / 3)
         or NOT_ADDED.search(words)

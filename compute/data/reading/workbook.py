@@ -23,6 +23,8 @@ from clusterdeck.compute.data.reading.wording import examples, quoted
 from clusterdeck.compute.data.table import ReadOptions
 from clusterdeck.compute.problem import Problem
 
+LABELS, SEGMENTS = "Clusters", "Segments"  # the first sheets of an export
+
 
 @contextmanager
 def _opened(path: File) -> Iterator[calamine.CalamineWorkbook]:
@@ -63,6 +65,8 @@ def read_workbook(path: File, options: ReadOptions) -> Raw:
             what = f"The workbook has no sheet {quoted(options.sheet)}."
             raise Problem(what, f"Choose one of {examples(list(sheets), 10)}.", "read.sheet")
         choices = [name for name in sheets if sheets[name]] if options.sheet is None else [options.sheet]
+        if choices[:2] == [LABELS, SEGMENTS]:  # our own export, whose ranking can be its largest sheet
+            choices = [LABELS]
         # Notes run down one column, so a sheet's first column does not count towards its size.
         loaded = (book.get_sheet_by_name(name, load_merged_cells=False) for name in choices)
         sheet = max(loaded, key=lambda s: (s.height * (s.width - 1), s.height))
