@@ -17,7 +17,9 @@ from clusterdeck.compute.data.reading.annotated import flattened
 from clusterdeck.compute.data.table import ReadOptions, Table
 from clusterdeck.compute.engine.steps import need_memory
 from clusterdeck.compute.export import labels, summary
+from clusterdeck.compute.export.applying import Applied
 from clusterdeck.compute.export.profiles import marker_table, profile_table
+from clusterdeck.compute.saved.labeller import Labeller, labeller_of
 from clusterdeck.compute.wording import counted
 
 if TYPE_CHECKING:
@@ -89,6 +91,27 @@ class Result:
         table = rollup.alike(self._analysis.data.table, table, self._analysis.data.roles)
         index = _index(table, frame)
         return pd.DataFrame(self._analysis.spaces.transform(table), index, self._analysis.spaces.dims)
+
+    def predict(self, data: Any) -> pd.DataFrame:
+        """`cluster`, `cluster_name`, `confidence` and `status` for other rows, by this result as it stands.
+
+        `data` is a DataFrame, an array, an AnnData or a path. The frame's `attrs["notes"]` count gaps and the like.
+        """
+        file: sources.File
+        if isinstance(data, str | os.PathLike):
+            frame, file = None, Path(data)
+        else:
+            frame, flat = flattened(data)
+            file = sources.in_memory(flat)
+        applied = Applied.of(self.labeller, file)
+        found = applied.columns().astype({"cluster": "Int64"}).set_axis(_index(applied.table, frame))
+        found.attrs["notes"] = applied.found.notes
+        return found
+
+    @cached_property
+    def labeller(self) -> Labeller:
+        """What `predict` goes by."""
+        return labeller_of(self._analysis)
 
     def map(self, **settings: Any) -> pd.DataFrame:
         """Where each row is drawn, as `x`, `y` and in 3-D `z`. Settings such as `map="pca"` choose another map."""

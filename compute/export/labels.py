@@ -6,6 +6,7 @@ import pandas as pd
 from clusterdeck.compute.analysis.analysis import Analysis
 from clusterdeck.compute.data import sources
 from clusterdeck.compute.data.reading.numbers import GAPS
+from clusterdeck.compute.data.table import Table
 
 
 def labelled(analysis: Analysis, cells: pd.DataFrame | None = None) -> pd.DataFrame:
@@ -24,9 +25,20 @@ def labelled(analysis: Analysis, cells: pd.DataFrame | None = None) -> pd.DataFr
             **({"stability": stability.rows} if stability else {}),
         },
         index=data.rows,
-    ).reindex(range(len(cells)))
-    for reason, rows in data.left_out.items():
+    )
+    return beside(cells, on_all_rows(added, len(cells), data.left_out))
+
+
+def on_all_rows(added: pd.DataFrame, count: int, left_out: dict[str, np.ndarray]) -> pd.DataFrame:
+    """The added columns of the rows that were used, with a status for each of the others."""
+    added = added.reindex(range(count))
+    for reason, rows in left_out.items():
         added.loc[rows, "status"] = f"left out: {reason}"
+    return added
+
+
+def beside(cells: pd.DataFrame, added: pd.DataFrame) -> pd.DataFrame:
+    """A source's column that has the name of an added one is renamed."""
     taken, renamed = {*cells.columns, *added.columns}, {}
     for name in added.columns.intersection(cells.columns):
         renamed[name] = f"{name}_source"
@@ -37,10 +49,14 @@ def labelled(analysis: Analysis, cells: pd.DataFrame | None = None) -> pd.DataFr
 
 def typed(analysis: Analysis) -> pd.DataFrame:
     """The labels file with a text file's plain numbers as numbers. `0001` and `$5` stay text."""
-    frame = labelled(analysis)
-    for name, column in zip(frame.columns, analysis.data.table.columns.values(), strict=False):
+    return with_numbers(labelled(analysis), analysis.data.table)
+
+
+def with_numbers(frame: pd.DataFrame, table: Table) -> pd.DataFrame:
+    """Types, in place, a frame that starts with this table's cells."""
+    for name, column in zip(frame.columns, table.columns.values(), strict=False):
         if column.kind == "number" and frame[name].dtype == "str":
-            cells, values = frame[name], analysis.data.table.frame[column.name]
+            cells, values = frame[name], table.frame[column.name]
             plain = (
                 cells.str.fullmatch(r"-?(?:0|[1-9]\d{0,14})(?:[.,]\d+)?(?:[eE][-+]?\d+)?") & values.notna()
             )

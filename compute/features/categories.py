@@ -31,7 +31,7 @@ class Categories:
             what = f"“{name}” has {len(levels):,} different values, too many for a category."
             raise Problem(what, "Take it out of the features, or give it the role of text.", "features")
         need_memory(len(values) * len(levels) * 32, f"Encoding “{name}”")
-        hot = cls(name, levels, 1)._encoded(values)
+        hot = cls(name, levels, 1)._encoded(pd.Index(levels).get_indexer(_texts(values)))
         unlike = hot.var(axis=0).sum() or 1
         # Over the root of 2, two different values are 1 apart.
         spreads = {"minmax": np.sqrt(2), "balanced": np.sqrt(2) / step_between(unlike)}
@@ -43,9 +43,17 @@ class Categories:
         return [(self.column, f"{self.column} = {level}") for level in self.levels]
 
     def transform(self, table: Table) -> np.ndarray:
-        return self._encoded(table.texts(self.column))
-
-    def _encoded(self, values: pd.Series) -> np.ndarray:
         """A category that the fit never saw is 0 in every column."""
-        codes = pd.Index(self.levels).get_indexer(_texts(values))
+        return self._encoded(self.codes(table))
+
+    def codes(self, table: Table) -> np.ndarray:
+        """Each row's place among the levels, or -1."""
+        codes = pd.Index(self.levels).get_indexer(_texts(table.texts(self.column)))
+        if table.columns[self.column].kind == "number":  # with no "A7" beside it, "07" is read as 7
+            numbers = pd.to_numeric(pd.Series(self.levels), errors="coerce").dropna().drop_duplicates()
+            found = pd.Index(numbers).get_indexer(table.frame[self.column])
+            codes = np.where(codes < 0, np.append(numbers.index, -1)[found], codes)
+        return codes
+
+    def _encoded(self, codes: np.ndarray) -> np.ndarray:
         return (codes[:, None] == np.arange(len(self.levels))) / self.spread

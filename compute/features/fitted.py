@@ -43,11 +43,18 @@ class FittedPreparation:
 
     def transform(self, table: Table) -> np.ndarray:
         """Every row of a table, as (rows, outputs). Its columns may come in any order, among others."""
+        return self.joined(self.blocks(table))
+
+    def blocks(self, table: Table) -> list[np.ndarray]:
+        """What each encoder makes of a table."""
         needed = dict.fromkeys(name for encoder in self.encoders for name, _ in encoder.outputs if name)
         if absent := [name for name in needed if name not in table.columns and name not in table.matrices]:
             raise Problem(
                 f"The new rows lack {listed(absent)}.", "They need every column that was clustered on."
             )
-        first, *others = (encoder.transform(table) for encoder in self.encoders)
+        return [encoder.transform(table) for encoder in self.encoders]
+
+    def joined(self, blocks: list[np.ndarray]) -> np.ndarray:
+        first, *others = blocks
         x = np.hstack([first * self.weight, *others])[:, self.kept]
         return centred(x) if self.correlation else x

@@ -71,7 +71,9 @@ class Numbers:
         centres, spreads = _scaling(x, scale)
         balance = balanced(x, centres, spreads) if scale == "balanced" else Balance()
         fitted = cls(columns, missing, medians, units, centres, spreads, balance, answers or {})
-        fitted._scale(x)
+        x -= centres
+        x /= spreads
+        balance.pull_in(x)
         return fitted
 
     @property
@@ -79,6 +81,12 @@ class Numbers:
         return [(name, name) for name in self.columns]
 
     def transform(self, table: Table) -> np.ndarray:
+        x = self.scaled(self.values(table))
+        self.balance.pull_in(x)
+        return x
+
+    def values(self, table: Table) -> np.ndarray:
+        """Its columns of a table in their own units, with NaN for gaps."""
         frame = table.frame[self.columns]
         for name in self.columns:
             if name in self.answers:
@@ -87,16 +95,15 @@ class Numbers:
                 raise Problem(
                     f"“{name}” held numbers, but in the new rows it does not.", "Check that column."
                 )
-        x = as_matrix(frame, self.columns, self.missing)
+        return as_matrix(frame, self.columns, self.missing)
+
+    def scaled(self, x: np.ndarray) -> np.ndarray:
+        """Transform such values in place, all but the pulling in of far ones."""
         _impute(x, self.medians)
         _tame(x, self.log_units)
-        self._scale(x)
-        return x
-
-    def _scale(self, x: np.ndarray) -> None:
         x -= self.centres
         x /= self.spreads
-        self.balance.pull_in(x)
+        return x
 
 
 def _impute(x: np.ndarray, medians: np.ndarray) -> None:

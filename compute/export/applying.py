@@ -1,0 +1,95 @@
+"""New rows with the clusters of a labeller: as a frame, a labels file, and the JSON of `clusterdeck apply`."""
+
+import os
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from clusterdeck.compute.data import sources
+from clusterdeck.compute.data.orders import rollup
+from clusterdeck.compute.data.table import Table
+from clusterdeck.compute.export import labels, tables
+from clusterdeck.compute.problem import Problem
+from clusterdeck.compute.saved.labeller import Labelled, Labeller
+
+WRITERS = {".csv": tables.write_csv, ".parquet": tables.write_parquet, ".xlsx": tables.write_excel}
+
+
+@dataclass(frozen=True)
+class Applied:
+    labeller: Labeller
+    source: sources.Source
+    table: Table  # rolled up, if the old one was
+    found: Labelled
+
+    @classmethod
+    def of(cls, labeller: Labeller, file: sources.File) -> "Applied":
+        source, table = labeller.intake.read(file)
+        return cls(labeller, source, table, labeller.label(table))
+
+    @property
+    def sizes(self) -> np.ndarray:
+        """Of each cluster, with its unusual rows, and then of noise."""
+        return np.roll(np.bincount(self.found.labels + 1, minlength=len(self.labeller.sizes)), -1)
+
+    def columns(self) -> pd.DataFrame:
+        """`cluster`, `cluster_name`, `confidence` and `status`, for every row."""
+        found = self.found
+        names = pd.array([*self.labeller.names, "Noise"], "str")
+        statuses = pd.array(["clustered", "noise", "unusual"], "str")
+        added = {
+            "cluster": pd.array(found.labels, "Int32"),
+            "cluster_name": names[found.labels],
+            "confidence": found.confidence,
+            "status": statuses[np.where(found.unusual, 2, found.labels < 0)],
+        }
+        return labels.on_all_rows(pd.DataFrame(added, found.rows), len(self.table.frame), found.left_out)
+
+    def write(self, path: Path) -> None:
+        """The labels file, in the format that its extension names."""
+        rolled, extension = isinstance(self.table, rollup.RolledUp), path.suffix.lower()
+        cells = rollup.as_cells(self.table) if rolled else sources.cells(self.source)
+        frame = labels.beside(cells, self.columns())
+        WRITERS[extension](frame if extension == ".csv" else labels.with_numbers(frame, self.table), path)
+
+    def summary(self) -> dict[str, Any]:
+        *sizes, noise = self.sizes.tolist()
+        return {
+            "rows": len(self.table.frame),
+            "used": len(self.found.rows),
+            "sizes": sizes,
+            "noise": noise,
+            "unusual": int(self.found.unusual.sum()),
+            "notes": self.found.notes,
+        }
+
+
+def apply(
+    labeller: Labeller, path: Path, out: Path | None = None, deck: Path | None = None
+) -> dict[str, Any]:
+    """Label a file's rows, and return what the command prints. `deck` is the labeller's file, which `out` cannot be."""
+    if out:
+        _check(out, [path, *filter(None, [deck])])
+    applied = Applied.of(labeller, path)
+    if out:
+        try:  # the file appears whole or not at all
+            with tempfile.TemporaryDirectory(prefix=".", dir=out.parent) as folder:
+                applied.write(Path(folder, out.name))
+                os.replace(Path(folder, out.name), out)
+        except OSError as error:
+            what = f"Cannot write {out}: {error.strerror}."
+            raise Problem(what, "Close it elsewhere, or choose another.") from error
+    return applied.summary()
+
+
+def _check(out: Path, inputs: list[Path]) -> None:
+    if out.exists() and any(given.exists() and out.samefile(given) for given in inputs):
+        raise Problem(f"{out} is being read, and would be overwritten.", "Choose another name.")
+    if out.suffix.lower() not in WRITERS:
+        raise Problem(f"Cannot write “{out.name}”.", f"End its name in one of {', '.join(WRITERS)}.")
+    if not out.parent.is_dir():
+        raise Problem(f"There is no folder {out.parent}.", "Make it first.")
