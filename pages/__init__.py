@@ -1,6 +1,7 @@
 """The pages, in the order of the navigation. A new one is a file in this folder and an entry here."""
 
 from clusterdeck.pages import (
+    apply,
     clusters,
     compare,
     data,
@@ -32,5 +33,6 @@ PAGES = tuple(
         clusters,
         lessons,
         steps,
+        apply,
     )
 )

@@ -1,25 +1,33 @@
 import io
 import json
+import pickle
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 from drawings import album, written
-from helpers import link, same_partition, stored
+from helpers import drawn, link, same_partition, stored
 from scipy.spatial.distance import cdist
 from simulated_cells import annotated, simulate
 
 import clusterdeck
-from clusterdeck.compute.data import sources
+from clusterdeck.compute.analysis import maps
+from clusterdeck.compute.data import sources, uploads
+from clusterdeck.compute.data.pairs import Pair
 from clusterdeck.compute.data.reading.annotated import flattened
+from clusterdeck.compute.engine import config, steps
+from clusterdeck.compute.export import new_rows
 from clusterdeck.compute.export.applying import Applied, apply
+from clusterdeck.compute.jobs import worker
 from clusterdeck.compute.methods import METHODS
 from clusterdeck.compute.problem import Problem
 from clusterdeck.compute.saved import neighbours
 from clusterdeck.compute.saved.editing import Wanted, edit
 from clusterdeck.compute.saved.labeller import MAIN, Labeller, labeller_of
 from clusterdeck.compute.saved.shifts import Summary, shifts
+from clusterdeck.pages import apply as page
 
 SAMPLE = Path(__file__).with_name("samples") / "labeller-1"
 THREE = {"method": "kmeans", "kmeans__k": 3}
@@ -144,6 +152,22 @@ def test_columns_come_in_any_order_and_what_is_wrong_is_said():
     assert result.predict(new.loc[["u"]])["cluster"].isna().all()
 
 
+def test_a_gap_or_an_unseen_category_does_not_make_a_row_unusual():
+    old, new = customers(600, 0)[0], customers(60, 1)[0]
+    result = clusterdeck.cluster(old, features=list(old), **THREE)
+    for changed in (new.assign(a_mm=np.nan), new.assign(region="east")):
+        assert (result.predict(changed)["status"] == "unusual").mean() < 0.05
+        assert (result.predict(changed.assign(d_mm=30))["status"] == "unusual").all()
+
+
+def test_a_row_that_is_far_only_in_what_pca_leaves_out_is_marked():
+    (old, settings), new = vectors(0), np.stack(vectors(1)[0]["embedding"])
+    result = clusterdeck.cluster(old, **settings, **THREE)
+    axes, away = result.labeller.components.axes, np.random.default_rng(0).normal(size=new.shape)
+    found = result.predict(pd.DataFrame({"embedding": list(new + 9 * (away - away @ axes.T @ axes))}))
+    assert (found["status"] == "unusual").all()
+
+
 def texts(seed):
     topics = ["rain cloud storm wind snow", "bank loan card money debt", "goal team match coach ball"]
     random = np.random.default_rng(seed)
@@ -260,3 +284,36 @@ def test_damage_is_a_problem():
             Labeller.from_files(files | change)
     with pytest.raises(Problem, match="newer"):
         Labeller.from_files(files | {MAIN: files[MAIN].replace(b'"format":1', b'"format":2')})
+
+
+@pytest.mark.parametrize("deleted", ["data", "new"])
+def test_deleting_either_upload_erases_what_came_from_both(deleted):
+    seed = 20 + 2 * len(deleted)
+    old, new = planted(90, seed)[0], planted(30, seed + 1)[0]
+    analysis = link(f"data={stored(old)}&new={stored(new)}&kmeans.k=3&name=0:First")
+    with pytest.raises(steps.Pending) as pending, steps.quick(0.5):
+        new_rows.download(analysis, ".new.csv")
+    while not isinstance((call := pending.value.call).root, Pair):
+        assert worker.run(call, lambda *_: None) is None
+        with pytest.raises(steps.Pending) as pending, steps.quick(0.5):
+            new_rows.download(analysis, ".new.csv")
+    assert worker.run(pickle.loads(pickle.dumps(call)), lambda *_: None) is None
+    with steps.quick(0):
+        assert new_rows.download(analysis, ".new.csv")[1].count(b"First") == 10
+    assert list(config.folder("cache").glob(f"*{call.key}*"))
+
+    uploads.delete(uploads.find(analysis.settings[deleted]))
+    assert not call.cached and not list(config.folder("cache").glob(f"*{call.key}*"))
+    assert "deleted" in str(worker.run(call, lambda *_: None)) and not call.cached
+
+
+@pytest.mark.parametrize("search", ["map=pca", "map=columns", "map.x=d_mm&map.y=b_mm", "map=pca&map.dims=3"])
+def test_copies_of_old_rows_are_drawn_where_those_are(search):
+    old = planted(90, 0)[0]
+    analysis = link(f"data={stored(old)}&new={stored(old[:20])}&kmeans.k=3&{search}")
+    shown, some = maps.draw(analysis), new_rows.outcome(analysis, []).some
+    with_no_formula = replace(shown, kind="umap", basis=None)
+    for one in (shown, with_no_formula):
+        points, exact = new_rows.placed(analysis, one, some)
+        assert points == pytest.approx(shown.points[:20]) and exact == (one is shown)
+    assert "20 new rows labelled" in str(drawn(page.PAGE, analysis.settings.query))

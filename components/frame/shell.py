@@ -80,6 +80,7 @@ def layout(pages: Sequence[Page]) -> html.Div:
         for page in pages
         if page.listed
     ]
+    another = messages.button("Label another file…", {}, "link", "/apply")
     header = [
         html.A(
             [html.Img(src=f"{config.current().prefix}/assets/logo.svg", alt=""), "Clusterdeck"],
@@ -89,7 +90,7 @@ def layout(pages: Sequence[Page]) -> html.Div:
         ),
         html.Nav(links, **attributes(aria_label="Pages")),
         html.Span(id="data-name"),
-        html.Details([html.Summary("Export"), html.Div(_exports())], className="menu"),
+        html.Details([html.Summary("Export"), html.Div([*_exports(), another])], className="menu"),
         action("Share", "share", "primary"),
         action("◐", "theme", "icon", aria_label="Switch between light and dark", title="Light or dark"),
     ]

@@ -42,6 +42,7 @@ class Taken:
     x: np.ndarray  # the usable rows, prepared
     rows: np.ndarray
     left_out: dict[str, np.ndarray]  # reason -> rows
+    unknown: np.ndarray  # like x: where it stands for a gap or an unseen category
     far: np.ndarray  # whether each usable row has a value unlike any seen, which scaling has pulled in
     notes: list[str]
 
@@ -110,7 +111,17 @@ class Intake:
         notes = [f"{counted(len(out), 'row')} left out: {reason}." for reason, out in left_out.items()]
         notes += _on_gaps(values[rows], numbers.columns) if numbers else []
         notes += [note for encoder in categories for note in _on_categories(encoder, table, rows)]
-        return Taken(x[rows], rows, left_out, self._far(values[rows]), notes)
+        unknown = [
+            np.isnan(values)
+            if encoder is numbers
+            else np.broadcast_to(
+                isinstance(encoder, Categories) & (block.max(axis=1, keepdims=True) == 0), block.shape
+            )
+            for encoder, block in zip(fitted.encoders, blocks, strict=True)
+        ]
+        return Taken(
+            x[rows], rows, left_out, np.hstack(unknown)[:, fitted.kept][rows], self._far(values[rows]), notes
+        )
 
     def _far(self, values: np.ndarray) -> np.ndarray:
         far = np.zeros(len(values), bool)

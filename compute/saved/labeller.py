@@ -18,36 +18,18 @@ from clusterdeck.compute.features.recognition import allowed_encoders
 from clusterdeck.compute.features.sentences import Sentences
 from clusterdeck.compute.problem import Problem
 from clusterdeck.compute.saved import plain, soundness
-from clusterdeck.compute.saved.intake import Intake
+from clusterdeck.compute.saved.components import Components
+from clusterdeck.compute.saved.intake import Intake, Taken
 from clusterdeck.compute.saved.neighbours import Near
 from clusterdeck.compute.saved.reference import Reference, vote, weights
 from clusterdeck.compute.saved.rules import Centres, Rule, rule_of
 from clusterdeck.compute.saved.shifts import Summary
 from clusterdeck.compute.saved.soundness import shaped, within
-from clusterdeck.compute.spaces.pca import principal_components
 from clusterdeck.compute.wording import counted, percent
 
 FORMAT = 1
 MAIN = "labeller.json"
 MANY_UNUSUAL = 0.1
-
-
-@dataclass(frozen=True)
-class Components:
-    """The principal components that were clustered in."""
-
-    middle: np.ndarray
-    axes: np.ndarray  # (components, prepared columns)
-    radius: float  # within which nearly all old rows lie, around the middle
-
-    def scores(self, x: np.ndarray) -> np.ndarray:
-        return (x - self.middle) @ self.axes.T
-
-    def off(self, x: np.ndarray, scores: np.ndarray) -> np.ndarray:
-        """Whether each row is far out in the directions that the components leave out."""
-        return (
-            np.square(x - self.middle).sum(axis=1) - np.square(scores).sum(axis=1) > (1.5 * self.radius) ** 2
-        )
 
 
 @dataclass(frozen=True)
@@ -81,21 +63,36 @@ class Labeller:
         if not len(taken.rows):
             none, near = np.empty(0, int), Near(np.empty((0, 1), int), np.empty((0, 1)))
             return Labelled(none, none, np.empty(0), none > 0, taken.x, near, taken.left_out, notes)
-        x, unusual = taken.x, taken.far
-        if self.components:
-            x = self.components.scores(taken.x)
-            unusual = unusual | self.components.off(taken.x, x)
-        elif scaling := self._scaling:
+        x = self._in_space(taken.x)
+        if scaling := self._scaling:
             x = square.numbers(table, scaling.columns)[taken.rows]
             x = np.maximum(x if scaling.top is None else scaling.top - x, 0)
         near = self.reference.near(x)
-        unusual = unusual | self.reference.out_of_reach(near)
+        unusual = self._unusual(taken, near)
         labels, confidence = self._decide(x, near, unusual)
         if count := int(unusual.sum()):
             said = f"{counted(count, 'row is', 'rows are')} unlike any that was clustered, and marked as unusual."
             many = f" That is {percent(unusual.mean())}: check the columns' units, or cluster afresh."
             notes.append(said + many * bool(count >= 10 and unusual.mean() > MANY_UNUSUAL))
         return Labelled(taken.rows, labels, confidence, unusual, taken.x, near, taken.left_out, notes)
+
+    def _in_space(self, prepared: np.ndarray) -> np.ndarray:
+        return self.components.scores(prepared) if self.components else prepared
+
+    def _unusual(self, taken: Taken, near: Near) -> np.ndarray:
+        def beyond(x: np.ndarray, near: Near) -> np.ndarray:
+            off = self.components.off(x) if self.components else False
+            return (self.reference.out_of_reach(near) | off) & ~self.reference.copies(near)
+
+        unusual = beyond(taken.x, near)
+        # A median can lie far from all of a row's cluster. So what is unknown is taken from a neighbour instead.
+        for turn in range(min(3, near.points.shape[1])):
+            if (rows := np.flatnonzero(unusual & taken.unknown.any(axis=1))).size:
+                theirs = self.reference.points[near.points[rows, turn]]
+                theirs = self.components.restored(theirs) if self.components else theirs
+                x = np.where(taken.unknown[rows], theirs, taken.x[rows])
+                unusual[rows] = beyond(x, self.reference.near(self._in_space(x)))
+        return unusual | taken.far
 
     @property
     def _scaling(self) -> Scaling | None:
@@ -114,7 +111,7 @@ class Labeller:
         else:
             labels, confidence = vote(theirs, say)
             confidence[unusual] = 0  # neighbours that are all far away agree for no good reason
-        copies = near.distances[:, 0] <= self.reference.rounding
+        copies = self.reference.copies(near)
         labels[copies] = theirs[copies, 0]
         if (strays := unusual & (labels < 0)).any() and (self.reference.labels >= 0).any():
             labels[strays] = self.reference.labels[self.reference.nearest_clustered(x[strays])]
@@ -147,7 +144,7 @@ class Labeller:
         return found
 
 
-TYPES = soundness.PARTS | {"components": Components, "labeller": Labeller}
+TYPES = soundness.PARTS | {"labeller": Labeller}
 
 
 def _check(part: object) -> None:
@@ -160,7 +157,7 @@ def _check(part: object) -> None:
         dims = len(part.components.axes)
     if reference.metric == "precomputed":
         plain.require(part._scaling and len(part._scaling.columns) == len(reference.points))
-        plain.require(not part.components, not part.rule)
+        plain.require(not part.components, not part.rule, len(part.intake.preparation.encoders) == 1)
     else:
         plain.require(reference.points.shape[1] == dims, reference.metric != "haversine" or dims == 2)
     if part.rule:
@@ -179,9 +176,7 @@ def labeller_of(analysis: Analysis) -> Labeller:
     space = spaces.mapped if spaces.kind == "umap" else spaces.clustered
     components, (x, metric) = None, space.measured()
     if space.origin is not analysis.data.preparation:
-        pca = principal_components(analysis.data.preparation, x.shape[1])
-        radius = float(np.quantile(np.linalg.norm(data.x - pca.middle, axis=1), 0.99))
-        components = Components(pca.middle, pca.axes[: x.shape[1]], radius)
+        components = Components.of(analysis.data.preparation, x.shape[1])
         x = components.scores(data.x)  # a randomised solver's own scores are only near these
     reference = Reference.of(x, metric, data.rows, fit.labels)
     return Labeller(

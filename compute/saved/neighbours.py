@@ -10,7 +10,7 @@ import numpy as np
 
 from clusterdeck.compute.engine.threads import blocks, in_parallel
 
-CANDIDATES, CANDIDATES_PER_DIM = 2048, 200
+CANDIDATES, CANDIDATES_PER_DIM = 1024, 100
 CELL, MOST_CELLS = 256, 512
 PAIRS = 1 << 17  # that are ranked at once, to stay in the processor's cache
 
@@ -70,7 +70,7 @@ def _centres(old: np.ndarray) -> np.ndarray:
 def nearest(old: np.ndarray, new: np.ndarray, k: int, manhattan: bool = False) -> Near:
     """For each new row, of which there is at least one. No row's answer depends on the other new rows."""
     k, enough = min(k, len(old)), max(CANDIDATES, CANDIDATES_PER_DIM * old.shape[1])
-    if len(old) <= 1.5 * enough:
+    if len(old) <= 3 * enough:
         return _everywhere(old, new, k, manhattan)
     centres = _centres(old)
     old_cells, new_cells = (_everywhere(centres, x, 1).points[:, 0] for x in (old, new))

@@ -32,8 +32,8 @@ def _near(points: np.ndarray, x: np.ndarray, k: int, metric: str, among: np.ndar
     return Near(among.astype(np.int32)[near.points], near.distances)
 
 
-def _reach(gaps: np.ndarray) -> float:
-    """From rows' distances to their nearest other: well past nearly all, whatever a few outliers do."""
+def reach(gaps: np.ndarray) -> float:
+    """Well past nearly all of these distances, whatever a few outliers do."""
     usual, most, nearly_all = np.quantile(gaps, [0.5, 0.9, 0.99])
     return min(nearly_all + (nearly_all - usual) / 2, 6 * most) * (1 + SAME)
 
@@ -69,10 +69,10 @@ class Reference:
         some = [own[seeded_rows(len(own), MEASURED)] for own in members]
         gaps, measured = np.zeros(len(x)), np.concatenate(some)
         gaps[measured] = _near(x, x[measured], 2, metric).distances[:, -1]
-        overall = _reach(gaps[measured])
+        overall = reach(gaps[measured])
         reaches = [
             # In a crowded cluster the gaps are tiny, and a row just off its edge is no stranger.
-            max(_reach(gaps[own]), _radius(x[own], metric) / 5, overall * (len(own) < FEW))
+            max(reach(gaps[own]), _radius(x[own], metric) / 5, overall * (len(own) < FEW))
             if len(own) >= TOO_FEW
             else overall
             for own in some
@@ -86,6 +86,9 @@ class Reference:
     def nearest_clustered(self, x: np.ndarray) -> np.ndarray:
         """For each new row, the nearest point that is no noise."""
         return _near(self.points, x, 1, self.metric, np.flatnonzero(self.labels >= 0)).points[:, 0]
+
+    def copies(self, near: Near) -> np.ndarray:
+        return near.distances[:, 0] <= self.rounding
 
     def out_of_reach(self, near: Near) -> np.ndarray:
         return np.all(near.distances > self.reaches[self.labels[near.points]], axis=1)

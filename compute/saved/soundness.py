@@ -18,6 +18,7 @@ from clusterdeck.compute.features.reduction import Reduction
 from clusterdeck.compute.features.sentences import Sentences
 from clusterdeck.compute.features.vectors import Embedding
 from clusterdeck.compute.features.words import Words
+from clusterdeck.compute.saved.components import Components
 from clusterdeck.compute.saved.intake import Intake, Rolling
 from clusterdeck.compute.saved.plain import require
 from clusterdeck.compute.saved.reference import Reference
@@ -44,6 +45,7 @@ PARTS: dict[str, type] = ENCODERS | {
     "plan": Plan,
     "rolling": Rolling,
     "intake": Intake,
+    "components": Components,
     "reference": Reference,
     "centres": Centres,
     "ovals": Ovals,

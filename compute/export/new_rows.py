@@ -1,0 +1,139 @@
+"""The upload that the setting `new` names, labelled by an analysis: the steps behind its page and its download."""
+
+import re
+from dataclasses import dataclass
+from pathlib import PurePath
+
+import numpy as np
+import pandas as pd
+
+from clusterdeck.compute.analysis import links, maps
+from clusterdeck.compute.analysis.analysis import Analysis
+from clusterdeck.compute.analysis.settings import Settings
+from clusterdeck.compute.data import sources, uploads
+from clusterdeck.compute.data.pairs import Pair
+from clusterdeck.compute.data.table import ReadOptions
+from clusterdeck.compute.engine import scratch
+from clusterdeck.compute.engine.steps import Call, step
+from clusterdeck.compute.export.applying import WRITERS, Applied
+from clusterdeck.compute.features.numbers import as_matrix
+from clusterdeck.compute.problem import Problem
+from clusterdeck.compute.saved.labeller import Labeller, labeller_of
+from clusterdeck.compute.saved.reference import weights
+from clusterdeck.compute.saved.shifts import Summary, shifts
+from clusterdeck.compute.spaces.space import seeded_rows
+
+EXPORTS = {f".new{extension}": extension for extension in WRITERS}
+DRAWN, DRAWN_UNUSUAL = 20_000, 2000
+GONE = "The file to label is not here. It has been deleted, has expired or is elsewhere."
+ONLY_SHOWN = ("new", "map", "map.x", "map.y", "color", "row", "page", "evidence", "pin", "present")
+
+
+@dataclass(frozen=True)
+class Some:
+    """The new rows that are drawn."""
+
+    rows: np.ndarray
+    labels: np.ndarray
+    unusual: np.ndarray
+    x: np.ndarray  # as prepared
+    neighbours: np.ndarray  # (rows, a few) rows of the old table, nearest first
+    pull: np.ndarray  # of each neighbour; 0 for one in another cluster
+    cells: pd.DataFrame
+
+
+@dataclass(frozen=True)
+class Outcome:
+    rows: int
+    sizes: np.ndarray  # these three are of each cluster, and then of noise
+    old_sizes: np.ndarray
+    unusual: np.ndarray
+    shifts: pd.DataFrame
+    notes: list[str]
+    some: Some
+
+
+@step("Learning from the clusters", lambda source, search: 1)
+def _labeller(source: sources.Source, search: str) -> Labeller:
+    return labeller_of(Analysis(Settings.of(search, source.file)))
+
+
+def _applied(pair: Pair, labeller: Call[Labeller]) -> Applied:
+    assert pair.new.file
+    return Applied.of(labeller.get(), pair.new.file)
+
+
+def _seconds(pair: Pair, *_: object) -> float:
+    return 1 + 1e-7 * getattr(pair.new.file, "size", 0)
+
+
+@step("Labelling the new rows", _seconds)
+def _outcome(pair: Pair, call: Call[Labeller], columns: tuple[str, ...]) -> Outcome:
+    applied = _applied(pair, call)
+    labeller, table, found = applied.labeller, applied.table, applied.found
+    usual, odd = np.flatnonzero(~found.unusual), np.flatnonzero(found.unusual)
+    drawn = np.union1d(usual[seeded_rows(len(usual), DRAWN)], odd[seeded_rows(len(odd), DRAWN_UNUSUAL)])
+    points, labels = found.near.points[drawn], found.labels[drawn]
+    pull = weights(found.near)[drawn] * (labeller.reference.labels[points] == labels[:, None])
+    cells = table.shown(name for name in columns if name in table.columns).iloc[found.rows[drawn]]
+    neighbours = labeller.reference.rows[points]
+    some = Some(found.rows[drawn], labels, found.unusual[drawn], found.x[drawn], neighbours, pull, cells)
+    # One wild value would be the whole of a mean's shift.
+    clusters, fitted = len(labeller.names), labeller.intake.preparation
+    now = Summary.of(fitted, table, found.rows[usual], found.labels[usual], clusters)
+    unusual = np.roll(np.bincount(found.labels[odd] + 1, minlength=clusters + 1), -1)
+    moved = shifts(labeller.summary, now)
+    return Outcome(len(table.frame), applied.sizes, labeller.sizes, unusual, moved, found.notes, some)
+
+
+@step("Writing the file", _seconds)
+def _contents(pair: Pair, labeller: Call[Labeller], extension: str) -> bytes:
+    with scratch.folder(pair.tag) as folder:
+        _applied(pair, labeller).write(path := folder / f"labels{extension}")
+        return path.read_bytes()
+
+
+def upload_of(analysis: Analysis) -> uploads.Upload:
+    if not (upload := uploads.find(analysis.settings.new or "")):
+        raise Problem(GONE, "Choose it again.", "new")
+    return upload
+
+
+def _inputs(analysis: Analysis) -> tuple[Pair, Call[Labeller]]:
+    source = analysis.data.source
+    pair = Pair(source, sources.of_file(upload_of(analysis), ReadOptions()))
+    _ = Analysis(analysis.settings).clustering.plain  # the final fit, in the jobs that other pages share
+    query = links.portable(analysis.settings.query.changed(dict.fromkeys(ONLY_SHOWN)), source)
+    return pair, _labeller.call(source, str(query))
+
+
+def outcome(analysis: Analysis, columns: list[str]) -> Outcome:
+    """`columns` are those whose cells are wanted, beside the map's own."""
+    wanted = dict.fromkeys([*columns, *(maps.chosen_columns(analysis) or ())])
+    return _outcome(*_inputs(analysis), tuple(filter(None, wanted)))
+
+
+def download(analysis: Analysis, export: str) -> tuple[str, bytes]:
+    """The labels file's name and contents, for one of `EXPORTS`."""
+    name = re.sub(r"\W+", "-", PurePath(upload_of(analysis).filename).stem).strip("-") or "table"
+    return f"{name}-labelled{EXPORTS[export]}", _contents(*_inputs(analysis), EXPORTS[export])
+
+
+def placed(analysis: Analysis, shown: maps.Map, some: Some) -> tuple[np.ndarray, bool]:
+    """Where new rows are on a map of the old, and whether that is exact. If not, each is among its neighbours."""
+    if shown.locate:
+        return shown.locate(some.x), True
+    if shown.basis is not None:
+        return (some.x - shown.middle) @ shown.basis.T, True
+    names = maps.chosen_columns(analysis) if shown.kind == "columns" else None
+    if names and all(name in some.cells and some.cells[name].dtype.kind == "f" for name in names):
+        return as_matrix(some.cells, list(names), analysis.data.roles.missing), True
+    around = shown.points[np.searchsorted(analysis.data.prepared.rows, some.neighbours)]
+    # A map can tear a cluster, and the mean of both sides would lie in the gap.
+    anchors = around[np.arange(len(around)), some.pull.argmax(axis=1)]
+    steps = np.nan_to_num(around - anchors[:, None])
+    lengths = np.linalg.norm(steps, axis=2)
+    pull = some.pull * (lengths <= 2 * np.median(lengths, axis=1, keepdims=True))
+    return anchors + np.einsum("ij,ijk->ik", pull, steps) / pull.sum(axis=1, keepdims=True).clip(
+        1e-300
+    ), False
