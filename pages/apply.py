@@ -108,7 +108,7 @@ def _traces(analysis: Analysis, some: Some, points: np.ndarray) -> list[dict[str
     shown = range(min(analysis.clustering.fit.clusters, colouring.IN_LEGEND))
     paint = colouring.categories(some.labels, [colouring.entry(analysis, c) for c in shown], "Noise")
     for group in paint.groups:
-        marker = group.marker | ({"symbol": "circle"} if points.shape[1] == 3 else {})
+        marker = {"opacity": 0.9} | group.marker | ({"symbol": "circle"} if points.shape[1] == 3 else {})
         traces.append(
             markers(points[group.positions], size=size * group.grow, **marker)
             | {"name": group.name, "legendgroup": group.name, "legendrank": group.rank, "hoverinfo": None}
@@ -117,7 +117,12 @@ def _traces(analysis: Analysis, some: Some, points: np.ndarray) -> list[dict[str
             | {"showlegend": all(trace["name"] != group.name for trace in traces)}
         )
     if some.unusual.any():
-        ring = {"symbol": "diamond-open", "size": size + 6, "color": figures.INK, "line": {"width": 1.5}}
+        ring = {
+            "symbol": "diamond-open",
+            "size": 1.3 * size + 3,
+            "color": figures.INK,
+            "line": {"width": 1.5},
+        }
         named = {"name": "Unusual", "legendgroup": "Unusual", "showlegend": True}
         traces.append(markers(points[some.unusual], **ring) | named)
     return traces
@@ -150,7 +155,7 @@ def drawing(view: View) -> Content:
     for trace in figure["data"]:  # a click or a lasso would pick old rows, which are only the backdrop here
         if "rows" in trace.get("meta", {}):
             trace |= {"meta": {}, "hoverinfo": "skip", "showlegend": False}
-    figure["layout"] |= {"dragmode": "zoom", "modebar": {"remove": ["lasso"]}} if points.shape[1] == 2 else {}
+    figure["layout"] |= {"dragmode": False, "modebar": {"remove": ["lasso"]}} if points.shape[1] == 2 else {}
     figure["layout"]["meta"]["pictures"] = False
     figure["layout"]["uirevision"] += analysis.settings.new
     headline: list[Any] = [

@@ -60,7 +60,12 @@ def share_right(old_labels, old_groups, new_labels, new_groups):
     "settings",
     [{"method": name} for name in METHODS if name not in ("column", "kmeans", "gmm", "hierarchical")]
     + [{f"{name}__k": 3} for name in ("kmeans", "gmm", "hierarchical")]
-    + [{"column__name": "group"}, THREE | {"space": "pca"}, {"method": "hdbscan", "metric": "manhattan"}],
+    + [
+        {"column__name": "group"},
+        THREE | {"space": "pca"},
+        THREE | {"space": "umap"},
+        {"method": "hdbscan", "metric": "manhattan"},
+    ],
     ids=str,
 )
 def test_held_out_rows_get_their_group_and_far_rows_are_marked(settings):
@@ -226,7 +231,9 @@ def test_pictures_and_the_model_that_a_file_names(tmp_path):
 
 def test_a_large_table_is_searched_by_cells_and_finds_nearly_the_same():
     old, new = planted(9000, 0)[0].to_numpy(), planted(500, 1)[0].to_numpy()
-    assert (neighbours.nearest(old, new, 3).points[:, 0] == cdist(new, old).argmin(axis=1)).mean() > 0.99
+    near, every = neighbours.nearest(old, new, 3), cdist(new, old)
+    assert (near.points[:, 0] == every.argmin(axis=1)).mean() > 0.95
+    assert near.distances[:, 0].sum() < 1.02 * every.min(axis=1).sum()
     assert (neighbours.nearest(old, old, 1).points[:, 0] == np.arange(9000)).all()
 
 

@@ -69,6 +69,7 @@ def _distinct(names: Any) -> int:
 
 
 def _check_encoder(part: Any) -> None:
+    require(getattr(part, "column", True), *getattr(part, "columns", ()))  # none is nameless
     match part:
         case Numbers(balance=balance):
             shaped((count := _distinct(part.columns),), part.centres, part.spreads)
@@ -111,7 +112,7 @@ def check(part: Any) -> None:
             require(part.separator in (None, *SEPARATORS), part.decimal in (None, "point", "comma"))
             require((part.skip or 0) >= 0)
         case Measure():
-            require(part.of or part.how == "rows")
+            require(part.of or part.how == "rows", *part.of)
         case Rolling():
             require(part.first in ("", "day", "month"))
         case Intake(preparation=preparation):
