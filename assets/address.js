@@ -72,7 +72,7 @@
     const now = (key) => (params.has(key) || changes[key] === null ? params.getAll(key) : texts(deck.values[key]));
     const moved = Object.keys(changes).filter((key) => JSON.stringify(now(key)) !== JSON.stringify(texts(changes[key])));
     for (const key of moved) for (const other of clears[key] ?? []) params.delete(other);
-    if (path !== deck.path()) for (const key of ["branch", "find", "only", "page", "profiles"]) params.delete(key);
+    if (path !== deck.path()) for (const key of ["branch", "find", "only", "page", "profiles", "new"]) params.delete(key);
     for (const [key, value] of Object.entries(Object.assign({}, ...moved.map((key) => kept[key]), changes))) {
       params.delete(key);
       if (value !== null) for (const item of texts(value).length ? texts(value) : [""]) params.append(key, item);

@@ -18,6 +18,7 @@
     request.onerror = () => failed("The upload was cut off. Try again.");
     request.onload = () => {
       if (request.status !== 200) return failed(request.response?.message ?? `The upload was refused (${request.status}).`);
+      if (deck.path() === "/apply") return deck.toast(""), deck.go({ new: request.response.id });
       const before = location.href, worked = deck.params().has("data") || deck.params().has("name");
       deck.toast("");
       deck.go({ data: request.response.id, method: null, ...changes }, { path });
@@ -36,7 +37,7 @@
   deck.actions.delete = async (button) => {
     if (!confirm("Delete this file and everything computed from it? Links to it will stop working.")) return;
     const answer = await fetch(`${deck.base()}api/uploads/${button.dataset.upload}`, { method: "DELETE" }).catch(() => null);
-    if (answer?.ok) deck.go({ data: null }, { replace: true });
+    if (answer?.ok) deck.go({ [button.dataset.setting ?? "data"]: null }, { replace: true });
     deck.toast(answer?.ok ? "The file was deleted." : (await answer?.json().catch(() => null))?.message ?? "The file could not be deleted."); // in place of any Undo
   };
 

@@ -59,7 +59,8 @@ def named(view: View) -> Content:
     (page, found), total = view.once(described), len(analysis.clustering.fit.groups)
     said = "Names travel in the link and follow their rows through a refit. Clusters with one name export as one group."
     pager = rows.pager("profiles", page, total, CARDS, "group") if total > CARDS else None
-    return Content([messages.hint(said), pager], bottom=cards.cards(analysis, found))
+    another = html.Div(messages.button("Label another file", {}, path="/apply"))
+    return Content([messages.hint(said), another, pager], bottom=cards.cards(analysis, found))
 
 
 def members(view: View) -> Content:

@@ -15,7 +15,7 @@ from clusterdeck.compute.data.sources import Source
 from clusterdeck.compute.engine import scratch
 from clusterdeck.compute.engine.config import ROOT
 from clusterdeck.compute.engine.steps import step
-from clusterdeck.compute.export import labels, tables, workbook
+from clusterdeck.compute.export import labels, new_rows, tables, workbook
 from clusterdeck.compute.export.profiles import genes_of, marker_table
 from clusterdeck.compute.export.script import script
 from clusterdeck.compute.problem import Problem
@@ -87,6 +87,8 @@ def _contents(source: Source, search: str, extension: str, look: str) -> bytes:
 
 def download(analysis: Analysis, extension: str) -> tuple[str, bytes]:
     """A file's name and contents, for the browser."""
+    if extension in new_rows.EXPORTS:
+        return new_rows.download(analysis, extension)
     if extension not in WRITERS:
         raise Problem("There is no such export.")
     if extension == ".html":

@@ -82,6 +82,7 @@ def draw(page: Page, request: Request, submit: Callable[[Call], None]) -> dict[s
     # A deleted upload and an edited lesson take effect at once.
     upload = if_ready(lambda: uploads.find(settings.data))
     key += (request.edit is None, upload, *lessons.stamps(lessons.own_folder()))
+    key += (if_ready(lambda: uploads.find(settings.new or "")),)
     with _recent_lock:
         drawn = _recent.get(key)
     if not drawn or (request.idle and drawn["extras"]):

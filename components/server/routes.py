@@ -88,7 +88,7 @@ def share() -> dict[str, Any]:
     """The link for others to open, its QR code, and what the sharer should know."""
     link, notes = reach.for_others(urlsplit(request.get_data(as_text=True)))
     query = Query.of_link(link.geturl()).changed({"present": None})  # phones need no projector mode
-    if any(map(uploads.ID.fullmatch, query.texts().get("data", ()))):
+    if any(map(uploads.ID.fullmatch, (text for key, text in query.pairs if key in ("data", "new")))):
         notes.append("Anyone who has this link can see and download the rows.")
     text, code = query.at(link._replace(query="", fragment="").geturl()), None
     with suppress(segno.DataOverflowError):

@@ -58,7 +58,7 @@ def borrowing(upload: Upload) -> Iterator[None]:
         if config.current().redis_url:
             done = threading.Event()
             _borrowed[upload.id] = stack.enter_context(scratch.folder(store.tag(upload.digest)))
-            stack.callback(_borrowed.clear)
+            stack.callback(_borrowed.pop, upload.id, None)
             threading.Thread(target=_watch, args=(store.tag(upload.digest), done), daemon=True).start()
             stack.callback(done.set)
         with guarded(upload):

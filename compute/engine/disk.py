@@ -94,7 +94,7 @@ def forget(tag: str) -> None:
     """Delete every value with this tag. Raises OSError if one stays."""
     with suppress(OSError), _cache() as cache:  # on a full disk the index cannot change, but the files can go
         cache.evict(tag, retry=True)
-    for path in config.folder("cache").glob(f"*{tag}.val"):
+    for path in config.folder("cache").glob(f"*{tag}*.val"):
         path.unlink(missing_ok=True)
 
 

@@ -93,8 +93,8 @@ def write(name: str, file: IO[bytes]) -> None:
 
 
 def forget(tag: str) -> None:
-    """Delete every key that ends in `tag`. No list of them is kept, since Redis could evict it."""
+    """Delete every key that holds `tag`. No list of them is kept, since Redis could evict it."""
     with connected() as redis:
         redis.delete(f"lent:{tag}")  # first, so that a worker takes back any write that the scan misses
-        for name in redis.scan_iter(f"*{tag}", count=1000):
+        for name in redis.scan_iter(f"*{tag}*", count=1000):
             redis.delete(name)

@@ -48,7 +48,7 @@ def folder(tag: str) -> Iterator[Path]:
 
 def forget(tag: str) -> None:
     """Delete one source's folders, in use or not. Raises OSError if one stays."""
-    for path in config.folder("scratch").glob(f"*{tag}"):
+    for path in config.folder("scratch").glob(f"*{tag}*"):
         shutil.rmtree(path, ignore_errors=True)
         if path.exists():  # its user wrote again just now, or Windows keeps an open file
             with suppress(FileNotFoundError):

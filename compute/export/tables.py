@@ -20,10 +20,9 @@ FIRST_DAY = (1900, 3)  # Excel has no dates before 1900, and takes that year for
 def _inert(texts: pd.Series) -> pd.Series:
     """A leading apostrophe keeps a spreadsheet from running text as a formula. Signed numbers stay as they are."""
     texts = texts.astype("str")
-    risky = texts.str.match(r"\s*[=+\-@]|[\t\r]") & ~texts.str.fullmatch(
-        r"\s*[+-][\d\s.,$€£%]*(?:[eE][+-]?\d+)?"
-    )
-    return texts.mask(risky, "'" + texts)
+    risky = texts.str.match(r"\s*[=+\-@]|[\t\r]").to_numpy(bool, copy=True)
+    risky[risky] = ~texts[risky].str.fullmatch(r"\s*[+-][\d\s.,$€£%]*(?:[eE][+-]?\d+)?")
+    return texts.mask(risky, "'" + texts) if risky.any() else texts
 
 
 def _texts(cells: pd.Series) -> pd.Series:
@@ -60,6 +59,10 @@ class Sheet:
     formats: Mapping[str, str] = field(default_factory=dict)  # Excel's number formats, by column
     notes: Sequence[str] = ()  # under the table
     fitted: bool = True  # whether columns are as wide as their text
+
+
+def write_excel(frame: pd.DataFrame, path: Path) -> None:
+    write_workbook([Sheet('Labels', frame, fitted=False)], path)
 
 
 def write_workbook(sheets: Sequence[Sheet], path: Path) -> None:

@@ -15,7 +15,7 @@ from contextlib import contextmanager, suppress
 
 from celery import Celery
 
-from clusterdeck.compute.data import lending, uploads
+from clusterdeck.compute.data import lending, pairs
 from clusterdeck.compute.engine import config, remote
 from clusterdeck.compute.engine.steps import Call, step
 from clusterdeck.compute.jobs import worker
@@ -62,9 +62,9 @@ class CeleryPool(Pool):
             redis.set("queue", pickle.dumps(state))
 
     def submit(self, call: Call, visitor: str) -> None:
-        queue, upload = call.step.queue, getattr(call.root, "file", None)
+        queue = call.step.queue
         with call.root.guarded(), remote.connected():
-            if isinstance(upload, uploads.Upload):
+            for upload in pairs.uploads_of(call.root):
                 lending.lend(upload)
             seconds = call.step.cost(*call.args)
             spread = call.step.parts and seconds > WORTH_HELP

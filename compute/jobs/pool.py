@@ -48,7 +48,7 @@ class Pool(ABC):
     def forget(self, tag: str) -> None:
         """Drop the messages of one source's failed jobs."""
         with self.state() as state:
-            state.failures = {key: entry for key, entry in state.failures.items() if not key.endswith(tag)}
+            state.failures = {key: entry for key, entry in state.failures.items() if tag not in key}
 
     def announce(self, runner: Runner, closed: threading.Event) -> None:
         """Keep telling the queue that a worker is there, and start spare ones beside it when they are needed."""

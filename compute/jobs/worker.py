@@ -6,7 +6,7 @@ import os
 import signal
 import threading
 import time
-from contextlib import nullcontext, suppress
+from contextlib import ExitStack, suppress
 from multiprocessing.connection import Connection
 from typing import TYPE_CHECKING
 
@@ -37,7 +37,7 @@ def end_with_parent() -> None:
 
 def run(call: "Call", report: "Reporter") -> Problem | None:
     """Compute a step into the cache. Every ending is a result."""
-    from clusterdeck.compute.data import lending, uploads
+    from clusterdeck.compute.data import lending, pairs, uploads
     from clusterdeck.compute.engine import steps, store
 
     last = "", 0.0
@@ -48,16 +48,12 @@ def run(call: "Call", report: "Reporter") -> Problem | None:
             last = stage, time.monotonic()
             report(stage, fraction)
 
-    upload = getattr(call.root, "file", None)
     try:
-        if isinstance(upload, uploads.Upload):
-            upload = uploads.holder(upload) or upload
-        job = call.key, upload  # a file that was deleted and sent again starts a new count
-        with (
-            lending.borrowing(upload) if isinstance(upload, uploads.Upload) else nullcontext(),
-            steps.reporting(now_and_then),
-            steps.storing(),
-        ):
+        files = dict.fromkeys(uploads.holder(upload) or upload for upload in pairs.uploads_of(call.root))
+        job = call.key, *files  # a file that was deleted and sent again starts a new count
+        with ExitStack() as borrowed, steps.reporting(now_and_then), steps.storing():
+            for upload in files:
+                borrowed.enter_context(lending.borrowing(upload))
             if store.get(call.key) is store.MISSING:
                 if _computed.get(job, 0) >= 2:
                     del _computed[job]  # so that Retry is a real one

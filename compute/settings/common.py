@@ -128,6 +128,7 @@ class Showing:
     distribution = text("distribution", "Distribution", "A column to draw by cluster.", refers_to="column")
     versus_a = text("versus.a", "Compare", "A cluster, or the selection.")
     versus_b = text("versus.b", "Compare with", "Another, or all the rest.", "rest")
+    new = text("new", "File to label", "The upload whose rows are given these clusters.", clears=("page",))
     row = count("row", "Row", "Click a point, or give its number (from 0).", 0, 1_000_000)
     branch = count(
         "branch", "Branch", "The highlighted branch of the tree.", 0, 4_000_000, refers_to="branch"
