@@ -3,9 +3,9 @@
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from clusterdeck.api import Problem, Result, Viewer, cluster, show
+    from clusterdeck.api import Problem, Result, Viewer, cluster, load, show
 
-__all__ = ["Problem", "Result", "Viewer", "cluster", "show"]
+__all__ = ["Problem", "Result", "Viewer", "cluster", "load", "show"]
 
 
 def __getattr__(name: str) -> Any:

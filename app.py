@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from dash import Dash
 
     from clusterdeck.components.server.callbacks import OnDrawn
+    from clusterdeck.compute.engine.steps import Reporter
     from clusterdeck.compute.jobs.pool import Pool
 
 
@@ -67,10 +68,11 @@ def _serve(arguments: list[str]) -> None:
     parser = argparse.ArgumentParser(
         "clusterdeck",
         description="Find groups in unlabelled data, and learn whether to believe them.",
-        epilog="Other commands, each with its own --help: run (cluster without a server), warm, worker.",
+        epilog="Other commands, each with its own --help: run (cluster without a server), "
+        "apply (label new rows with a .deck), warm, worker.",
     )
     parser.add_argument(
-        "file", nargs="?", type=Path, metavar="FILE", help="a table, or a folder or zip of pictures"
+        "file", nargs="?", type=Path, metavar="FILE", help="a table, a folder or zip of pictures, or a .deck"
     )
     parser.add_argument("--host", default="127.0.0.1", help="the address to listen on (default: %(default)s)")
     parser.add_argument("--port", default=8050, type=int, help="default: %(default)s")
@@ -93,6 +95,17 @@ def _serve(arguments: list[str]) -> None:
     serve(create_app, hosting(options), options.file, not options.no_browser)
 
 
+def _stage_printer() -> Reporter:
+    stages: set[str] = set()
+
+    def report(stage: str, fraction: float | None) -> None:
+        if stage not in stages:
+            stages.add(stage)
+            print(f"{stage}...", file=sys.stderr)
+
+    return report
+
+
 def _run(arguments: list[str]) -> None:
     parser = argparse.ArgumentParser(
         "clusterdeck run", description="Cluster a table and print the result as JSON."
@@ -100,7 +113,7 @@ def _run(arguments: list[str]) -> None:
     parser.add_argument(
         "source",
         metavar="SOURCE",
-        help="a file, a folder of pictures, a built-in name, or a link copied from the app",
+        help="a file, a folder of pictures, a .deck, a built-in name, or a link copied from the app",
     )
     parser.add_argument(
         "settings", nargs="*", metavar="key=value", help="as in a link: method=kmeans kmeans.k=3"
@@ -109,7 +122,7 @@ def _run(arguments: list[str]) -> None:
         "--out",
         type=Path,
         metavar="FILE",
-        help="write labels (.csv, .parquet, .xlsx), a report (.html) or a script (.py)",
+        help="write labels (.csv, .parquet, .xlsx), a report (.html), a script (.py) or the analysis (.deck)",
     )
     parser.add_argument("--sweep", action="store_true", help="add the table of the method's sweep")
     parser.add_argument(
@@ -118,24 +131,46 @@ def _run(arguments: list[str]) -> None:
     options = parser.parse_intermixed_args(arguments)
     config.set_up_libraries()
     from clusterdeck.components.export import exports
-    from clusterdeck.compute.analysis.opening import from_pairs, opened
+    from clusterdeck.compute.analysis.opening import from_pairs
     from clusterdeck.compute.engine import steps
     from clusterdeck.compute.export import summary
-
-    stages: set[str] = set()
-
-    def report(stage: str, fraction: float | None) -> None:
-        if stage not in stages:
-            stages.add(stage)
-            print(f"{stage}...", file=sys.stderr)
+    from clusterdeck.compute.saved import deck
+    from clusterdeck.compute.saved.reopening import opened
 
     analysis = opened(options.source, from_pairs(options.settings + ["evidence=1"] * options.evidence))
     if options.out:
         exports.check(options.out, analysis)
-    with steps.reporting(report):
+    with steps.reporting(_stage_printer()):
         result = summary.summary(analysis, options.sweep)
         if options.out:
             exports.write(options.out, analysis)
+    if options.out and deck.is_deck(options.out):
+        source = analysis.data.source
+        print(
+            f"Saved {options.out}. {deck.contents_of('' if source.file else source.content)}", file=sys.stderr
+        )
+    print(json.dumps(result, indent=2))
+
+
+def _apply(arguments: list[str]) -> None:
+    parser = argparse.ArgumentParser(
+        "clusterdeck apply", description="Label new rows with a saved analysis' clusters, and print JSON."
+    )
+    parser.add_argument(
+        "deck", type=Path, metavar="NAME.deck", help="from the app, or from run --out NAME.deck"
+    )
+    parser.add_argument(
+        "new", type=Path, metavar="NEW", help="a file with the same columns, or a folder of pictures"
+    )
+    parser.add_argument("--out", type=Path, metavar="FILE", help="write labels (.csv, .parquet, .xlsx)")
+    options = parser.parse_args(arguments)
+    config.set_up_libraries()
+    from clusterdeck.compute.engine import steps
+    from clusterdeck.compute.export.applying import apply
+    from clusterdeck.compute.saved.reopening import new_rows, saved_labeller
+
+    with steps.reporting(_stage_printer()):
+        result = apply(saved_labeller(options.deck), new_rows(options.new), options.out, options.deck)
     print(json.dumps(result, indent=2))
 
 
@@ -182,7 +217,7 @@ def _host(arguments: list[str]) -> None:
 
 def main(arguments: list[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else arguments
-    commands = {"run": _run, "warm": _warm, "worker": _worker, "--host-for-show": _host}
+    commands = {"run": _run, "apply": _apply, "warm": _warm, "worker": _worker, "--host-for-show": _host}
     try:
         if arguments and arguments[0] in commands:
             commands[arguments[0]](arguments[1:])

@@ -20,7 +20,10 @@
       if (request.status !== 200) return failed(request.response?.message ?? `The upload was refused (${request.status}).`);
       const before = location.href, worked = deck.params().has("data") || deck.params().has("name");
       deck.toast("");
-      deck.go({ data: request.response.id, method: null, ...changes }, { path });
+      const { id, analysis } = request.response;
+      // A .deck brings all its settings, and a method's own page would overrule them.
+      if (analysis) deck.go({}, { path: "/", url: deck.address("/", new URLSearchParams(analysis)) });
+      else deck.go({ data: id, method: null, ...changes }, { path });
       if (worked) deck.offerUndo(`Opened ${file.name}.`, before);
       opened();
     };

@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from clusterdeck.compute.analysis import maps
+from clusterdeck.compute.analysis import links, maps
 from clusterdeck.compute.analysis.analysis import Analysis
 from clusterdeck.compute.analysis.settings import Settings
 from clusterdeck.compute.data.sources import Source
@@ -19,6 +19,8 @@ from clusterdeck.compute.export import labels, tables
 from clusterdeck.compute.export.profiles import genes_of, marker_table
 from clusterdeck.compute.export.script import script
 from clusterdeck.compute.problem import Problem
+from clusterdeck.compute.saved import deck, saving
+from clusterdeck.compute.saved.kept import Kept
 
 MARKERS = ".markers.csv"
 
@@ -38,6 +40,7 @@ WRITERS: dict[str, Callable[[Analysis, Path], object]] = {
     ".html": _report,
     ".py": lambda analysis, path: path.write_text(script(analysis), "utf-8"),
     MARKERS: lambda analysis, path: tables.write_csv(marker_table(analysis), path),
+    deck.EXTENSION: saving.save,
 }
 
 
@@ -58,11 +61,13 @@ def check(path: Path, analysis: Analysis) -> None:
 
 
 def write(path: Path, analysis: Analysis) -> None:
-    """The file appears whole or not at all."""
+    """The file appears whole or not at all, so a kill or a power cut leaves the earlier one."""
     try:
-        with tempfile.TemporaryDirectory(prefix=".", dir=path.parent) as folder:
-            WRITERS[_extension(path)](analysis, Path(folder, path.name))
-            os.replace(Path(folder, path.name), path)
+        with tempfile.TemporaryDirectory(prefix=".clusterdeck-", dir=path.parent) as folder:
+            WRITERS[_extension(path)](analysis, new := Path(folder, path.name))
+            with new.open("r+b") as file:
+                os.fsync(file.fileno())
+            os.replace(new, path)
     except OSError as error:
         raise Problem(
             f"Cannot write {path}: {error.strerror}.", "Close it elsewhere, or choose another."
@@ -77,11 +82,12 @@ def _look() -> str:
 
 
 @step("Writing the file", lambda *_: 1)
-def _contents(source: Source, search: str, extension: str, look: str) -> bytes:
+def _contents(source: Source, search: str, extension: str, look: str, kept: Kept | None) -> bytes:
+    """A worker on another machine knows the upload, the edits and a saved labeller only from these arguments."""
     with scratch.folder(source.tag) as folder:
         path = folder / f"export{extension}"
-        # A worker on another machine knows the upload only from its job.
-        WRITERS[extension](Analysis(Settings.of(search, source.file)), path)
+        writer = functools.partial(saving.save, kept=kept) if kept else WRITERS[extension]
+        writer(Analysis(Settings.of(search, source.file)), path)
         return path.read_bytes()
 
 
@@ -99,6 +105,6 @@ def download(analysis: Analysis, extension: str) -> tuple[str, bytes]:
         flags=re.I,
     )
     name = re.sub(r"\W+", "-", name).strip("-") or "table"
-    return f"{name}-clusters{extension}", _contents(
-        analysis.data.source, str(analysis.settings.query), extension, _look()
-    )
+    source, kept = analysis.data.source, Kept.of(analysis) if extension == deck.EXTENSION else None
+    search = str(links.portable(analysis.settings.query, source))
+    return f"{name}-clusters{extension}", _contents(source, search, extension, _look(), kept)

@@ -18,9 +18,10 @@ from typing import IO, Any, NamedTuple
 
 import psutil
 
-from clusterdeck.compute.data import uploads
+from clusterdeck.compute.data import uploads, work
 from clusterdeck.compute.engine import config, disk, scratch, store
 from clusterdeck.compute.problem import Problem
+from clusterdeck.compute.settings.query import Query
 
 
 class Shown(NamedTuple):
@@ -37,17 +38,22 @@ class _App:
         self._pool: Any = None
         self._starting = threading.Lock()
 
-    def open(self, filename: str, contents: bytes | None, encoder: str) -> tuple[int, str, str] | Problem:
-        """Start serving. Returns the port, and the upload's id and hash unless the data is built in."""
+    def open(
+        self, name: str, contents: bytes | None, encoder: str, files: dict[str, bytes]
+    ) -> tuple[int, str, str] | Problem:
+        """Start serving a file, or with no contents a built-in set. `files` are work on it, such as edits.
+
+        Returns the port, and the upload's id and hash unless the data is built in.
+        """
         from werkzeug.serving import make_server
 
         if encoder:  # the caller named it, so its links may
             config.use(replace(config.current(), models=(*config.current().models, encoder)))
         logging.getLogger("werkzeug").setLevel(logging.ERROR)
         try:
-            upload = (
-                None if contents is None else uploads.save(io.BytesIO(contents), filename, "", len(contents))
-            )
+            upload = None if contents is None else uploads.save(io.BytesIO(contents), name, "", len(contents))
+            for filename, piece in files.items():
+                work.write(store.tag(upload.digest if upload else name), filename, piece)
             # For one user at one computer; granian would need more processes, and a port chosen beforehand.
             server = make_server("127.0.0.1", self._port, lambda *_: [], threaded=True)
         except Problem as problem:
@@ -71,7 +77,17 @@ class _App:
         self._shown = Shown(drawn["search"], lassoed if highlight is None else base64.b64decode(highlight))
 
     def shown(self) -> Shown | None:
-        return self._shown
+        """With its edits in full, since this process's home ends with it."""
+        if not (shown := self._shown):
+            return None
+        from clusterdeck.compute.analysis import links
+        from clusterdeck.compute.analysis.analysis import Analysis
+        from clusterdeck.compute.analysis.settings import Settings
+
+        query = Query.parse(shown.search)
+        with suppress(Problem):  # the page has said so, and `result` will
+            query = links.portable(query, Analysis(Settings.sifted(query)[0]).data.source)
+        return shown._replace(search=str(query))
 
     def result(self, key: str) -> bytes | None:
         return disk.read(key)

@@ -10,21 +10,22 @@ import webbrowser
 from contextlib import suppress
 from dataclasses import replace
 from html import escape
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from clusterdeck.components.notebook.host import Shown
 from clusterdeck.components.notebook.result import Result, row_index
-from clusterdeck.compute.analysis import subsets
+from clusterdeck.compute.analysis import links, subsets
 from clusterdeck.compute.analysis.analysis import Analysis
+from clusterdeck.compute.analysis.edits import Edits
 from clusterdeck.compute.analysis.settings import Settings
-from clusterdeck.compute.data import albums
+from clusterdeck.compute.data import sources
 from clusterdeck.compute.data.sources import InMemory
 from clusterdeck.compute.engine.config import ROOT
 from clusterdeck.compute.engine.memory import MISSING, MemoryCache
 from clusterdeck.compute.problem import Problem
+from clusterdeck.compute.saved.kept import Kept
 from clusterdeck.compute.settings.query import Query
 
 
@@ -72,24 +73,39 @@ class _Host:
                 self._process.__exit__(None, None, None)  # closes the pipes, and waits
 
 
+def _work(analysis: Analysis) -> tuple[Query, dict[str, bytes]]:
+    """The settings with their edits by id, and the work that they name, which the host's home lacks."""
+    files = {}
+
+    def by_id(value: str) -> str:
+        edits = Edits.named(analysis.data.source, value)
+        files[f"{edits.id}.edits"] = edits.contents
+        return edits.id
+
+    if kept := Kept.of(analysis):
+        files[Kept.name_of(kept.id)] = kept.contents
+    return links.with_edits(analysis.settings.query, by_id), files
+
+
 class Viewer:
     """What `show` returns. `result` and `selection` follow the browser, and keep their last state after `close`."""
 
     def __init__(self, analysis: Analysis, frame: pd.DataFrame | None, port: int = 0):
-        self._host, self._frame, self._file = _Host(port), frame, analysis.data.source.file
-        readable, self._encoder = analysis.data.source.readable, analysis.settings.own_encoder
-        contents = albums.as_file(readable) if isinstance(readable, Path) else readable and readable.as_file()
-        opened = self._host.ask("open", analysis.data.source.title, contents, self._encoder)
+        source, self._encoder = analysis.data.source, analysis.settings.own_encoder
+        name, contents = source.title if source.file else source.content, sources.as_file(source)
+        by_id, files = _work(analysis)
+        self._host, self._frame, self._file = _Host(port), frame, source.file
+        opened = self._host.ask("open", name, contents, self._encoder, files)
         if not isinstance(opened, tuple):
             self._host.close()
             raise opened or Problem("The app could not start.", "Its error stream has the details.")
         port, id, digest = opened
         if isinstance(self._file, InMemory):  # under the host's keys, so that nothing is computed twice
-            self._file = InMemory(self._file.frame, digest, MemoryCache(self._host.result))
+            self._file = replace(self._file, digest=digest, cache=MemoryCache(self._host.result))
         self._data = id or analysis.settings.data
         query = analysis.settings.query.changed({"data": self._data})
         self._shown, self._result = Shown(str(query), b""), dict[str, Result]()
-        self.url = query.at(f"http://127.0.0.1:{port}/")
+        self.url = by_id.changed({"data": self._data}).at(f"http://127.0.0.1:{port}/")
 
     def _analysis(self) -> Analysis:
         self._shown = self._host.ask("shown") or self._shown
@@ -102,7 +118,7 @@ class Viewer:
 
     @property
     def result(self) -> Result:
-        """The clustering that the browser shows, with its names."""
+        """The clustering that the browser shows, with its names and edits."""
         analysis = self._analysis()
         if self._shown.search not in self._result:
             self._result = {self._shown.search: Result(analysis, self._frame)}

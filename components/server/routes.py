@@ -18,6 +18,7 @@ from clusterdeck.compute.data import uploads
 from clusterdeck.compute.data.table import MAX_BYTES
 from clusterdeck.compute.engine import config, steps
 from clusterdeck.compute.problem import Problem
+from clusterdeck.compute.saved import deck, reopening
 from clusterdeck.compute.settings.query import Query
 
 api = Blueprint("api", __name__)
@@ -46,12 +47,19 @@ def health() -> str:
 
 @api.put("/api/uploads")
 def upload() -> dict[str, str]:
+    """The upload's id and, for a .deck, the settings of its analysis."""
     if not config.current().takes_uploads:
         raise Problem("Uploads are switched off on this server.")
     request.max_content_length = 2 * MAX_BYTES  # uploads have a limit of their own
     name = request.args.get("name", "table.csv")
     uploads.check_size(size := request.content_length or 0)
-    return {"id": uploads.save(request.stream, name, web.visitor(), size).id}
+    if not deck.is_deck(name):
+        return {"id": uploads.save(request.stream, name, web.visitor(), size).id}
+    with uploads.received(request.stream, web.visitor(), size) as file:
+        query = reopening.uploaded(
+            file, name, lambda data, title, size: uploads.save(data, title, web.visitor(), size)
+        )
+    return {"id": query.texts()["data"][0], "analysis": str(query)}
 
 
 @api.delete("/api/uploads/<id>")

@@ -1,7 +1,6 @@
 """Running the app on granian."""
 
 import functools
-import hashlib
 import http.client
 import io
 import ipaddress
@@ -30,6 +29,7 @@ from clusterdeck.compute.engine import config, remote
 from clusterdeck.compute.engine.config import Config
 from clusterdeck.compute.jobs import worker
 from clusterdeck.compute.problem import Problem
+from clusterdeck.compute.settings.query import Query
 
 OPEN_FILES = 10_240  # the most that every macOS grants
 
@@ -72,7 +72,7 @@ def serve(
         remote.client()  # fails here, with a message, if the extra is missing
     listening = urlsplit(chosen.listening)
     address, port = str(listening.hostname), listening.port or 80
-    search = f"{chosen.prefix}/".lstrip("/") + (f"?data={_adopt(file)}" if file else "")
+    search = (_showing(file) if file else Query()).at(f"{chosen.prefix}/".lstrip("/"))
     near = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(address, address)
     threading.Thread(target=_announce, args=(near, port, search, browser), daemon=True).start()
     _allow_open_files()
@@ -155,8 +155,20 @@ def _free_address(host: str, port: int) -> str:
     return str(address[0])
 
 
+def _showing(file: Path) -> Query:
+    """The settings that open on a file."""
+    from clusterdeck.compute.data import uploads
+    from clusterdeck.compute.saved import deck
+
+    if not deck.is_deck(file):
+        return Query().changed({"data": _adopt(file)})
+    from clusterdeck.compute.saved.reopening import uploaded
+
+    return uploaded(file, file.name, uploads.adopt)
+
+
 def _adopt(file: Path) -> str:
-    """Store a file or a folder of pictures as an upload, once, so that its links keep working."""
+    """Store a file or a folder of pictures as an upload, once. Returns its id."""
     from clusterdeck.compute.data import albums, uploads
 
     try:
@@ -165,10 +177,9 @@ def _adopt(file: Path) -> str:
             print(f"Reading the pictures in {file}...", file=sys.stderr)
         name = file.resolve().name if file.is_dir() else file.name
         with io.BytesIO(albums.as_file(file)) if file.is_dir() else file.open("rb") as stream:
-            digest, size = hashlib.file_digest(stream, "sha256").hexdigest(), stream.seek(0, os.SEEK_END)
+            size = stream.seek(0, os.SEEK_END)
             stream.seek(0)
-            same = (u for u in uploads.owned_by("") if (u.digest, u.filename) == (digest, name))
-            return (next(same, None) or uploads.save(stream, name, "", size)).id
+            return uploads.adopt(stream, name, size).id
     except OSError as error:
         raise Problem(f"Cannot read {file}: {error.strerror}.", "Check the path.") from error
 

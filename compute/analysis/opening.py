@@ -32,6 +32,11 @@ def opened(source: str | File, changes: Mapping[str, Any]) -> Analysis:
             f"There is no file or built-in data set “{source}”.",
             f"The built-in sets are {listed(BUILTINS, 20)}.",
         )
+    return overruled(query, file, changes)
+
+
+def overruled(query: Query, file: File | None, changes: Mapping[str, Any]) -> Analysis:
+    """Settings that anyone may have written, with the user's own laid over them."""
     replaced = dict.fromkeys(filter(None, (declaration(key).replaces for key in changes)))
     query = query.changed(replaced | dict(changes))
     own_encoder = query.texts().get("encoder", [""])[-1] if "encoder" in changes else ""

@@ -1,45 +1,61 @@
 """Where a table comes from: a built-in set, an upload, a file on this machine, or a frame in memory."""
 
 import hashlib
-from contextlib import AbstractContextManager
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import ClassVar
 from weakref import WeakValueDictionary
 
 import pandas as pd
 
-from clusterdeck.compute.data import albums, lending, reading, uploads
+from clusterdeck.compute.data import albums, lending, reading, uploads, work
 from clusterdeck.compute.data.builtin import BUILTINS
 from clusterdeck.compute.data.orders.rollup import Rollup, as_cells, roll_up
 from clusterdeck.compute.data.pictures import PixelRows
 from clusterdeck.compute.data.reading.frames import FlatFrame
 from clusterdeck.compute.data.table import ReadOptions, Role, Table
+from clusterdeck.compute.engine import scratch
 from clusterdeck.compute.engine.memory import MemoryCache
 from clusterdeck.compute.engine.steps import Cache, Recipe, step
 from clusterdeck.compute.problem import Problem
 from clusterdeck.compute.wording import listed
 
+FRAME = "DataFrame"  # the title of a table from Python
+
+
+@dataclass(frozen=True, eq=False)
+class FrameIndex:
+    labels: pd.Index
+    in_data: bool  # whether the table's first column repeats them as text
+
 
 @dataclass(frozen=True, eq=False)
 class InMemory:
-    """A table from Python. Neither it nor anything computed from it is written to disk."""
+    """A table from Python, or a file from a .deck. Neither it nor anything computed from it is kept on disk."""
 
-    frame: FlatFrame
+    contents: FlatFrame | bytes
     digest: str
     cache: MemoryCache
-    filename: ClassVar[str] = "DataFrame"
+    filename: str = FRAME
+    index: FrameIndex | None = None
+    work: Mapping[str, bytes] = field(default_factory=dict)  # what came with it, as data/work.py names it
 
 
 File = Path | uploads.Upload | InMemory
 _caches: WeakValueDictionary[str, MemoryCache] = WeakValueDictionary()
 
 
-def in_memory(frame: FlatFrame) -> InMemory:
+def cache_of(digest: str) -> MemoryCache:
     """While one result on a table lives, the next fit on the same table shares its graph and trees."""
+    return _caches.setdefault(digest, MemoryCache())
+
+
+def in_memory(frame: FlatFrame, index: pd.Index | None = None) -> InMemory:
     digest = frame.digest()
-    return InMemory(frame, digest, _caches.setdefault(digest, MemoryCache()))
+    labels = None if index is None else FrameIndex(index, frame.row_names)
+    return InMemory(frame, digest, cache_of(digest), index=labels)
 
 
 @dataclass(frozen=True)
@@ -52,11 +68,16 @@ class Source(Recipe):
     rollup: Rollup | None = None
 
     @property
-    def readable(self) -> Path | FlatFrame | None:
-        """What the reader takes; None for a built-in set."""
+    def readable(self) -> Path | FlatFrame | bytes | None:
+        """None for a built-in set."""
         if isinstance(self.file, uploads.Upload):
             return lending.fetch(self.file)
-        return self.file.frame if isinstance(self.file, InMemory) else self.file
+        return self.file.contents if isinstance(self.file, InMemory) else self.file
+
+    def work(self, name: str) -> bytes | None:
+        """A piece of work on this source, or None. `name` must not come from a user unchecked."""
+        held = self.file.work.get(name) if isinstance(self.file, InMemory) else None
+        return held or work.read(self.tag, name)
 
     @cached_property
     def _own_cache(self) -> Cache | None:
@@ -105,14 +126,41 @@ def _file(digest: str, filename: str, file: File, options: ReadOptions) -> Sourc
     return Source(digest, "".join(Path(filename).suffixes[-2:]).lower(), options, filename, file)
 
 
+@contextmanager
+def _for_reading(source: Source) -> Iterator[Path | FlatFrame | None]:
+    """What the readers take. Some of them need a path, so bytes are a file for as long as they are being read."""
+    readable = source.readable
+    with ExitStack() as stack:
+        if isinstance(readable, bytes):
+            try:
+                (path := stack.enter_context(scratch.folder(source.tag)) / "data").write_bytes(readable)
+            except OSError as error:
+                what = f"The data could not be unpacked: {error.strerror}."
+                raise Problem(what, "Free some disk space, or set CLUSTERDECK_HOME.") from error
+            readable = path
+        yield readable
+
+
+def as_file(source: Source) -> bytes | None:
+    """A file that is read as this source is; None for a built-in set."""
+    readable = source.readable
+    if isinstance(readable, Path):
+        try:
+            return albums.as_file(readable)
+        except OSError as error:
+            raise Problem(f"Cannot read {source.title}: {error.strerror}.", "Put it back.") from error
+    return readable.as_file() if isinstance(readable, FlatFrame) else readable
+
+
 @step("Reading the table", lambda source: 5 if source.file or source.content == "cells" else 0.1)
 def table(source: Source) -> Table:
     if source.rollup:
         return roll_up(table(replace(source, rollup=None)), source.rollup)
-    if readable := source.readable:
+    with _for_reading(source) as readable:
         if isinstance(readable, Path) and albums.is_album(readable):
             return albums.read_album(readable)
-        return reading.read_table(readable, source.title, source.options)
+        if readable:
+            return reading.read_table(readable, source.title, source.options)
     builtin = BUILTINS[source.content]
     made = builtin.make()
     read = reading.table_from_frame(made)
@@ -152,8 +200,9 @@ def cells(source: Source) -> pd.DataFrame:
     """The table's cells as they were written, for export."""
     if source.rollup:
         return as_cells(table(source))
-    if readable := source.readable:
+    with _for_reading(source) as readable:
         if isinstance(readable, Path) and albums.is_album(readable):
             return table(source).frame
-        return reading.read_cells(readable, source.title, source.options)
+        if readable:
+            return reading.read_cells(readable, source.title, source.options)
     return BUILTINS[source.content].make()

@@ -14,7 +14,7 @@ import tempfile
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import IO
@@ -99,31 +99,63 @@ def save(stream: IO[bytes], filename: str, uploader: str, size: int) -> Upload:
     check_size(size)
     if not size:
         raise Problem("The file is empty.", "Choose a file with a table in it.", "data")
-    digest, left = hashlib.sha256(), size
     try:
         with _room(uploader, size), tempfile.TemporaryDirectory(prefix=".", dir=_root()) as scratch:
             folder = Path(scratch, "upload")
             folder.mkdir()
             with open(folder / "data", "wb") as file:
-                while left and (chunk := stream.read(min(left, 1 << 20))):
-                    digest.update(chunk)
-                    left -= file.write(chunk)
-                _flush(file)
-            if left:
-                raise Problem("The upload was cut off before its end.", "Send the file again.", "data")
+                digest = _copy(stream, file, size)
             name = re.split(r"[\\/]", filename)[-1][-200:] or "table.csv"
             days = config.current().upload_days
             expires = time.time() + days * DAY if days and uploader else None
-            upload = Upload(secrets.token_hex(16), name, digest.hexdigest(), size, uploader, expires)
+            upload = Upload(secrets.token_hex(16), name, digest, size, uploader, expires)
             with open(folder / "about.json", "w", encoding="utf-8") as about:
                 json.dump(asdict(upload), about)
                 _flush(about)
             folder.rename(_root() / upload.id)
     except OSError as error:
-        raise Problem(
-            f"The file could not be saved: {error.strerror}.", "Free some disk space.", "data"
-        ) from error
+        raise _unsaved(error) from error
     return upload
+
+
+@contextmanager
+def received(stream: IO[bytes], uploader: str, size: int) -> Iterator[IO[bytes]]:
+    """A file with no name, under the limits of `save`, for an upload that is unpacked and not itself kept."""
+    check_size(size)
+    with ExitStack() as stack:
+        try:
+            file = stack.enter_context(tempfile.TemporaryFile(prefix=".", dir=_root()))
+            with _room(uploader, size):
+                _copy(stream, file, size)
+        except OSError as error:
+            raise _unsaved(error) from error
+        yield file
+
+
+def adopt(stream: IO[bytes], filename: str, size: int) -> Upload:
+    """Save a file that the command names, unless it is here already, so that its links keep working."""
+    digest = hashlib.sha256()
+    while chunk := stream.read(1 << 20):
+        digest.update(chunk)
+    stream.seek(0)
+    same = (one for one in owned_by("") if (one.digest, one.filename) == (digest.hexdigest(), filename))
+    return next(same, None) or save(stream, filename, "", size)
+
+
+def _copy(stream: IO[bytes], file: IO[bytes], size: int) -> str:
+    """Returns the bytes' hash."""
+    digest = hashlib.sha256()
+    while size and (chunk := stream.read(min(size, 1 << 20))):
+        digest.update(chunk)
+        size -= file.write(chunk)
+    if size:
+        raise Problem("The upload was cut off before its end.", "Send the file again.", "data")
+    _flush(file)
+    return digest.hexdigest()
+
+
+def _unsaved(error: OSError) -> Problem:
+    return Problem(f"The file could not be saved: {error.strerror}.", "Free some disk space.", "data")
 
 
 def _flush(file: IO) -> None:
