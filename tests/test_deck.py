@@ -25,6 +25,7 @@ from clusterdeck.compute.features import images
 from clusterdeck.compute.methods import METHODS
 from clusterdeck.compute.saved import labeller, reopening
 from clusterdeck.compute.saved.editing import Wanted, edit
+from clusterdeck.compute.saved.kept import Kept
 from clusterdeck.compute.scoring.fit import Fit
 from clusterdeck.compute.settings.query import Query
 
@@ -204,6 +205,13 @@ def test_new_rows_are_labelled_by_the_saved_labeller_while_the_clusters_are_the_
     rewrite(path, {"data": None})
     assert run(capsys, "apply", path, "new.csv", "--out", "out.csv")[0]["sizes"] == [50, 40]
     assert pd.read_csv("out.csv")["cluster_name"].tolist() == ["Cluster 1"] * 40 + ["Small"] * 50
+
+
+def test_undoing_the_first_edit_to_one_leads_back_to_its_labeller(path):
+    clusterdeck.cluster(shops(), **KMEANS).save(path)
+    shown = link(put(path)[1]["analysis"])
+    changed = edited(shown, kind="merge", clusters=(1, 2))
+    assert Kept.of(changed) is None and Kept.of(edited(changed, kind="undo")).id == Kept.of(shown).id
 
 
 def test_a_worker_without_the_store_is_handed_the_edits_and_the_labeller(path, monkeypatch):
