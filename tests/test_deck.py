@@ -319,7 +319,7 @@ def test_in_the_app_it_is_an_upload_that_delete_and_expiry_cover(path, move, mon
 def test_names_and_settings_in_it_choose_no_path_and_no_upload(path, tmp_path, move):
     home = move()
     other = stored(b"a,b\n1,2\n3,4\n", "other.csv")
-    settings = str(settings_in(path).changed({"data": other}))
+    settings = str(settings_in(path).changed({"data": other, "new": other}))
     rewrite(
         path, {"../outside": b"x", "edits/../../outside": b"x"}, filename="../../outside", settings=settings
     )
@@ -361,6 +361,7 @@ def with_setting(**changes):
         (lambda path: rewrite(path, {"labeller/more": bytes(2_000_000)}), "limit of 1 MB"),
         (with_setting(edits="../../x"), "damaged"),
         (with_setting(edits=None), "damaged"),
+        (with_setting(pin=f"new={'a' * 32}"), "damaged"),
         (with_setting(encoder="someone/model"), "cannot choose"),
         (with_setting(novel="1"), "no setting “novel”"),
     ],

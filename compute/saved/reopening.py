@@ -26,6 +26,11 @@ from clusterdeck.compute.settings.query import Query
 SHARED_BYTES = work.SHARED_BYTES / 20  # the most work that one .deck may bring to a server for strangers
 
 
+def _names_an_upload(query: Query) -> bool:
+    nested = (Query.parse(text) for key, text in query.pairs if key in ("within", "pin"))
+    return any(key in deck.UPLOADS for key, _ in query.pairs) or any(map(_names_an_upload, nested))
+
+
 def _contents(saved: Deck, own_encoder: bool = False) -> tuple[Query, dict[str, bytes]]:
     """Its checked settings, and the work that they name by the names that it is stored under."""
     builtin, lists, found = saved.manifest.builtin, saved.folder(deck.EDITS), {}
@@ -35,12 +40,14 @@ def _contents(saved: Deck, own_encoder: bool = False) -> tuple[Query, dict[str, 
 
     def checked(id: str) -> str:
         edits = Edits.of(Source(""), lists[f"{id}.json"])
-        if edits.id != id or "data" in edits.settings.texts():
+        if edits.id != id or _names_an_upload(edits.settings):
             raise deck.damaged(saved.name)
         found[f"{id}.edits"] = edits.contents
         return id
 
     query = Query.parse(saved.manifest.settings).changed(dict.fromkeys(deck.LOCAL))
+    if _names_an_upload(query):
+        raise deck.damaged(saved.name)
     with_edits(query, checked)
     try:
         settings = Settings.of(query)
