@@ -21,7 +21,10 @@
       if (deck.path() === "/apply") return deck.toast(""), deck.go({ new: request.response.id });
       const before = location.href, worked = deck.params().has("data") || deck.params().has("name");
       deck.toast("");
-      deck.go({ data: request.response.id, method: null, ...changes }, { path });
+      const { id, analysis } = request.response;
+      // A .deck brings all its settings, and a method's own page would overrule them.
+      if (analysis) deck.go({}, { path: "/", url: deck.address("/", new URLSearchParams(analysis)) });
+      else deck.go({ data: id, method: null, ...changes }, { path });
       if (worked) deck.offerUndo(`Opened ${file.name}.`, before);
       opened();
     };
