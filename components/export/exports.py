@@ -97,6 +97,8 @@ def download(analysis: Analysis, extension: str) -> tuple[str, bytes]:
         return new_rows.download(analysis, extension)
     if extension not in WRITERS:
         raise Problem("There is no such export.")
+    if extension == MARKERS:
+        genes_of(analysis)
     if extension == ".html":
         maps.draw(analysis)  # UMAP belongs on its own worker
     _ = analysis.clustering.fit

@@ -66,12 +66,17 @@ def _pictures(graph: str, label: str = "") -> list[html.Button]:
     ]
 
 
-def _exports() -> list[html.Button]:
+def _exports() -> list[html.Button | html.P]:
     files = {".csv": "Labels as CSV", ".xlsx": "Excel workbook", ".parquet": "Labels as Parquet"}
     files |= {".html": "Report, to open offline", ".py": "Python script"}
-    return [action(label, "export", "link", data_format=kind) for kind, label in files.items()] + _pictures(
-        "map", "Map as "
-    )
+    return [
+        *(action(label, "export", "link", data_format=kind) for kind, label in files.items()),
+        *_pictures("map", "Map as "),
+        action(
+            "Save analysis (.deck)", "export", "link apart", data_format=".deck", aria_describedby="in-deck"
+        ),
+        html.P("It contains the rows.", id="in-deck", className="hint"),
+    ]
 
 
 def layout(pages: Sequence[Page]) -> html.Div:

@@ -21,7 +21,10 @@ from clusterdeck.compute.export import labels, summary
 from clusterdeck.compute.export.applying import Applied
 from clusterdeck.compute.export.profiles import marker_table, profile_table
 from clusterdeck.compute.export.segments import segment_table
+from clusterdeck.compute.problem import Problem
+from clusterdeck.compute.saved import deck
 from clusterdeck.compute.saved.labeller import Labeller, labeller_of
+from clusterdeck.compute.saved.reopening import new_rows
 from clusterdeck.compute.wording import counted
 
 if TYPE_CHECKING:
@@ -107,7 +110,7 @@ class Result:
         """
         file: sources.File
         if isinstance(data, str | os.PathLike):
-            frame, file = None, Path(data)
+            frame, file = None, new_rows(Path(data))
         else:
             frame, flat = flattened(data)
             file = sources.in_memory(flat)
@@ -134,11 +137,19 @@ class Result:
         return map_figure(self._changed(settings))
 
     def write(self, path: str | os.PathLike) -> None:
-        """As `--out` does: labels (.csv, .parquet, .xlsx), .markers.csv, a report (.html) or a script (.py)."""
+        """As `--out`: labels (.csv, .parquet, .xlsx), .markers.csv, a report (.html), a script (.py) or a .deck."""
         from clusterdeck.components.export import exports
 
         exports.check(Path(path), self._analysis)
         exports.write(Path(path), self._analysis)
+
+    def save(self, path: str | os.PathLike) -> None:
+        """As a .deck file for `clusterdeck.load`, the command or the app. It contains the rows."""
+        if not deck.is_deck(path):
+            raise Problem(
+                f"Cannot save “{Path(path).name}”.", "End its name in .deck, or use write for exports."
+            )
+        self.write(path)
 
     def _changed(self, settings: dict[str, Any]) -> Analysis:
         return self._analysis.changed(from_keywords(settings, only=maps.SETTINGS))

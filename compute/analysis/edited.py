@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from clusterdeck.compute.analysis.edits import NONE, Edits
+from clusterdeck.compute.analysis.edits import ID, NONE, Edits, with_edits
 from clusterdeck.compute.analysis.settings import OF_THE_FIT, Settings
 from clusterdeck.compute.data.roles import split
 from clusterdeck.compute.data.sources import table
@@ -28,11 +28,15 @@ def same_labels(prep: Preparation, call: Call[Fit], edits: Edits) -> bool:
 
 def same_settings(settings: Settings, edits: Edits) -> bool:
     """Whether these settings spell out the edited fit. Another machine or release may still fit them otherwise."""
-    then = Settings.sifted(edits.settings)[0].given
+
+    def by_id(value: str) -> str:  # `within` may hold the same edits in full
+        return value if ID.fullmatch(value) else Edits.named(edits.source, value).id
+
+    now, then = (Settings.sifted(with_edits(one, by_id))[0].given for one in (settings.query, edits.settings))
     read = table(edits.source)
     if set(split(read, settings.outcomes or ())) & set(split(read, then.get("features", ()))):
         return False  # those clusters were made from what is now an outcome
-    return all(settings.given.get(key) == then.get(key) for key in OF_THE_FIT)
+    return all(now.get(key) == then.get(key) for key in OF_THE_FIT)
 
 
 @step("Applying the edits", lambda prep, call, edits: len(prepared(prep).rows) * (1 + len(edits.done)) * 2e-8)

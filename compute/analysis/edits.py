@@ -2,13 +2,14 @@
 
 Format 1 is JSON: `format`; `settings`, the query of the fit; `fitted`, its labels; and `edits`, each with what was
 `done` in words and the `labels` that it gave. Labels are a little-endian int32 for each source row,
-in zlib and base64.
+in zlib and base64. The state that a .deck holds, be it the list's or an edit's, has the id of its `labeller`.
 """
 
 import base64
 import hashlib
 import re
 import zlib
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Annotated
@@ -25,12 +26,14 @@ from clusterdeck.compute.settings.query import Query
 FORMAT = 1
 MOST = 500
 ID = re.compile("[0-9a-f]{32}")
+LabellerId = Annotated[str, Field(pattern=f"^({ID.pattern})?$")]
 NONE = -2  # in `fitted`, a row that was left out; in an edit, a row that it does not move
 
 
 class Edit(BaseModel):
     done: Annotated[str, Field(max_length=400)]
     labels: str
+    labeller: LabellerId = ""
 
 
 class _Record(BaseModel):
@@ -39,6 +42,7 @@ class _Record(BaseModel):
     format: int = FORMAT
     settings: str
     fitted: str
+    labeller: LabellerId = ""
     edits: Annotated[tuple[Edit, ...], Field(max_length=MOST)] = ()
 
 
@@ -59,7 +63,7 @@ class Edits(Recipe):
     contents: bytes = field(compare=False, repr=False)
 
     @classmethod
-    def _of(cls, source: Source, contents: bytes) -> "Edits":
+    def of(cls, source: Source, contents: bytes) -> "Edits":
         return cls(source, hashlib.sha256(contents).hexdigest()[:32], contents)
 
     @classmethod
@@ -67,7 +71,7 @@ class Edits(Recipe):
         """No edit yet, of a fit that gave these source rows these labels."""
         fitted = np.full(len(table(source).frame), NONE)
         fitted[rows] = labels
-        return cls._of(
+        return cls.of(
             source, _Record(settings=str(settings), fitted=_packed(fitted)).model_dump_json().encode()
         )
 
@@ -76,13 +80,13 @@ class Edits(Recipe):
         """From the setting `edits`: an id, or the list itself as `portable` writes it."""
         if not ID.fullmatch(value):
             try:
-                return cls._of(source, base64.urlsafe_b64decode(value + "=="))
+                return cls.of(source, base64.urlsafe_b64decode(value + "=="))
             except ValueError:
                 raise _damaged() from None
-        if (contents := work.read(source.tag, f"{value}.edits")) is None:
+        if (contents := source.work(f"{value}.edits")) is None:
             what = "The edits in this link are not here. They have expired, or were made on another computer or file."
             raise Problem(what, "Ask for the .deck file, which holds them.", "edits", {"edits": None})
-        return cls._of(source, contents)
+        return cls.of(source, contents)
 
     @property
     def portable(self) -> str:
@@ -138,7 +142,7 @@ class Edits(Recipe):
         return labels
 
     def _with(self, edits: tuple[Edit, ...]) -> "Edits":
-        return self._of(
+        return self.of(
             self.source, self._record.model_copy(update={"edits": edits}).model_dump_json().encode()
         )
 
@@ -151,5 +155,29 @@ class Edits(Recipe):
         given[rows] = labels
         return self._with((*self._record.edits, Edit(done=done[:400], labels=_packed(given))))
 
+    @property
+    def labeller(self) -> str:
+        """The id of the one that was saved with these very labels, if any."""
+        return (self._record.edits[-1] if self._record.edits else self._record).labeller
+
+    def saved(self, settings: Query, labeller: str) -> "Edits":
+        """The same labels as a .deck holds them: of these settings, and with this labeller alone."""
+        edits = tuple(Edit(done=edit.done, labels=edit.labels) for edit in self._record.edits)
+        if edits:
+            edits[-1].labeller, labeller = labeller, ""
+        record = _Record(settings=str(settings), fitted=self._record.fitted, labeller=labeller, edits=edits)
+        return self.of(self.source, record.model_dump_json().encode())
+
     def undone(self) -> "Edits":
         return self._with(self._record.edits[:-1])
+
+
+def with_edits(query: Query, written: Callable[[str], str]) -> Query:
+    """A query with each value of `edits` written anew, in the views nested in it too."""
+
+    def anew(key: str, text: str) -> str:
+        if key in ("within", "pin") and "edits" in text:
+            return str(with_edits(Query.parse(text), written))
+        return written(text) if key == "edits" and text else text
+
+    return Query(tuple((key, anew(key, text)) for key, text in query.pairs))

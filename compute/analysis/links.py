@@ -1,11 +1,10 @@
 """Between analyses and links: what a link means, and the settings that lead from one view to another."""
 
-from collections.abc import Callable
 from typing import Any
 from urllib.parse import urlsplit
 
 from clusterdeck.compute.analysis.analysis import OF_THE_TABLE, Analysis
-from clusterdeck.compute.analysis.edits import Edits
+from clusterdeck.compute.analysis.edits import Edits, with_edits
 from clusterdeck.compute.analysis.settings import OF_METHODS, OF_THE_FIT
 from clusterdeck.compute.data.sources import Source
 from clusterdeck.compute.data.table import CONTENT_ROLES
@@ -80,17 +79,6 @@ def pinned(analysis: Analysis) -> Query:
 def of_the_fit(analysis: Analysis) -> Query:
     """The pinned settings that decide which rows the method puts together."""
     return Query(tuple(pair for pair in pinned(analysis).pairs if pair[0] in OF_THE_FIT))
-
-
-def with_edits(query: Query, written: Callable[[str], str]) -> Query:
-    """A query with each value of `edits` written anew, in the views nested in it too."""
-
-    def anew(key: str, text: str) -> str:
-        if key in ("within", "pin") and "edits" in text:
-            return str(with_edits(Query.parse(text), written))
-        return written(text) if key == "edits" and text else text
-
-    return Query(tuple((key, anew(key, text)) for key, text in query.pairs))
 
 
 def portable(query: Query, source: Source) -> Query:

@@ -29,7 +29,7 @@ class Roles:
     added: tuple[str, ...]
     ignored: tuple[str, ...]
     reserved: tuple[str, ...]  # columns of the user's own labels
-    outcomes: tuple[str, ...]  # reported for each cluster, and no features whatever else says so
+    outcomes: tuple[str, ...] = ()  # reported for each cluster, and no features whatever else says so
 
     @property
     def content(self) -> str:

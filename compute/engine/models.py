@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 from typing import Any
 
+from clusterdeck.compute.engine import config
 from clusterdeck.compute.engine.steps import announce
 
 
@@ -26,9 +27,19 @@ def _progress_bar(model: str) -> type:
     return Reported
 
 
+def portable_name(model: str) -> str:
+    """What a file for other machines calls it: a folder by its own name, without the path."""
+    return Path(os.path.abspath(model)).name if os.path.isdir(model) or os.path.isabs(model) else model
+
+
+def _located(model: str) -> str:
+    """The host's folder of this name, if it has one."""
+    return next((one for one in config.current().models if portable_name(one) == model), model)
+
+
 def fetch(model: str, filename: str, revision: str | None = None) -> Path:
     """One file of a model, given as a folder or a hub name. One that was fetched before needs no network."""
-    if os.path.isdir(model):
+    if os.path.isdir(model := _located(model)):
         if not (path := Path(model, filename)).is_file():
             raise Unavailable(f"the folder has no {filename}")
         return path
@@ -49,6 +60,7 @@ def fetch(model: str, filename: str, revision: str | None = None) -> Path:
 
 def edition(model: str) -> str:
     """Changes when a folder's files do, so that results of the old ones are not served. Empty for a hub name."""
+    model = _located(model)
     files = sorted(Path(model).glob("*")) + sorted(Path(model).glob("onnx/*")) if os.path.isdir(model) else []
     return " ".join(str(file.stat().st_mtime_ns) for file in files if file.is_file())
 

@@ -69,11 +69,11 @@ class Applied:
 
 
 def apply(
-    labeller: Labeller, path: Path, out: Path | None = None, deck: Path | None = None
+    labeller: Labeller, path: sources.File, out: Path | None = None, deck: Path | None = None
 ) -> dict[str, Any]:
     """Label a file's rows, and return what the command prints. `deck` is the labeller's file, which `out` cannot be."""
     if out:
-        _check(out, [path, *filter(None, [deck])])
+        _check(out, [given for given in (path, deck) if isinstance(given, Path)])
     applied = Applied.of(labeller, path)
     if out:
         try:  # the file appears whole or not at all

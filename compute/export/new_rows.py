@@ -18,6 +18,7 @@ from clusterdeck.compute.engine.steps import Call, step
 from clusterdeck.compute.export.applying import WRITERS, Applied
 from clusterdeck.compute.features.numbers import as_matrix
 from clusterdeck.compute.problem import Problem
+from clusterdeck.compute.saved.kept import Kept
 from clusterdeck.compute.saved.labeller import Labeller, labeller_of
 from clusterdeck.compute.saved.reference import weights
 from clusterdeck.compute.saved.shifts import Summary, shifts
@@ -53,9 +54,9 @@ class Outcome:
     some: Some
 
 
-@step("Learning from the clusters", lambda source, search: 1)
-def _labeller(source: sources.Source, search: str) -> Labeller:
-    return labeller_of(Analysis(Settings.of(search, source.file)))
+@step("Learning from the clusters", lambda *_: 1)
+def _labeller(source: sources.Source, search: str, kept: Kept | None) -> Labeller:
+    return labeller_of(Analysis(Settings.of(search, source.file)), kept)
 
 
 def _applied(pair: Pair, labeller: Call[Labeller]) -> Applied:
@@ -104,7 +105,7 @@ def _inputs(analysis: Analysis) -> tuple[Pair, Call[Labeller]]:
     pair = Pair(source, sources.of_file(upload_of(analysis), ReadOptions()))
     _ = Analysis(analysis.settings).clustering.plain  # the final fit, in the jobs that other pages share
     query = links.portable(analysis.settings.query.changed(dict.fromkeys(ONLY_SHOWN)), source)
-    return pair, _labeller.call(source, str(query))
+    return pair, _labeller.call(source, str(query), Kept.of(Analysis(analysis.settings)))
 
 
 def outcome(analysis: Analysis, columns: list[str]) -> Outcome:

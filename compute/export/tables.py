@@ -62,7 +62,7 @@ class Sheet:
 
 
 def write_excel(frame: pd.DataFrame, path: Path) -> None:
-    write_workbook([Sheet('Labels', frame, fitted=False)], path)
+    write_workbook([Sheet("Labels", frame, fitted=False)], path)
 
 
 def write_workbook(sheets: Sequence[Sheet], path: Path) -> None:

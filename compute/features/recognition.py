@@ -5,6 +5,7 @@ from collections.abc import Callable
 from clusterdeck.compute.data.roles import Roles
 from clusterdeck.compute.data.sources import Source
 from clusterdeck.compute.engine import config
+from clusterdeck.compute.engine.models import portable_name
 from clusterdeck.compute.features import counts, distances, images, places, sentences, text, vectors
 from clusterdeck.compute.features.content import Content
 from clusterdeck.compute.problem import Note
@@ -28,7 +29,8 @@ def content_of(source: Source, roles: Roles, given: Preparing) -> Content | None
 
 def allowed_encoders() -> tuple[str, ...]:
     """Those that a link may name."""
-    return (sentences.MODEL, sentences.WORDS, images.MODEL, images.PIXELS, *config.current().models)
+    own = (name for model in config.current().models for name in (model, portable_name(model)))
+    return (sentences.MODEL, sentences.WORDS, images.MODEL, images.PIXELS, *own)
 
 
 def offers(source: Source, roles: Roles, content: Content | None) -> list[Note]:

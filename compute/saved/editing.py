@@ -13,6 +13,7 @@ from clusterdeck.compute.engine.steps import Call, step
 from clusterdeck.compute.evaluate.suggest import candidates, granularity
 from clusterdeck.compute.evaluate.suggest.ranking import Question
 from clusterdeck.compute.problem import Changes, Problem
+from clusterdeck.compute.saved.kept import Kept
 from clusterdeck.compute.scoring.fit import Fit
 from clusterdeck.compute.spaces.space import Space, part
 from clusterdeck.compute.wording import counted, listed
@@ -59,7 +60,12 @@ def _nearest_clusters(space: Space, call: Call[Fit]) -> np.ndarray:
 def _made(analysis: Analysis, wanted: Wanted, selection: np.ndarray | None) -> Edits:
     clustering, rows = analysis.clustering, analysis.data.prepared.rows
     shown, called = clustering.plain.labels, [analysis.names.of(cluster) for cluster in wanted.clusters]
-    edits = clustering.edits or Edits.begun(analysis.data.source, links.of_the_fit(analysis), rows, shown)
+    saved = clustering.named_edits if Kept.of(analysis) else None  # so that Undo leads back to its labeller
+    edits = (
+        clustering.edits
+        or saved
+        or Edits.begun(analysis.data.source, links.of_the_fit(analysis), rows, shown)
+    )
     if wanted.kind == "undo":
         return edits.undone()
     lowest = -1 if wanted.kind == "move" else 0
@@ -123,7 +129,8 @@ def edit(analysis: Analysis, wanted: Wanted, selection: np.ndarray | None = None
         raise Problem("The clusters changed before that edit was made.", "Choose it again.")
     edits = _made(analysis, wanted, selection)
     edits.store()
-    changes: Changes = {"edits": edits.id if edits.done or not analysis.clustering.as_edited else None}
+    needed = edits.done or edits.labeller or not analysis.clustering.as_edited
+    changes: Changes = {"edits": edits.id if needed else None}
     after = analysis.changed(changes)
     changes["name"] = [_following(entry, analysis, after) for entry in analysis.names.anchored] or None
     if wanted.kind == "undo":

@@ -5,7 +5,7 @@ Format 1 is `labeller.json`, which holds `format` and the `labeller`, and a numb
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -20,6 +20,7 @@ from clusterdeck.compute.problem import Problem
 from clusterdeck.compute.saved import plain, soundness
 from clusterdeck.compute.saved.components import Components
 from clusterdeck.compute.saved.intake import Intake, Taken
+from clusterdeck.compute.saved.kept import Kept
 from clusterdeck.compute.saved.neighbours import Near
 from clusterdeck.compute.saved.reference import Reference, vote, weights
 from clusterdeck.compute.saved.rules import Centres, Rule, rule_of
@@ -169,9 +170,15 @@ def _check(part: object) -> None:
     plain.require(len(reference.reaches) == clusters + 1, len(part.summary.means) == clusters)
 
 
-def labeller_of(analysis: Analysis) -> Labeller:
-    """Of the result as it stands, with its edits and names."""
+def labeller_of(analysis: Analysis, kept: Kept | None = None) -> Labeller:
+    """Of the result as it stands, with its edits and names: the saved one, if these clusters came in a .deck.
+
+    `kept` is `Kept.of(analysis)`, for a worker on another machine, which cannot look it up.
+    """
     data, spaces, fit = analysis.data.prepared, analysis.spaces, analysis.clustering.plain
+    if kept := kept or Kept.of(analysis):
+        saved = Labeller.from_files(kept.files, analysis.settings.own_encoder)
+        return replace(saved, names=[analysis.names.of(cluster) for cluster in range(len(saved.names))])
     # New rows have no place in a UMAP embedding, but they have one in the space that it was drawn from.
     space = spaces.mapped if spaces.kind == "umap" else spaces.clustered
     components, (x, metric) = None, space.measured()
