@@ -6,7 +6,7 @@ import secrets
 
 from flask import g, request
 
-from clusterdeck.compute.data import uploads
+from clusterdeck.compute.data import copies, journal, uploads
 from clusterdeck.compute.engine import config
 
 COOKIE = "clusterdeck"
@@ -46,10 +46,19 @@ def visitor() -> str:
     return hashlib.sha256(g.token.encode()).hexdigest()
 
 
+def owner() -> str | None:
+    """Whose saved work this request is about. On one's own machine every browser is one person; `show()` keeps none."""
+    if config.current().embedded:
+        return None
+    return journal.LOCAL if local_only() else visitor() if COOKIE in request.cookies else None
+
+
 def own_uploads() -> list[uploads.Upload]:
-    """Those that this visitor may list and delete. On one's own machine that includes files from the command."""
-    return [
-        upload
-        for owner in dict.fromkeys([visitor(), *[""] * local_only()])
-        for upload in uploads.owned_by(owner)
-    ]
+    """Those that this visitor may list and delete. On one's own machine that is all of them."""
+    own = visitor()
+    return uploads.owned_by(None if local_only() else own)
+
+
+def once(upload: uploads.Upload) -> uploads.Upload:
+    """A new upload, or in its place this visitor's earlier one of the same file."""
+    return copies.merged(upload, own_uploads())

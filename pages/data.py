@@ -98,6 +98,7 @@ def stored(view: View) -> Content | None:
         if config.current().embedded
         else "it is deleted"
     )
+    and_work = "" if config.current().embedded else ", with your work on it,"
     delete = (
         messages.action("Delete", "delete", data_upload=upload.id) if upload in web.own_uploads() else None
     )
@@ -105,7 +106,7 @@ def stored(view: View) -> Content | None:
         html.Div(
             [
                 html.Strong(upload.filename),
-                html.Span(f"{size} · kept until {until}", className="aside"),
+                html.Span(f"{size} · kept{and_work} until {until}", className="aside"),
                 delete,
             ],
             className="row wrap",

@@ -191,6 +191,13 @@ def _shown(analysis: Analysis, key: str) -> Any:
     return _if_ready(lambda a: getattr(a.data.table.how, short), analysis) if family == "read" else None
 
 
+def _other_data() -> html.Div:
+    """The browser asks for the recent work itself, since visitors share drawings."""
+    recent = None if config.current().embedded else action("Recent", "recent", "link")
+    upload = action("Upload a file", "upload", "link") if config.current().takes_uploads else None
+    return html.Div([recent, upload], className="row")
+
+
 def _control(setting: Setting, value: Any, analysis: Analysis, error: Problem | None) -> html.Div:
     key, help = setting.key, setting.help
     target = f"input-{key}"
@@ -233,11 +240,7 @@ def _control(setting: Setting, value: Any, analysis: Analysis, error: Problem | 
             maxHeight=340,
         )
         target = json.dumps({"setting": key}, separators=(",", ":"))
-        extra = (
-            action("Upload a file", "upload", "link")
-            if key == "data" and config.current().takes_uploads
-            else None
-        )
+        extra = _other_data() if key == "data" else None
     else:
         unset = "all rows" if key == "sample" else "" if key == "row" else "auto"
         text = "" if value is None else f"{value:.10g}" if isinstance(value, float) else str(value)

@@ -1,4 +1,4 @@
-"""Users' work on a source, such as edits. It lives outside the cache, in `work/<the source's tag>/`.
+"""Users' work on a source, such as edits and journals. It lives outside the cache, in `work/<the source's tag>/`.
 
 It goes when the last upload of that source does. Work on anything else expires as uploads do, from its last use.
 """
@@ -33,11 +33,8 @@ def _used(root: Path) -> int:
     return total
 
 
-def write(tag: str, name: str, contents: bytes) -> None:
+def put(path: Path, contents: bytes) -> None:
     """The file appears whole or not at all, so a kill leaves the earlier one."""
-    path = _root() / tag / name
-    if config.current().shared and not path.exists() and _used(_root()) + len(contents) > SHARED_BYTES:
-        raise Problem("The server's space for saved work is full.", "Tell the host.")
     try:
         path.parent.mkdir(exist_ok=True)
         with tempfile.NamedTemporaryFile(prefix=".", dir=path.parent, delete=False) as file:
@@ -47,6 +44,16 @@ def write(tag: str, name: str, contents: bytes) -> None:
         os.replace(file.name, path)
     except OSError as error:
         raise Problem(f"Your work could not be saved: {error.strerror}.", "Free some disk space.") from error
+
+
+def write(tag: str, name: str, contents: bytes) -> None:
+    """On a server whose space is full, a file can still be replaced by one that counts for no more."""
+    path, held = _root() / tag / name, 0
+    with suppress(FileNotFoundError):
+        held = max(SMALLEST, path.stat().st_size)
+    if config.current().shared and len(contents) > held and _used(_root()) + len(contents) > SHARED_BYTES:
+        raise Problem("The server's space for saved work is full.", "Tell the host.")
+    put(path, contents)
 
 
 def read(tag: str, name: str) -> bytes | None:
@@ -59,6 +66,20 @@ def read(tag: str, name: str) -> bytes | None:
     with suppress(OSError):
         os.utime(path)
     return contents
+
+
+def names(tag: str, pattern: str) -> list[str]:
+    return [path.name for path in (_root() / tag).glob(pattern)]
+
+
+def holding(name: str) -> list[str]:
+    """The tags that have a file of this name."""
+    return [path.parent.name for path in _root().glob(f"*/{name}")]
+
+
+def remove(tag: str, *names: str) -> None:
+    for name in names:
+        (_root() / tag / name).unlink(missing_ok=True)
 
 
 def forget(tag: str) -> None:

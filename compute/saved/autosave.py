@@ -1,0 +1,262 @@
+"""Work on an upload saves itself: which changes count, which version each one replaces, and which comes back.
+
+Each visit in a tab writes one version. It replaces the version that the visit began at, and no other. So a second
+tab, a fresh start or someone's link all leave earlier work where it was.
+"""
+
+import time
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from pydantic import BaseModel, Field
+
+from clusterdeck.compute.analysis import links, names
+from clusterdeck.compute.analysis.analysis import MAX_DEPTH, Analysis
+from clusterdeck.compute.analysis.edited import same_labels
+from clusterdeck.compute.analysis.edits import ID, Edits
+from clusterdeck.compute.analysis.settings import OF_THE_FIT, SETTINGS, Settings
+from clusterdeck.compute.data import journal, sources, uploads, work
+from clusterdeck.compute.data.journal import Journal, Version
+from clusterdeck.compute.data.table import ReadOptions
+from clusterdeck.compute.data.uploads import Upload
+from clusterdeck.compute.engine import store
+from clusterdeck.compute.engine.steps import Pending
+from clusterdeck.compute.problem import Problem
+from clusterdeck.compute.settings.query import Query
+from clusterdeck.compute.wording import counted, listed
+
+# These only look at a result, so they are neither a change nor saved.
+LOOKING = ("row", "branch", "find", "only", "page", "profiles", "present", "lesson", "step", "reveal")
+MOST_MARKED, MOST_OTHERS = (
+    100,
+    5,
+)  # versions of one file: with one's own names or edits, and of each other kind
+MOST_EDITS = 2000
+
+
+class Visit(BaseModel):
+    """What a tab says of itself. None of it is trusted."""
+
+    line: str = Field(pattern="^[0-9a-z]{1,40}$")
+    number: int = Field(0, ge=0, lt=2**53)
+    path: str = Field("/", pattern="^/[a-z-]{0,40}$")
+    search: str = Field(max_length=200_000)
+    began: str = Field("", max_length=200_000)  # the query at which it arrived, or last saved
+    changed: list[str] = []  # the settings that its user has changed since; `data` for choosing the file
+    own: bool = False  # it began by choosing a file or saved work, not at a link
+    drawn: bool = False  # the result is on screen
+
+
+def _kept(query: Query) -> Query:
+    return Query(tuple(pair for pair in query.pairs if pair[0] in SETTINGS and pair[0] not in LOOKING))
+
+
+def _same(one: str, other: str) -> bool:
+    return _kept(Query.parse(one)).texts() == _kept(Query.parse(other)).texts()
+
+
+def _fit(search: str) -> dict[str, list[str]]:
+    return {key: texts for key, texts in Query.parse(search).texts().items() if key in (*OF_THE_FIT, "edits")}
+
+
+def _values(query: Query, key: str) -> Iterator[str]:
+    """Those of the views around an explored part too."""
+    for _ in range(MAX_DEPTH + 1):
+        yield from filter(None, query.texts().get(key, ()))
+        query = Query.parse(query.texts().get("within", [""])[-1])
+
+
+def _version(upload: Upload, visit: Visit, query: Query) -> Version:
+    done = []
+    for value in _values(query, "edits"):
+        with suppress(Problem):  # the page tells it
+            done += Edits.named(sources.of_file(upload, ReadOptions()), value).done
+    return Version(
+        line=visit.line,
+        number=visit.number,
+        data=upload.id,
+        path=visit.path,
+        search=str(query),
+        saved=time.time(),
+        names=list(filter(None, map(names.name_in, _values(query, "name")))),
+        edits=done,
+    )
+
+
+def _marks(version: Version) -> Counter[str]:
+    """What cannot be had again by moving a control."""
+    return Counter([*version.names, *version.edits])
+
+
+def _on(version: Version, upload: Upload) -> str:
+    """Its query, for another upload of the same bytes."""
+    pairs = Query.parse(version.search).pairs
+    return str(Query(tuple((key, upload.id if key == "data" else text) for key, text in pairs)))
+
+
+def _bare(version: Version) -> bool:
+    return Query.parse(version.search).texts().keys() <= {"data"}
+
+
+def _at(book: Journal, visit: Visit) -> Version | None:
+    """The version that this visit has written, or else the one that it began at."""
+    written = (version for version in book.versions if version.line == visit.line)
+    return next(written, None) or next((v for v in book.versions if _same(v.search, visit.began)), None)
+
+
+def _pruned(versions: list[Version]) -> list[Version]:
+    kept, counts = list[Version](), Counter[tuple[bool, bool]]()
+    for version in versions:
+        kind = version.own, bool(_marks(version))
+        counts[kind] += 1
+        stale = _bare(version) and any(newer.own for newer in kept)
+        if not stale and counts[kind] <= (MOST_MARKED if all(kind) else MOST_OTHERS):
+            kept.append(version)
+    return kept
+
+
+def _record(book: Journal, upload: Upload, visit: Visit, query: Query) -> Version:
+    """Put the visit's address in place of the version that it goes on from."""
+    new, old = _version(upload, visit, query), _at(book, visit)
+    start = old or _version(upload, visit, Query.parse(visit.began))
+    first = all(map(_bare, book.versions))
+    new.own = visit.own or first or bool(old and old.own) or bool(_marks(new) - _marks(start))
+    # The same work, on another upload of the same bytes, has the same clusters too.
+    origins = [old] if old else [v for v in book.versions if _same(_on(v, upload), visit.began)]
+    for origin in origins[:1]:
+        if _fit(origin.search) == _fit(new.search):
+            new.labels, new.clusters = origin.labels, origin.clusters
+    others = [version for version in book.versions if version is not old]
+    # Renaming, or undoing one edit, is meant. A step that loses more, or the last of them, may be a slip.
+    if old and (_marks(old) - _marks(new)).total() > bool(_marks(new)):
+        others.insert(0, old.model_copy(update={"line": f"{old.line[:20]}x{time.time_ns():x}"}))
+    new.own |= any(version.own and _same(version.search, new.search) for version in others)
+    book.versions = _pruned([new, *(version for version in others if not _same(version.search, new.search))])
+    book.edits = list(dict.fromkeys([*book.edits, *filter(ID.fullmatch, _values(query, "edits"))]))[
+        -MOST_EDITS:
+    ]
+    return new
+
+
+def _pin(version: Version, owner: str, analysis: Analysis) -> None:
+    """Keep the clusters as they are now."""
+    clustering, source = analysis.clustering, analysis.data.source
+    held = clustering.edits or Edits.begun(
+        source, links.of_the_fit(analysis), analysis.data.prepared.rows, clustering.plain.labels
+    )
+    version.clusters = clustering.plain.clusters
+    work.write(source.tag, f"{owner}.{held.id}.labels", held.contents)
+    version.labels = held.id
+
+
+def _as_it_was(version: Version, owner: str, analysis: Analysis) -> Query | None:
+    """The settings that give a version's clusters, if its own no longer do, as after a change of a default."""
+    clustering, source = analysis.clustering, analysis.data.source
+    if not (contents := work.read(source.tag, f"{owner}.{version.labels}.labels")):
+        return None
+    held = Edits(source, version.labels, contents)
+    with suppress(Problem):  # today's defaults may not suit the file at all
+        if clustering.edits == held or same_labels(analysis.data.preparation, clustering.fitted, held):
+            return None
+    held.store()
+    query = analysis.settings.query.changed(dict.fromkeys(OF_THE_FIT) | held.settings.as_changes())
+    return None if _fit(str(query := query.changed({"edits": held.id}))) == _fit(version.search) else query
+
+
+def follow(owner: str, visit: Visit) -> dict[str, Any]:
+    """Save a visit's change, if it has made one.
+
+    The answer may say that it is `saved`, and as one's `own`; give the query that shows its clusters `as_they_were`;
+    or offer `other` work on the same file.
+    """
+    query = _kept(links.on_page(Query.parse(visit.search), visit.path))
+    if not (upload := uploads.find(query.texts().get("data", [""])[-1])):
+        return {}
+    tag, answer = store.tag(upload.digest), dict[str, Any]()
+    changed = not set(visit.changed) <= set(LOOKING)
+    if not (changed or journal.read(tag, owner).versions):
+        return {}
+    with sources.of_file(upload, ReadOptions()).guarded(), journal.changing(tag, owner) as book:
+        version = _at(book, visit)
+        writing = version is not None and version.line == visit.line
+        if version and writing and version.number > visit.number:
+            return {}
+        moved = version and writing and not (version.path == visit.path and _same(version.search, str(query)))
+        if changed or moved:
+            version = _record(book, upload, visit, query)
+        if version and (changed or writing):
+            answer = {"saved": True, "own": version.own}
+        if version and visit.drawn and _fit(version.search) == _fit(str(query)):
+            with suppress(Pending, Problem):  # not on this page, or not with these settings
+                analysis = Analysis(Settings.sifted(query)[0])
+                if not version.labels and answer:
+                    _pin(version, owner, analysis)
+                elif earlier := _as_it_was(version, owner, analysis):
+                    answer["as_they_were"] = str(earlier)
+        if not version or _bare(version):
+            other = next((other for other in _ranked(book, upload) if not _bare(other)), None)
+            answer |= {"other": _offered(other, uploads.find(other.data) or upload)} if other else {}
+    if not uploads.find(upload.id):  # deleted meanwhile
+        journal.forget(tag, upload.id, "", ())
+    return answer
+
+
+def _ranked(book: Journal, upload: Upload) -> list[Version]:
+    """One's own before changes to a link, then work on this very upload, then the newest."""
+    alive = [version for version in book.versions if uploads.find(version.data)]
+    here = any(version.data == upload.id and not _bare(version) for version in alive)
+    return sorted(alive, key=lambda version: (not version.own, here and version.data != upload.id))
+
+
+def _holds(version: Version) -> str:
+    settings = Query.parse(version.search).texts().keys() - {"data", "name", "edits"}
+    parts = [
+        version.clusters is not None and counted(version.clusters, "cluster"),
+        listed((f"“{name}”" for name in version.names), 2),
+        version.edits and counted(len(version.edits), "edit"),
+        settings and not _marks(version) and counted(len(settings), "setting"),
+        not version.own and "from a link",
+    ]
+    return " · ".join(part for part in parts if isinstance(part, str) and part) or "no changes"
+
+
+def _offered(version: Version, upload: Upload) -> dict[str, Any]:
+    return {
+        "line": version.line,
+        "data": upload.id,
+        "file": upload.filename,
+        "path": version.path,
+        "search": _on(version, upload),
+        "saved": version.saved,
+        "holds": _holds(version),
+        "own": version.own,
+        "bare": _bare(version),
+    }
+
+
+def latest(owner: str, upload: Upload) -> dict[str, Any] | None:
+    """The work that choosing this file brings back, from any upload of the same bytes."""
+    versions = _ranked(journal.read(store.tag(upload.digest), owner), upload)
+    return _offered(versions[0], upload) if versions else None
+
+
+def recent(owner: str) -> list[dict[str, Any]]:
+    """All of one person's versions, newest first. A file with no changes is listed only if that is all there is."""
+    found = []
+    for tag in journal.tags(owner):
+        with suppress(journal.Newer):
+            alive = [
+                (v, upload) for v in journal.read(tag, owner).versions if (upload := uploads.find(v.data))
+            ]
+            found += [_offered(v, upload) for v, upload in [p for p in alive if not _bare(p[0])] or alive]
+    return sorted(found, key=lambda offer: -offer["saved"])
+
+
+def discard(owner: str, upload: Upload, line: str) -> None:
+    """Remove one version. Its edits stay, since links may name them."""
+    with journal.changing(store.tag(upload.digest), owner) as book:
+        book.versions = [version for version in book.versions if version.line != line]
+        if not book.versions:
+            book.edits = []
