@@ -34,10 +34,10 @@
 
   // A visit lasts while this tab stays with one file. It begins at a link, or as one's own by a choice.
   let visit, timer = null, number = 0, arriving = null;
-  const arrive = ({ own = false } = {}) => {
+  const arrive = ({ own = false, chosen = own } = {}) => {
     const line = crypto.getRandomValues(new Uint32Array(3)).reduce((all, part) => all + part.toString(36), "");
     const params = deck.params();
-    visit = { line, own, data: params.get("data"), began: params.toString(), changed: new Set(own ? ["data"] : []), unheard: true, offers: true };
+    visit = { line, own, data: params.get("data"), began: params.toString(), changed: new Set(chosen ? ["data"] : []), unheard: true, offers: true };
     visit.seen = new Set([visit.began]);
   };
 
@@ -73,6 +73,9 @@
     visit.seen.add(was.toString()).add(now.toString());
     const differs = (key) => String(was.getAll(key)) !== String(now.getAll(key));
     for (const key of url ? [...was.keys(), ...now.keys()] : Object.keys(changes)) if (differs(key)) visit.changed.add(key);
+    // The bar is out of date after a change, but waits for another page so that no control moves under the hand.
+    if (new URL(before).pathname === location.pathname) visit.outdated = true;
+    else if (visit.outdated) say();
     visit.unheard = true;
     if (replace && !url) timer ??= setTimeout(send, DRAG);
     else send();
@@ -118,6 +121,13 @@
     arriving = { own: true };
     say();
     deck.go(changes, { path, asked: true });
+  };
+
+  // Settings that came with a file are kept as a link's would be: beside one's own work on the same rows.
+  deck.land = (search) => {
+    arriving = { chosen: true };
+    say();
+    deck.go({}, { path: "/", url: deck.address("/", new URLSearchParams(search)) });
   };
 
   deck.actions.recent = async () => {

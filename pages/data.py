@@ -98,7 +98,7 @@ def stored(view: View) -> Content | None:
         if config.current().embedded
         else "it is deleted"
     )
-    and_work = "" if config.current().embedded else ", with your work on it,"
+    and_work = "" if config.current().embedded else ", with any work on it,"
     delete = (
         messages.action("Delete", "delete", data_upload=upload.id) if upload in web.own_uploads() else None
     )

@@ -161,6 +161,13 @@ def test_clicking_around_in_a_link_changes_the_work_of_neither(own_upload):
     assert me.latest(mine) == (both if own_upload else NAMED)
 
 
+def test_a_link_to_the_same_bytes_leaves_an_untouched_upload_as_it_is():
+    (_, theirs), me = worked("colleague"), Person("me")
+    me.chooses(mine := me.upload())
+    Tab(me, theirs, NAMED).changes(f"{NAMED}&color=b")
+    assert me.latest(mine) == "" and me.recent() == [f"{NAMED}&color=b"]
+
+
 def test_deleting_removes_ones_work_though_another_holds_the_bytes():
     (colleague, theirs), (me, id) = worked("colleague"), worked()
     before = {name: text for name, text in files().items() if theirs.encode() in text}

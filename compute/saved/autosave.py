@@ -23,6 +23,7 @@ from clusterdeck.compute.data.table import ReadOptions
 from clusterdeck.compute.data.uploads import Upload
 from clusterdeck.compute.engine import store
 from clusterdeck.compute.engine.steps import Pending
+from clusterdeck.compute.methods import METHODS
 from clusterdeck.compute.problem import Problem
 from clusterdeck.compute.settings.query import Query
 from clusterdeck.compute.wording import counted, listed
@@ -121,7 +122,7 @@ def _record(book: Journal, upload: Upload, visit: Visit, query: Query) -> Versio
     """Put the visit's address in place of the version that it goes on from."""
     new, old = _version(upload, visit, query), _at(book, visit)
     start = old or _version(upload, visit, Query.parse(visit.began))
-    first = all(map(_bare, book.versions))
+    first = all(_bare(version) and version.data == upload.id for version in book.versions)
     new.own = visit.own or first or bool(old and old.own) or bool(_marks(new) - _marks(start))
     # The same work, on another upload of the same bytes, has the same clusters too.
     origins = [old] if old else [v for v in book.versions if _same(_on(v, upload), visit.began)]
@@ -211,11 +212,14 @@ def _ranked(book: Journal, upload: Upload) -> list[Version]:
 
 
 def _holds(version: Version) -> str:
-    settings = Query.parse(version.search).texts().keys() - {"data", "name", "edits"}
+    given = Query.parse(version.search).texts()
+    method = METHODS.get(given.get("method", [""])[-1])
+    settings = given.keys() - {"data", "name", "edits", "method"}
     parts = [
         version.clusters is not None and counted(version.clusters, "cluster"),
         listed((f"“{name}”" for name in version.names), 2),
         version.edits and counted(len(version.edits), "edit"),
+        method and not _marks(version) and method.title,
         settings and not _marks(version) and counted(len(settings), "setting"),
         not version.own and "from a link",
     ]
