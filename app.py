@@ -40,7 +40,7 @@ def create_app(pool: Pool | None = None, on_drawn: OnDrawn | None = None) -> Das
     from dash import Dash
 
     from clusterdeck.components.frame import shell
-    from clusterdeck.components.server import callbacks, delivery, guards, routes
+    from clusterdeck.components.server import callbacks, delivery, guards, routes, saving
     from clusterdeck.components.server.jobs import PoolManager
     from clusterdeck.pages import PAGES
 
@@ -59,6 +59,7 @@ def create_app(pool: Pool | None = None, on_drawn: OnDrawn | None = None) -> Das
     app.layout = shell.layout(PAGES)
     callbacks.register(app, PAGES, pool, on_drawn)
     app.server.register_blueprint(routes.api)
+    app.server.register_blueprint(saving.api)
     guards.protect(app)
     delivery.configure(app.server)
     return app

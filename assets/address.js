@@ -82,7 +82,8 @@
 
   deck.offerUndo = (text, url) => deck.offer(text, "Undo", () => deck.go({}, { url }));
 
-  deck.go = (changes, { path = deck.path(), replace = false, url } = {}) => {
+  deck.go = (changes, { path = deck.path(), replace = false, url, asked } = {}) => {
+    if (!asked && deck.chosen(changes)) return deck.reopen(changes, path);
     if (!url && !deck.mayRefit(changes, path)) return (deck.held = null), draw(); // the control goes back
     if (url || Object.keys(changes).length) left = null;
     if (url || "data" in changes) lastRead = null;
@@ -94,6 +95,7 @@
       deck.offerUndo("The names were cleared, since the rows are different.", before);
     }
     history[replace || after.href === before ? "replaceState" : "pushState"](null, "", after);
+    deck.moved(before, changes, { url, replace });
     draw();
   };
 

@@ -16,15 +16,14 @@
     request.upload.onprogress = (event) => (bar.value = event.loaded / event.total);
     request.onabort = () => failed("");
     request.onerror = () => failed("The upload was cut off. Try again.");
-    request.onload = () => {
+    request.onload = async () => {
       if (request.status !== 200) return failed(request.response?.message ?? `The upload was refused (${request.status}).`);
       if (deck.path() === "/apply") return deck.toast(""), deck.go({ new: request.response.id });
       const before = location.href, worked = deck.params().has("data") || deck.params().has("name");
       deck.toast("");
       const { id, analysis } = request.response;
-      // A .deck brings all its settings, and a method's own page would overrule them.
-      if (analysis) deck.go({}, { path: "/", url: deck.address("/", new URLSearchParams(analysis)) });
-      else deck.go({ data: id, method: null, ...changes }, { path });
+      if (analysis) deck.land(analysis); // a .deck brings all its settings
+      else await deck.go({ data: id, method: null, ...changes }, { path });
       if (worked) deck.offerUndo(`Opened ${file.name}.`, before);
       opened();
     };
@@ -38,7 +37,7 @@
   };
 
   deck.actions.delete = async (button) => {
-    if (!confirm("Delete this file and everything computed from it? Links to it will stop working.")) return;
+    if (!confirm("Delete this file and everything computed from it or saved of it? Links to it will stop working.")) return;
     const answer = await fetch(`${deck.base()}api/uploads/${button.dataset.upload}`, { method: "DELETE" }).catch(() => null);
     if (answer?.ok) deck.go({ [button.dataset.setting ?? "data"]: null }, { replace: true });
     deck.toast(answer?.ok ? "The file was deleted." : (await answer?.json().catch(() => null))?.message ?? "The file could not be deleted."); // in place of any Undo

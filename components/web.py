@@ -47,16 +47,16 @@ def visitor() -> str:
 
 
 def owner() -> str | None:
-    """Whose saved work this request is about. On one's own machine every browser is one person; `show()` keeps none."""
+    """Whose saved work this request is about. On one's own machine it follows the file to any browser; `show()` keeps none."""
     if config.current().embedded:
         return None
     return journal.LOCAL if local_only() else visitor() if COOKIE in request.cookies else None
 
 
 def own_uploads() -> list[uploads.Upload]:
-    """Those that this visitor may list and delete. On one's own machine that is all of them."""
-    own = visitor()
-    return uploads.owned_by(None if local_only() else own)
+    """Those that this visitor may list and delete. On one's own machine that includes files from the command."""
+    owners = dict.fromkeys([visitor(), *[""] * local_only()])
+    return [upload for owner in owners for upload in uploads.owned_by(owner)]
 
 
 def once(upload: uploads.Upload) -> uploads.Upload:

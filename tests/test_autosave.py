@@ -190,13 +190,15 @@ def test_the_clusters_come_back_as_they_were_after_a_default_changes(monkeypatch
     assert np.array_equal(link(answer["as_they_were"]).clustering.plain.labels, before)
 
 
-def test_ones_own_machine_is_one_person_and_show_keeps_nothing(monkeypatch):
+def test_on_ones_own_machine_work_follows_the_file_and_show_keeps_nothing(monkeypatch):
     monkeypatch.setattr(config, "current", lambda: replace(config.from_environment(), embedded=True))
     me, id = worked()
     assert not files() and me.recent() == []
     monkeypatch.setattr(config, "current", config.from_environment)
     me.chooses(id).changes(NAMED)
-    assert Person("another browser").upload() == id and Person("another browser").recent() == [NAMED]
+    other = Person("another browser")
+    assert other.recent() == []  # it may be another account's
+    assert other.upload() != id and other.recent() == [NAMED]
 
 
 def test_a_failed_save_is_told_and_loses_nothing(monkeypatch):
@@ -217,7 +219,7 @@ def test_a_journal_in_format_1_opens_and_a_later_one_is_left_alone(monkeypatch):
     monkeypatch.setattr(uploads.secrets, "token_hex", lambda size: "ab" * size)
     upload = uploads.save(io.BytesIO(TABLE.encode()), "box.csv", "", len(TABLE))
     folder = config.folder("work") / store.tag(upload.digest)
-    shutil.copytree(ROOT / "tests" / "kept" / "journal-1", folder)
+    shutil.copytree(ROOT / "tests" / "samples" / "journal-1", folder)
     me = Person("me")
     assert me.latest(upload.id) == NAMED
     assert me.ask("recent")["work"][0]["holds"] == "4 clusters · “Near”, “Far”"

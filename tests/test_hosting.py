@@ -90,7 +90,7 @@ def test_uploads_are_private_and_a_full_quota_deletes_nothing(public):
         draw(public, address, **theirs)
     )
     assert public.request("DELETE", f"/api/uploads/{id}", **theirs)[0] == 400
-    answers = [public.request("PUT", "/api/uploads", TABLE, **theirs) for _ in range(4)]
+    answers = [public.request("PUT", f"/api/uploads?name={i}.csv", TABLE, **theirs) for i in range(4)]
     assert [answer[0] for answer in answers] == [200, 200, 200, 400] and b"full" in answers[-1][1]
     assert public.request("DELETE", f"/api/uploads/{id}", **mine)[0] == 200
 

@@ -108,7 +108,7 @@ def layout(pages: Sequence[Page]) -> html.Div:
     return html.Div(
         [
             html.Header(header),
-            html.Div([html.Div(id="notices"), html.Div(id="lesson")], id="above"),
+            html.Div([html.Div(id="work"), html.Div(id="notices"), html.Div(id="lesson")], id="above"),
             html.Div(id="page"),
             # Starting WebGL is the slowest part of a page, so one map serves them all: plots.js moves it in.
             html.Div(html.Div(_graph("map"), id="the-map"), hidden=True),

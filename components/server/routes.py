@@ -2,7 +2,7 @@
 
 import io
 from contextlib import suppress
-from typing import Any
+from typing import IO, Any
 from urllib.parse import urlsplit
 
 import segno
@@ -53,12 +53,14 @@ def upload() -> dict[str, str]:
     request.max_content_length = 2 * MAX_BYTES  # uploads have a limit of their own
     name = request.args.get("name", "table.csv")
     uploads.check_size(size := request.content_length or 0)
+
+    def save(data: IO[bytes], title: str, size: int) -> uploads.Upload:
+        return web.once(uploads.save(data, title, web.visitor(), size))
+
     if not deck.is_deck(name):
-        return {"id": uploads.save(request.stream, name, web.visitor(), size).id}
+        return {"id": save(request.stream, name, size).id}
     with uploads.received(request.stream, web.visitor(), size) as file:
-        query = reopening.uploaded(
-            file, name, lambda data, title, size: uploads.save(data, title, web.visitor(), size)
-        )
+        query = reopening.uploaded(file, name, save)
     return {"id": query.texts()["data"][0], "analysis": str(query)}
 
 

@@ -28,7 +28,9 @@ def follow() -> dict[str, Any]:
 
 @api.post("/recent")
 def recent() -> dict[str, Any]:
-    return {"work": autosave.recent(owner) if (owner := web.owner()) else []}
+    # Other accounts can reach this machine's loopback, so a browser is shown only work on files that it has.
+    held = web.own_uploads() if web.local_only() else None
+    return {"work": autosave.recent(owner, held) if (owner := web.owner()) else []}
 
 
 @api.post("/latest/<id>")

@@ -73,6 +73,7 @@ def serve(
     listening = urlsplit(chosen.listening)
     address, port = str(listening.hostname), listening.port or 80
     search = (_showing(file) if file else Query()).at(f"{chosen.prefix}/".lstrip("/"))
+    search += "#resume" * bool(file and file.suffix.lower() != ".deck")  # the page then looks for saved work
     near = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(address, address)
     threading.Thread(target=_announce, args=(near, port, search, browser), daemon=True).start()
     _allow_open_files()

@@ -19,7 +19,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import IO
 
-from clusterdeck.compute.data import work
+from clusterdeck.compute.data import journal, work
 from clusterdeck.compute.data.table import MAX_BYTES
 from clusterdeck.compute.engine import config, remote, store
 from clusterdeck.compute.problem import Problem
@@ -191,11 +191,11 @@ def owned_by(uploader: str) -> list[Upload]:
 
 
 def _stored() -> list[Upload]:
-    return _listing(_root(), frozenset(os.listdir(_root())))
+    return _listing(_root(), frozenset(os.listdir(_root())), _root().stat().st_mtime_ns)
 
 
 @functools.lru_cache(1)
-def _listing(root: Path, names: frozenset[str]) -> list[Upload]:
+def _listing(root: Path, names: frozenset[str], changed: int) -> list[Upload]:
     found = []
     for id in filter(ID.fullmatch, names):
         with suppress(Problem, OSError, ValueError):  # from a newer release, damaged, or deleted just now
@@ -241,6 +241,8 @@ def _erase(note: Path) -> None:
     finally:  # Windows keeps a file that a job is reading; the rest can go now
         if holder(upload):
             store.clear_memory()
+            left = [other.id for other in owned_by(upload.uploader)]
+            journal.forget(store.tag(upload.digest), upload.id, upload.uploader, left)
         else:
             work.forget(store.tag(upload.digest))
             store.forget(upload.digest)

@@ -246,14 +246,21 @@ def latest(owner: str, upload: Upload) -> dict[str, Any] | None:
     return _offered(versions[0], upload) if versions else None
 
 
-def recent(owner: str) -> list[dict[str, Any]]:
-    """All of one person's versions, newest first. A file with no changes is listed only if that is all there is."""
+def recent(owner: str, held: list[Upload] | None = None) -> list[dict[str, Any]]:
+    """All of one person's versions, newest first. A file with no changes is listed only if that is all there is.
+
+    With `held`, only work on the bytes of those uploads is listed, and it opens on them.
+    """
     found = []
     for tag in journal.tags(owner):
+        same = [upload for upload in held or () if store.tag(upload.digest) == tag]
+        if held is not None and not same:
+            continue
         with suppress(journal.Newer):
             alive = [
                 (v, upload) for v in journal.read(tag, owner).versions if (upload := uploads.find(v.data))
             ]
+            alive = [(v, same[0] if same and upload not in same else upload) for v, upload in alive]
             found += [_offered(v, upload) for v, upload in [p for p in alive if not _bare(p[0])] or alive]
     return sorted(found, key=lambda offer: -offer["saved"])
 

@@ -41,5 +41,5 @@ def test_work_comes_back_and_a_fresh_start_keeps_it(visit, tmp_path):
         two.page.get_by_role("button", name="Recent", exact=True).click()
         two.changes(two.page.locator("dialog .entry").click)
         assert two.setting("name").endswith(":<b>Big")
-        assert len(list((tmp_path / "uploads").iterdir())) == 1
+        assert len(list((tmp_path / "uploads").iterdir())) == 2  # the first browser's, and the command's
         two.page.close()
