@@ -47,7 +47,7 @@ def visitor() -> str:
 
 
 def owner() -> str | None:
-    """Whose saved work this request is about. On one's own machine it follows the file to any browser; `show()` keeps none."""
+    """Whose saved work this is. On one's own machine it follows the file to any browser; `show()` keeps none."""
     if config.current().embedded:
         return None
     return journal.LOCAL if local_only() else visitor() if COOKIE in request.cookies else None
