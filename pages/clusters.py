@@ -59,8 +59,9 @@ def named(view: View) -> Content:
     (page, found), total = view.once(described), len(analysis.clustering.fit.groups)
     said = "Names travel in the link and follow their rows through a refit. Clusters with one name export as one group."
     pager = rows.pager("profiles", page, total, CARDS, "group") if total > CARDS else None
-    another = html.Div(messages.button("Label another file", {}, path="/apply"))
-    return Content([messages.hint(said), another, pager], bottom=cards.cards(analysis, found))
+    another = messages.button("Label another file", {}, path="/apply")
+    top = html.Div([html.Span(said), another], className="note")
+    return Content([top, pager], bottom=cards.cards(analysis, found))
 
 
 def members(view: View) -> Content:

@@ -9,6 +9,7 @@ from dash import dcc, html
 from clusterdeck.components import web
 from clusterdeck.components.page import Content, Page, Panel, View, content_controls, if_ready
 from clusterdeck.components.widgets import messages, rows
+from clusterdeck.compute.analysis import data_notes
 from clusterdeck.compute.analysis.analysis import Analysis
 from clusterdeck.compute.analysis.rating_notes import in_order
 from clusterdeck.compute.data import sources, uploads
@@ -120,7 +121,7 @@ def stored(view: View) -> Content | None:
 def recognised(analysis: Analysis) -> list[Note]:
     """What kind of data this was taken for, with the ways to take it otherwise."""
     data = analysis.data
-    return data.recognised + alternatives(data.table, data.roles, analysis.settings)
+    return data_notes.recognised(data) + alternatives(data.table, data.roles, analysis.settings)
 
 
 def preview(view: View) -> Content:
@@ -241,7 +242,7 @@ def preparation(view: View) -> Content:
     if analysis.spaces.kind == "pca":
         said += f" PCA then keeps {counted(analysis.spaces.components, 'component')}."
     above = {*analysis.data.table.notes, *(note.text for note in recognised(analysis))}
-    notes = [note for note in analysis.data.notes if note.text not in above]
+    notes = [note for note in data_notes.every(analysis.data) if note.text not in above]
     return Content(html.P(said), bottom=messages.notes(notes))
 
 

@@ -120,7 +120,7 @@ def test_similarities_are_not_taken_for_distances():
     similar = np.exp(-FRAME / 8)
     for frame in (similar, similar.mask(np.eye(24, dtype=bool), 0)):
         analysis = of(frame.to_csv())
-        (offer,) = (note for note in analysis.data.notes if "similarities or correlations" in note.text)
+        (offer,) = (note for note in analysis.notes if "similarities or correlations" in note.text)
         assert analysis.data.metric == "euclidean" and offer.warning
         assert analysis.changed(offer.fix).clustering.space.measured()[0] == pytest.approx(1 - similar.values)
     half = of(similar.where(BELOW).to_csv())

@@ -57,7 +57,7 @@ def test_the_customer_is_offered_and_nothing_is_applied_unasked(data):
     (offer,) = (note for note in plain.notes if "per" in note.fix)
     assert (offer.fix, offer.warning) == ({"per": "CustomerID"}, True) and "per=CustomerID" in offer.text
     assert len(plain.table.frame) == len(LINES)
-    assert not any(note.warning for note in link(f"{data}&per=").data.notes if "per" in note.fix)
+    assert not any(note.warning for note in link(f"{data}&per=").notes if "per" in note.fix)
 
 
 @pytest.mark.parametrize(

@@ -96,7 +96,7 @@ def test_among_many_measurements_places_are_only_offered():
     many = places().join(pd.DataFrame(np.random.default_rng(1).normal(size=(120, 4)), columns=list("abcd")))
     analysis = of(many)
     assert analysis.data.metric == "euclidean"
-    (offer,) = (note for note in analysis.data.notes if note.action == "Cluster by place")
+    (offer,) = (note for note in analysis.notes if note.action == "Cluster by place")
     assert analysis.changed(offer.fix).data.roles.features == ("lat", "lon")
     with pytest.raises(Problem, match="a cannot count"):
         _ = analysis.changed(offer.fix | {"include": "a"}).data.roles
@@ -112,7 +112,7 @@ def test_rows_that_are_no_place_are_left_out():
     frame.iloc[:3] = [[np.nan, 5], [91, 5], [0, 0]]
     analysis = of(frame)
     assert "2 rows left out: its latitude or longitude is missing or out of range" in said(analysis)
-    (zero,) = (note for note in analysis.data.notes if "0°N 0°E" in note.text)
+    (zero,) = (note for note in analysis.notes if "0°N 0°E" in note.text)
     assert len(analysis.changed(zero.fix).data.prepared.rows) == 117
 
 

@@ -67,6 +67,7 @@ def source_line(analysis: Analysis, shown: Map) -> str:
     if analysis.data.metric == "precomputed" and analysis.spaces.kind == "pca":
         where = f"in {counted(dims, 'axis', 'axes')} of classical scaling"
     count = counted(rows, "row") if used == rows else f"{used:,} of {rows:,} rows"
+    count += ", then edited" * (method.fitted and not analysis.clustering.refittable)
     return f"{'Clustered' if method.fitted else 'Scored'} {where}, {shown.about} · {method.title} on {count}"
 
 

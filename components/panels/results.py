@@ -8,6 +8,7 @@ from clusterdeck.components.charts.figures import axis, chart, heatmap, plain, t
 from clusterdeck.components.page import Content, View
 from clusterdeck.components.panels import map
 from clusterdeck.components.widgets import messages, rows, thumbnails
+from clusterdeck.compute.analysis import data_notes
 from clusterdeck.compute.methods import METHODS
 from clusterdeck.compute.wording import percent, readable, score
 
@@ -86,7 +87,7 @@ def truth(view: View) -> Content | None:
 
 def notes(view: View) -> Content | None:
     analysis = view.analysis
-    data = analysis.data.notes
+    data = data_notes.every(analysis.data)
     ordered = [*data, *(note for note in analysis.notes if note not in data)]
     shown = messages.notes(note for note in ordered if not note.warning)
     return Content(bottom=shown) if shown else None

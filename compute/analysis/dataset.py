@@ -8,11 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from clusterdeck.compute.analysis.column_notes import explain
-from clusterdeck.compute.analysis.order_notes import on_rolling_up
-from clusterdeck.compute.analysis.rating_notes import rated
 from clusterdeck.compute.analysis.settings import OF_METHODS, Settings
-from clusterdeck.compute.analysis.treatment_notes import treated
 from clusterdeck.compute.data import roles, sources
 from clusterdeck.compute.data.roles import Roles
 from clusterdeck.compute.data.table import Column, ReadOptions, Table
@@ -21,9 +17,9 @@ from clusterdeck.compute.features import automatic, counts, genes_in_rows
 from clusterdeck.compute.features.content import Content
 from clusterdeck.compute.features.expression import Expression
 from clusterdeck.compute.features.preparation import Preparation, Prepared, prepared
-from clusterdeck.compute.features.recognition import allowed_encoders, content_of, offers
-from clusterdeck.compute.problem import Changes, Note, Problem
-from clusterdeck.compute.wording import counted, listed, readable
+from clusterdeck.compute.features.recognition import allowed_encoders, content_of
+from clusterdeck.compute.problem import Changes, Problem
+from clusterdeck.compute.wording import readable
 
 
 @dataclass(frozen=True)
@@ -217,22 +213,3 @@ class Dataset:
         rows = self.prepared.rows
         at = int(np.searchsorted(rows, row or 0))
         return at if at < len(rows) and rows[at] == row else None
-
-    @property
-    def recognised(self) -> list[Note]:
-        """What kind of data this was taken for, and what else it could be, each with the settings that change it."""
-        notes = on_rolling_up(self.table, self.settings) + ([self.content.recognised] if self.content else [])
-        notes += [genes_in_rows.RECOGNISED] if self.patterns else []
-        return notes + rated(self.ratings, self.ordered) + offers(self.source, self.roles, self.content)
-
-    @property
-    def notes(self) -> list[Note]:
-        """All that was skipped, converted, left out or imputed."""
-        notes = [Note(text) for text in self.table.notes] + self.recognised
-        for reason, rows in self.prepared.left_out.items():
-            which = listed(self.row_names(rows[:6])) + ", …" * (len(rows) > 6)
-            which = f" ({which})" if self.roles.name else f" (row numbers from 0: {which})"
-            notes.append(Note(f"{counted(len(rows), 'row')} left out: {reason}{which}."))
-        shared = self.automatic and self.scale == "none"
-        notes += treated(self.roles, self.prepared.fitted.numbers, self.treatment, shared)
-        return notes + self.prepared.notes + explain(self.table, self.roles, self.settings, shared)
