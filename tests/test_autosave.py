@@ -195,7 +195,8 @@ def test_on_ones_own_machine_work_follows_the_file_and_show_keeps_nothing(monkey
     me, id = worked()
     assert not files() and me.recent() == []
     monkeypatch.setattr(config, "current", config.from_environment)
-    me.chooses(id).changes(NAMED)
+    uploads.delete(uploads.find(id))
+    me, id = worked()
     other = Person("another browser")
     assert other.recent() == []  # it may be another account's
     assert other.upload() != id and other.recent() == [NAMED]

@@ -7,7 +7,7 @@ from helpers import assert_the_script_agrees, link, said, stored
 from sklearn.metrics import adjusted_rand_score
 
 import clusterdeck
-from clusterdeck.compute.analysis import links, subsets
+from clusterdeck.compute.analysis import data_notes, links, subsets
 from clusterdeck.compute.analysis.rereading import reread
 from clusterdeck.compute.data.orders import dates, meanings
 from clusterdeck.compute.data.reading import table_from_frame
@@ -54,7 +54,7 @@ def rolled(per="customer", search="", **columns):
 
 def test_the_customer_is_offered_and_nothing_is_applied_unasked(data):
     plain = link(data).data
-    (offer,) = (note for note in plain.notes if "per" in note.fix)
+    (offer,) = (note for note in data_notes.every(plain) if "per" in note.fix)
     assert (offer.fix, offer.warning) == ({"per": "CustomerID"}, True) and "per=CustomerID" in offer.text
     assert len(plain.table.frame) == len(LINES)
     assert not any(note.warning for note in link(f"{data}&per=").notes if "per" in note.fix)
@@ -155,7 +155,7 @@ def test_dates_as_people_write_them(cells):
 def test_ambiguous_dates_are_told_and_can_be_turned():
     columns = {"customer": [*"aabb"], "date": ["12/1/2010", "12/2/2010", "12/3/2010", "12/9/2010"]}
     guessed = rolled(**columns)
-    (doubt,) = (note for note in guessed.notes if note.warning)
+    (doubt,) = (note for note in data_notes.every(guessed) if note.warning)
     assert guessed.table.frame["days since last date"].tolist() == [7, 0] and doubt.fix == {
         "per.dates": "day"
     }

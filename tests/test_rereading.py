@@ -29,7 +29,7 @@ def test_renamed_columns_keep_their_roles_even_in_a_pin():
 
 @pytest.mark.parametrize(
     ("change", "name", "row"),
-    [("read.header=no", "1.5:Mine", 5), ("read.skip=3&read.header=no", "2:Mine", 2)],
+    [("read.header=no", "~1.4:Mine", 5), ("read.skip=3&read.header=no", "~2:Mine", 2)],
 )
 def test_names_stay_on_their_rows_when_the_top_of_the_table_moves(change, name, row):
     values, lost = carried(change)

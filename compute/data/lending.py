@@ -26,8 +26,9 @@ def _exists(upload: Upload) -> bool:
 def _check(upload: Upload) -> None:
     if not _exists(upload):
         with suppress(OSError):  # whoever has a file open checks too, when done with it
-            work.forget(store.tag(upload.digest))
             store.forget(upload.digest)
+        with suppress(OSError):
+            work.forget(store.tag(upload.digest))
         raise Problem("The file has been deleted.", "Upload it again, or choose another.", "data")
 
 

@@ -244,8 +244,10 @@ def _erase(note: Path) -> None:
             left = [other.id for other in owned_by(upload.uploader)]
             journal.forget(store.tag(upload.digest), upload.id, upload.uploader, left)
         else:
-            work.forget(store.tag(upload.digest))
-            store.forget(upload.digest)
+            try:
+                work.forget(store.tag(upload.digest))
+            finally:
+                store.forget(upload.digest)
     note.unlink(missing_ok=True)
 
 

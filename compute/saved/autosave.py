@@ -262,7 +262,9 @@ def recent(owner: str, held: list[Upload] | None = None) -> list[dict[str, Any]]
             ]
             alive = [(v, same[0] if same and upload not in same else upload) for v, upload in alive]
             found += [_offered(v, upload) for v, upload in [p for p in alive if not _bare(p[0])] or alive]
-    return sorted(found, key=lambda offer: -offer["saved"])
+    # Work that was carried from one upload of a file to another is there twice.
+    newest = {offer["search"]: offer for offer in sorted(found, key=lambda offer: offer["saved"])}
+    return sorted(newest.values(), key=lambda offer: -offer["saved"])
 
 
 def discard(owner: str, upload: Upload, line: str) -> None:

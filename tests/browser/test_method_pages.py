@@ -52,7 +52,7 @@ def test_dendrogram(visit):
     one.open("/dendrogram?data=wine&map=pca&hierarchical.k=3").click("tree", 3, 0)
     assert one.selected() == tree.size[int(one.setting("hierarchical.open"))]
     expect(one.headline).to_contain_text("3 clusters")
-    one.press("Cosine")
+    one.choose("metric", "Cosine")
     expect(one.page.locator("#panel-map")).to_contain_text("needs Euclidean distance")
 
 
