@@ -10,18 +10,24 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from clusterdeck.compute.data.reading.raw import as_text
 from clusterdeck.compute.problem import Problem
 
+SPACE = r"\s\pZ\v\x1c-\x1f\x85"  # all that Python takes for one
+RISKY = rf"^(?:[{SPACE}]*[=+\-@]|[\t\r])"
+NUMBER = rf"^[{SPACE}]*[+-][\d{SPACE}.,$€£%]*(?:[eE][+-]?\d+)?$"
 FIRST_DAY = (1900, 3)  # Excel has no dates before 1900, and takes that year for a leap year
 
 
 def _inert(texts: pd.Series) -> pd.Series:
     """A leading apostrophe keeps a spreadsheet from running text as a formula. Signed numbers stay as they are."""
     texts = texts.astype("str")
-    risky = texts.str.match(r"\s*[=+\-@]|[\t\r]").to_numpy(bool, copy=True)
-    risky[risky] = ~texts[risky].str.fullmatch(r"\s*[+-][\d\s.,$€£%]*(?:[eE][+-]?\d+)?")
+    cells = pa.array(texts, pa.large_string())  # pandas would match one Python string at a time
+    risky, number = (pc.match_substring_regex(cells, pattern).fill_null(False) for pattern in (RISKY, NUMBER))
+    risky = np.asarray(pc.and_not(risky, number))
     return texts.mask(risky, "'" + texts) if risky.any() else texts
 
 
