@@ -20,7 +20,6 @@ from clusterdeck.compute.export.summary import summary
 from clusterdeck.compute.methods import METHODS
 from clusterdeck.compute.problem import Problem
 from clusterdeck.compute.saved.editing import Wanted, edit
-from clusterdeck.compute.scoring.fit import Fit
 from clusterdeck.pages import PAGES
 
 GROUPS = np.repeat([0, 1, 2, 3], [60, 50, 40, 30])
@@ -121,7 +120,7 @@ def test_a_shared_link_keeps_its_edited_clusters_when_the_method_changes(monkeyp
     two = lambda space, values: METHODS["gmm"].fit(space, blobs("gmm.k=2").clustering.resolved | {"seed": 0})  # noqa: E731
     monkeypatch.setitem(METHODS, "kmeans", replace(METHODS["kmeans"], fit=two))
     later = link(shared)
-    assert isinstance(later.clustering.fit, Fit) and later.clustering.fit.sizes.tolist() == [110, 40, 30]
+    assert later.clustering.fit.sizes.tolist() == [110, 40, 30]
     assert "as they were saved" in said(later)
 
 
@@ -170,3 +169,15 @@ def test_a_name_goes_only_to_a_cluster_that_holds_most_of_its_rows():
     assert "No cluster holds most of the rows named “All”" in said(whole.changed({"kmeans.k": 5}))
     assert whole.changed({"sample": 300}).names.given == {0: "All"}
     assert "Too few of the rows named “All”" in said(whole.changed({"sample": 5}))
+
+
+def test_noise_on_a_table_of_distances_joins_its_nearest_cluster():
+    names = [f"site{i}" for i in range(60)]
+    distances = pd.DataFrame(cdist(X[::3], X[::3], "cityblock"), names, names)
+    analysis = link(
+        f"data={stored(distances.to_csv().encode(), 'd.csv')}&dbscan.eps=1.2&dbscan.min_samples=4"
+    )
+    before, after = analysis.clustering.fit.labels, edited(analysis, "assign")
+    nearest = distances.to_numpy()[:, before >= 0].argmin(axis=1)
+    assert (before < 0).any() and same_partition(after.clustering.fit.labels, before[before >= 0][nearest])
+    assert edited(after, "split", 0).clustering.fit.clusters == before.max() + 2

@@ -1,6 +1,8 @@
 """Making an edit: merge, split, move, give noise to its nearest cluster, or undo."""
 
 from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -23,9 +25,7 @@ class Wanted(BaseModel):
     """An edit as it is asked for, with clusters numbered as they are shown."""
 
     kind: Literal["merge", "split", "move", "assign", "undo"]
-    clusters: tuple[
-        int, ...
-    ] = ()  # to merge, the last keeping its place; to split; or to move to, and none for a new one
+    clusters: tuple[int, ...] = ()  # to merge, to split, or to move to; none for a new one
     parts: int = Field(2, ge=2, le=20)
     of: str = ""  # the key of the result that was on show, if the page may have moved on since
 
@@ -57,61 +57,93 @@ def _nearest_clusters(space: Space, call: Call[Fit]) -> np.ndarray:
     return np.flatnonzero(~noise)[search.kneighbors(x[noise], return_distance=False)[:, 0]]
 
 
-def _made(analysis: Analysis, wanted: Wanted, selection: np.ndarray | None) -> Edits:
-    clustering, rows = analysis.clustering, analysis.data.prepared.rows
-    shown, called = clustering.plain.labels, [analysis.names.of(cluster) for cluster in wanted.clusters]
-    saved = clustering.named_edits if Kept.of(analysis) else None  # so that Undo leads back to its labeller
-    edits = (
-        clustering.edits
-        or saved
-        or Edits.begun(analysis.data.source, links.of_the_fit(analysis), rows, shown)
-    )
-    if wanted.kind == "undo":
-        return edits.undone()
-    lowest = -1 if wanted.kind == "move" else 0
-    needed = {"merge": 2, "split": 1}.get(wanted.kind, 0)
-    if len(set(wanted.clusters)) < needed or not all(lowest <= c <= shown.max() for c in wanted.clusters):
-        raise Problem("That edit does not fit the clusters as they are now.", "Choose it again.")
-    # The list numbers clusters for good, while those on show are numbered by size.
-    lasting = edits.labels[rows]
-    new = max(lasting.max(), edits.fitted.max()) + 1
-    target = (
-        new
-        if not wanted.clusters
-        else -1
-        if wanted.clusters[-1] < 0
-        else lasting[shown == wanted.clusters[-1]][0]
-    )
+@dataclass(frozen=True)
+class _Editor:
+    """Each kind of edit, as a list that ends in it. The list numbers clusters for good, and the page by size."""
 
-    if wanted.kind == "merge":
-        return edits.then(
-            f"merged {listed(called[:-1])} with {called[-1]}", rows[np.isin(shown, wanted.clusters)], target
-        )
-    if wanted.kind == "split":
-        inside, space = shown == wanted.clusters[-1], clustering.space
-        members = part(space, _members.call(clustering.call, wanted.clusters[-1]))
+    analysis: Analysis
+    edits: Edits
+
+    @classmethod
+    def of(cls, analysis: Analysis) -> "_Editor":
+        clustering, data = analysis.clustering, analysis.data
+        saved = (
+            clustering.named_edits if Kept.of(analysis) else None
+        )  # so that Undo leads back to its labeller
+        if edits := clustering.edits or saved:
+            return cls(analysis, edits)
+        fit = links.of_the_fit(analysis)
+        return cls(analysis, Edits.begun(data.source, fit, data.prepared.rows, clustering.plain.labels))
+
+    @property
+    def _shown(self) -> np.ndarray:
+        return self.analysis.clustering.plain.labels
+
+    @cached_property
+    def _lasting(self) -> np.ndarray:
+        """Each position's cluster, as the list numbers it."""
+        return self.edits.labels[self.analysis.data.prepared.rows]
+
+    def _number(self, cluster: int | None) -> int:
+        """The list's number for a cluster on show, or with None for a new one."""
+        if cluster is None:
+            return int(max(self._lasting.max(), self.edits.fitted.max())) + 1
+        return -1 if cluster < 0 else int(self._lasting[self._shown == cluster][0])
+
+    def _then(self, done: str, chosen: np.ndarray, labels: np.ndarray | int) -> Edits:
+        return self.edits.then(done, self.analysis.data.prepared.rows[chosen], labels)
+
+    def merge(self, clusters: tuple[int, ...]) -> Edits:
+        *others, last = map(self.analysis.names.of, clusters)
+        done = f"merged {listed(others)} with {last}"
+        return self._then(done, np.isin(self._shown, clusters), self._number(clusters[-1]))
+
+    def split(self, cluster: int, count: int) -> Edits:
+        analysis, name = self.analysis, self.analysis.names.of(cluster)
+        members = part(analysis.clustering.space, _members.call(analysis.clustering.call, cluster))
         try:
-            parts = _split(Question(members, analysis.settings.seed, analysis.spaces.euclidean), wanted.parts)
+            parts = _split(Question(members, analysis.settings.seed, analysis.spaces.euclidean), count)
         except Problem as problem:
             if problem.setting != "groups":
                 raise
-            raise Problem(
-                f"{called[-1]} has too few different rows to be split into {wanted.parts}."
-            ) from None
-        done = f"split {called[-1]} into {wanted.parts}"
-        return edits.then(done, rows[inside], np.where(parts > 0, new + parts - 1, target))
-    if wanted.kind == "move":
-        if not (
-            moved := rows[np.isin(rows, () if selection is None else selection) & (lasting != target)]
-        ).size:
-            raise Problem("No selected row would move.", "Select some rows outside that cluster.")
-        return edits.then(
-            f"moved {counted(len(moved), 'row')} to {(called or ['a new cluster'])[-1]}", moved, target
+            raise Problem(f"{name} has too few different rows to be split into {count}.") from None
+        labels = np.where(parts > 0, self._number(None) + parts - 1, self._number(cluster))
+        return self._then(f"split {name} into {count}", self._shown == cluster, labels)
+
+    def move(self, rows: np.ndarray | None, cluster: int | None) -> Edits:
+        target = self._number(cluster)
+        moved = np.isin(self.analysis.data.prepared.rows, () if rows is None else rows) & (
+            self._lasting != target
         )
-    if shown.max() < 0 or shown.min() >= 0:
-        raise Problem("That needs both clusters and noise.")
-    done = f"gave {counted(int((shown < 0).sum()), 'row')} of noise to the nearest cluster"
-    return edits.then(done, rows[shown < 0], lasting[_nearest_clusters(clustering.space, clustering.call)])
+        if not moved.any():
+            raise Problem("No selected row would move.", "Select some rows outside that cluster.")
+        name = "a new cluster" if cluster is None else self.analysis.names.of(cluster)
+        return self._then(f"moved {counted(int(moved.sum()), 'row')} to {name}", moved, target)
+
+    def assign(self) -> Edits:
+        clustering, noise = self.analysis.clustering, self._shown < 0
+        if noise.all() or not noise.any():
+            raise Problem("That needs both clusters and noise.")
+        done = f"gave {counted(int(noise.sum()), 'row')} of noise to the nearest cluster"
+        return self._then(done, noise, self._lasting[_nearest_clusters(clustering.space, clustering.call)])
+
+
+def _made(analysis: Analysis, wanted: Wanted, selection: np.ndarray | None) -> Edits:
+    editor, clusters = _Editor.of(analysis), wanted.clusters
+    allowed = range(-1 if wanted.kind == "move" else 0, analysis.clustering.plain.clusters)
+    needed = {"merge": 2, "split": 1}.get(wanted.kind, 0)
+    if len(set(clusters)) < needed or not all(cluster in allowed for cluster in clusters):
+        raise Problem("That edit does not fit the clusters as they are now.", "Choose it again.")
+    match wanted.kind:
+        case "merge":
+            return editor.merge(clusters)
+        case "split":
+            return editor.split(clusters[-1], wanted.parts)
+        case "move":
+            return editor.move(selection, clusters[-1] if clusters else None)
+        case "assign":
+            return editor.assign()
+    return editor.edits.undone()
 
 
 def _following(entry: str, before: Analysis, after: Analysis) -> str:
