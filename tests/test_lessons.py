@@ -54,6 +54,7 @@ def test_the_comparisons_that_lessons_rely_on():
 def test_after_warming_no_lesson_waits_on_a_job(monkeypatch):
     # All examples are warmed by the same line, and the largest alone would take half a minute.
     monkeypatch.setattr(warming, "BUILTINS", [name for name in warming.BUILTINS if name != "cells"])
+    store.clear_memory()  # as in a new process: an earlier test may have deleted from disk what is remembered
     assert app.main(["warm", "http://127.0.0.1:8050/deck/kmeans?data=chain"]) == 0
     store.clear_memory()
     found, pages = lessons.all_lessons(), {page.path: page for page in PAGES}
