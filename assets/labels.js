@@ -8,8 +8,10 @@
     const labels = [...plot.querySelectorAll(".infolayer > .annotation")].filter((label) => label.querySelector('[data-unformatted^="<b>"]'));
     labels.sort((a, b) => a.dataset.index - b.dataset.index);
     const boxes = labels.map((label) => label.getBoundingClientRect()), taken = [];
+    const { left, right } = plot.getBoundingClientRect(), many = labels.length > 10;
     labels.forEach((label, i) => {
-      const crowded = taken.some((box) => touch(box, boxes[i]));
+      const cutOff = many && (boxes[i].left < left || boxes[i].right > right);
+      const crowded = cutOff || taken.some((box) => touch(box, boxes[i]));
       label.setAttribute("visibility", crowded ? "hidden" : "visible"); // an attribute, so that a saved picture keeps it
       if (!crowded) taken.push(boxes[i]);
     });
