@@ -2,9 +2,7 @@
 
 import functools
 import hashlib
-import os
 import re
-import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
@@ -18,6 +16,7 @@ from clusterdeck.compute.engine.steps import step
 from clusterdeck.compute.export import labels, new_rows, tables, workbook
 from clusterdeck.compute.export.profiles import genes_of, marker_table
 from clusterdeck.compute.export.script import script
+from clusterdeck.compute.export.whole import write_whole
 from clusterdeck.compute.problem import Problem
 from clusterdeck.compute.saved import deck, saving
 from clusterdeck.compute.saved.kept import Kept
@@ -61,17 +60,7 @@ def check(path: Path, analysis: Analysis) -> None:
 
 
 def write(path: Path, analysis: Analysis) -> None:
-    """The file appears whole or not at all, so a kill or a power cut leaves the earlier one."""
-    try:
-        with tempfile.TemporaryDirectory(prefix=".clusterdeck-", dir=path.parent) as folder:
-            WRITERS[_extension(path)](analysis, new := Path(folder, path.name))
-            with new.open("r+b") as file:
-                os.fsync(file.fileno())
-            os.replace(new, path)
-    except OSError as error:
-        raise Problem(
-            f"Cannot write {path}: {error.strerror}.", "Close it elsewhere, or choose another."
-        ) from error
+    write_whole(path, functools.partial(WRITERS[_extension(path)], analysis))
 
 
 @functools.cache

@@ -1,7 +1,5 @@
 """New rows with the clusters of a labeller: as a frame, a labels file, and the JSON of `clusterdeck apply`."""
 
-import os
-import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,6 +11,7 @@ from clusterdeck.compute.data import sources
 from clusterdeck.compute.data.orders import rollup
 from clusterdeck.compute.data.table import Table
 from clusterdeck.compute.export import labels, tables
+from clusterdeck.compute.export.whole import write_whole
 from clusterdeck.compute.problem import Problem
 from clusterdeck.compute.saved.labeller import Labelled, Labeller
 
@@ -76,13 +75,7 @@ def apply(
         _check(out, [given for given in (path, deck) if isinstance(given, Path)])
     applied = Applied.of(labeller, path)
     if out:
-        try:  # the file appears whole or not at all
-            with tempfile.TemporaryDirectory(prefix=".", dir=out.parent) as folder:
-                applied.write(Path(folder, out.name))
-                os.replace(Path(folder, out.name), out)
-        except OSError as error:
-            what = f"Cannot write {out}: {error.strerror}."
-            raise Problem(what, "Close it elsewhere, or choose another.") from error
+        write_whole(out, applied.write)
     return applied.summary()
 
 
