@@ -18,7 +18,7 @@
   });
   const reading = (params) => new URLSearchParams([...params].filter(([key]) => key === "data" || key === "per" || key.startsWith("read."))).toString();
 
-  let clears = {}, kept = {}, frame = null, stopped = {}, jobs = [], table = null, exporting = "", suggested = null;
+  let clears = {}, kept = {}, frame = null, stopped = {}, jobs = [], exporting = "", suggested = null;
   let left = null; // the method that was showing before a look at the methods' own pages
   let lastRead = null; // the last address whose table could be read: its columns are those that the settings name
   let number = 0, askedAt = 0, again = false, offline = false, heardAt = 0, painting = 0;
@@ -41,13 +41,11 @@
     rechecks = idle ? rechecks + 1 : 0;
     if (askedAt) return void (again = true);
     const params = deck.params(), readAs = lastRead ? reading(deck.params(lastRead)) : "";
-    if (reading(params) !== table) deck.selection = null;
-    table = reading(params);
     [askedAt, again] = [Date.now(), false];
     set("address", {
       data: {
-        number: ++number, path: deck.path(), search: params.toString(), read_as: readAs === table ? "" : readAs, frame, stopped,
-        have: { ...deck.have }, selection: deck.toBase64(deck.selection), umap: deck.umapOnScreen(), export: exporting, edit: deck.edit, idle,
+        number: ++number, path: deck.path(), search: params.toString(), read_as: readAs === reading(params) ? "" : readAs, frame, stopped,
+        have: { ...deck.have }, umap: deck.umapOnScreen(), export: exporting, edit: deck.edit, idle,
       },
     });
   };
@@ -60,6 +58,7 @@
     painting++;
     for (let frames = 3; frames; frames--) await new Promise(requestAnimationFrame); // Dash and Plotly take a frame each
     painting--;
+    deck.lookForAnswers();
   };
 
   const changed = (changes, path) => {
@@ -72,7 +71,7 @@
     const now = (key) => (params.has(key) || changes[key] === null ? params.getAll(key) : texts(deck.values[key]));
     const moved = Object.keys(changes).filter((key) => JSON.stringify(now(key)) !== JSON.stringify(texts(changes[key])));
     for (const key of moved) for (const other of clears[key] ?? []) params.delete(other);
-    if (path !== deck.path()) for (const key of ["branch", "find", "only", "page", "profiles", "new"]) params.delete(key);
+    if (path !== deck.path()) for (const key of ["branch", "find", "only", "page", "profiles", "new", "zoom", "isolate"]) params.delete(key);
     for (const [key, value] of Object.entries(Object.assign({}, ...moved.map((key) => kept[key]), changes))) {
       params.delete(key);
       if (value !== null) for (const item of texts(value).length ? texts(value) : [""]) params.append(key, item);
@@ -85,10 +84,11 @@
   deck.go = (changes, { path = deck.path(), replace = false, url, asked } = {}) => {
     if (!asked && deck.chosen(changes)) return deck.reopen(changes, path);
     if (!url && !deck.mayRefit(changes, path)) return (deck.held = null), draw(); // the control goes back
-    if (url || Object.keys(changes).length) left = null;
+    if (url || (Object.keys(changes).length && !replace)) left = null;
     if (url || "data" in changes) lastRead = null;
     const before = location.href, after = new URL(url ?? changed(changes, path), before);
-    if (path !== deck.path()) scrollTo(0, 0), deck.toast("");
+    if (path !== deck.path()) deck.toast("");
+    if (path !== deck.path() || "part" in changes) scrollTo(0, 0);
     // Other data clears the names, and so does leaving a part. Going into one keeps them for the way back.
     const otherRows = ("data" in changes || "part" in changes) && typeof changes.part !== "string";
     if (otherRows && deck.params().getAll("name").some((name) => !deck.params(after).has("name", name))) {
@@ -120,6 +120,7 @@
 
   addEventListener("popstate", () => {
     [left, lastRead] = [null, null];
+    deck.tooltip();
     draw();
   });
 
@@ -172,6 +173,7 @@
     }
     if (drawn.frame !== frame) {
       [frame, deck.have] = [drawn.frame, {}];
+      deck.tooltip();
       deck.forgetFigures();
     }
     const current = !again && drawn.number === number;
@@ -192,9 +194,10 @@
       document.documentElement.classList.toggle("present", params.get("present") === "1");
       for (const link of document.querySelectorAll("nav a")) {
         link.href = changed({}, link.dataset.path);
-        link.ariaCurrent = link.dataset.path === frame ? "page" : null;
-        if (link.ariaCurrent) link.parentElement.scrollLeft = link.offsetLeft - link.parentElement.offsetLeft - 120;
+        link.ariaCurrent = [link.dataset.path, link.dataset.also].includes(frame) ? "page" : null;
       }
+      const tuned = document.querySelector("#tune [aria-current]")?.ariaLabel;
+      document.querySelector("#tune summary").replaceChildren("Tune", deck.element("span", {}, tuned ? `: ${tuned}` : ""));
     }
     const figures = {};
     for (const [slot, [hash, json]] of Object.entries(drawn.slots)) {
@@ -204,7 +207,7 @@
       if (slot.startsWith("graph:")) figures[slot.slice(6)] = json;
       else set(slot, JSON.parse(json));
     }
-    deck.showFigures(figures, drawn.highlight);
+    deck.showFigures(figures, current ? drawn.selection : undefined);
     paint();
     if (!current) return draw();
     if (drawn.edit && deck.edited(drawn.edit)) return;

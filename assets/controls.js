@@ -51,6 +51,14 @@
     if (target.dataset.blur) target.blur();
   });
 
+  // Escape closes one thing: whatever is open, or else the selection.
+  addEventListener("keydown", (event) => {
+    if (event.key !== "Escape") return;
+    const menu = document.querySelector(".menu[open]");
+    if (menu) (menu.open = false), menu.querySelector("summary").focus();
+    else if (!document.querySelector('dialog[open], [aria-expanded="true"]') && !event.target.closest("input, select, textarea")) deck.actions.unselect();
+  }, true);
+
   // A panel that was asked for is kept in view while the page grows, until the reader takes over.
   let bound = null;
   deck.keepInView = () => bound && document.getElementById(bound)?.scrollIntoView({ behavior: "smooth" });

@@ -20,8 +20,7 @@
     const { kind } = deck.edit ?? {}, before = location.href;
     deck.edit = null;
     if (failed) return deck.toast(failed, 10), false;
-    if (kind === "move") (deck.selection = null), deck.showFigures({}, null, true);
-    deck.go({ ...changes, only: null, branch: null }, { path });
+    deck.go({ ...changes, only: null, branch: null, ...(kind === "move" && { select: null }) }, { path });
     if (kind === "undo") deck.toast(done);
     else deck.offerUndo(done, before);
     return true;

@@ -3,17 +3,17 @@
 (() => {
   const deck = (window.deck ??= { actions: {} });
   const callbacks = ((window.dash_clientside ??= {}).deck ??= {});
-  let figures = {}, highlight = null, looks = "";
+  let figures = {}, selection = null, looks = ""; // the selection is one bit for each source row, in base64
 
   const toBytes = (text) => {
     const letters = atob(text), bytes = new Uint8Array(letters.length);
     for (let i = 0; i < bytes.length; i++) bytes[i] = letters.charCodeAt(i); // many times faster than Uint8Array.from
     return bytes;
   };
-  deck.toBase64 = (bytes) => (bytes ? btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join("")) : "");
+  const toBase64 = (bytes) => btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join(""));
 
-  let map = null, pages = 0;
-  deck.forgetFigures = () => ([figures, pages] = [{}, pages + 1]);
+  let map = null;
+  deck.forgetFigures = () => (figures = {});
   new MutationObserver(() => {
     map ??= document.getElementById("the-map");
     if (map) document.querySelector("#panel-map .plot:empty")?.append(map);
@@ -42,7 +42,7 @@
 
   const show = (name, json) => {
     if (json === "null") return void delete figures[name];
-    const figure = deck.themed(json), bits = highlight ? toBytes(highlight) : deck.selection;
+    const figure = deck.themed(json), bits = selection && toBytes(selection);
     const rows = figure.data.map((trace) => trace.meta?.rows && new Int32Array(toBytes(trace.meta.rows.bdata).buffer));
     const sets = figure.data.map((trace) => trace.meta?.set), shapes = figure.data.map((trace) => trace.meta?.shapes);
     figure.data.forEach((trace, i) => {
@@ -60,18 +60,9 @@
       const { font, xaxis, yaxis } = figure.layout.template.layout;
       font.size = xaxis.title.font.size = yaxis.title.font.size = 17;
     }
-    // Zoom survives recolouring. dcc.Graph writes it into its figure, which defeats Plotly's own uirevision.
-    const { layout } = figure, view = figures[name]?.points === layout.uirevision ? figures[name]?.view ?? {} : {};
-    for (const axis of ["xaxis", "yaxis"]) if (view[axis]) Object.assign(layout[axis], { range: [...view[axis]], autorange: false });
-    if (view.camera) layout.scene.camera = view.camera;
-    layout.dragmode = view.dragmode ?? layout.dragmode;
-    // What the legend hides stays hidden, with its label, for as long as the legend has the same entries.
-    const hidden = view.hidden?.[layout.meta?.legend] ?? [];
-    for (const trace of figure.data) if (hidden.includes(trace.legendgroup)) trace.visible = "legendonly";
-    for (const label of (layout.scene ?? layout).annotations ?? []) label.visible = !(label.name && hidden.includes(label.name));
-    if (layout.meta?.legend) layout.legend.uirevision = Math.random();
-    figures[name] = { json, rows, sets, shapes, view, points: layout.uirevision, meta: layout.meta ?? {} };
-    layout.uirevision &&= `${layout.uirevision} ${pages}`; // a new page starts with the whole map
+    const { layout } = figure, meta = layout.meta ?? {}, dragmode = figures[name]?.dragmode;
+    layout.dragmode = dragmode ?? layout.dragmode;
+    figures[name] = { json, rows, sets, shapes, dragmode, meta, framing: deck.frame(name, figure) };
     if (figure.layout.meta?.frames) deck.play(name, json, figure);
     else deck.set({ graph: name }, { figure });
     if (name === "map") watchMap();
@@ -92,13 +83,12 @@
     if (figures.map?.meta.pictures) deck.picturesOn(map.querySelector(".js-plotly-plot"), () => figures.map?.meta.pictures && figures.map.rows, thumbnails);
   };
 
-  // Shows the given figures, and again those that a new theme or selection changes.
-  deck.showFigures = (given, rows = highlight, reselect = false) => {
-    const now = getComputedStyle(document.body).color + document.documentElement.className;
-    reselect ||= rows !== highlight;
-    highlight = rows;
-    for (const [name, { json, rows }] of Object.entries(figures)) {
-      if (now !== looks || (reselect && rows.some(Boolean))) given[name] ??= json;
+  // Shows the given figures, and again those that a new theme, selection or framing changes.
+  deck.showFigures = (given, bits = selection) => {
+    const now = getComputedStyle(document.body).color + document.documentElement.className, reselect = bits !== selection;
+    selection = bits;
+    for (const [name, { json, rows, meta, framing }] of Object.entries(figures)) {
+      if (now !== looks || (reselect && rows.some(Boolean)) || framing !== deck.framing(name, meta)) given[name] ??= json;
     }
     looks = now;
     for (const [name, json] of Object.entries(given)) show(name, json);
@@ -119,13 +109,20 @@
     window.Plotly.downloadImage({ data, layout: plot.layout }, { format, filename: `clusterdeck-${graph}`, ...size });
   };
 
-  const select = (rows) => {
-    deck.selection = rows.length ? new Uint8Array((rows.reduce((a, b) => Math.max(a, b)) >> 3) + 1) : null;
-    for (const row of rows) deck.selection[row >> 3] |= 128 >> (row & 7);
-    deck.showFigures({}, null, true);
-    deck.go({ branch: null });
+  // Packed as in compute/analysis/subsets.py.
+  const select = async (rows) => {
+    const bits = new Uint8Array((rows.reduce((a, b) => Math.max(a, b)) >> 3) + 1);
+    for (const row of rows) bits[row >> 3] |= 128 >> (row & 7);
+    document.body.dataset.state = "drawing";
+    const deflated = await new Response(new Blob([bits]).stream().pipeThrough(new CompressionStream("deflate"))).arrayBuffer();
+    deck.go({ select: `rows.${toBase64(new Uint8Array(deflated)).replaceAll("+", "-").replaceAll("/", "_").replaceAll("=", "")}` });
+    deck.showFigures({}, toBase64(bits));
   };
-  deck.actions.unselect = () => select([]);
+  deck.actions.unselect = () => {
+    if (!selection) return;
+    deck.go({ select: null, branch: null });
+    deck.showFigures({}, null);
+  };
 
   // Calls back with the figure and the event's points. The event is then cleared, so that it can happen again.
   const handler = (property, handle) => () => {
@@ -138,20 +135,16 @@
   };
   const rowOf = (figure, point) => figure.rows[point.curveNumber]?.[point.pointNumber];
 
-  callbacks.zoomed = handler(null, ({ view }, _, change) => {
-    for (const axis of ["xaxis", "yaxis"]) {
-      if (change?.[`${axis}.range[0]`] !== undefined) view[axis] = [0, 1].map((end) => change[`${axis}.range[${end}]`]);
-      else if (change?.[`${axis}.autorange`] || change?.[`${axis}.range`]) delete view[axis];
-    }
-    view.camera = change?.["scene.camera"] ?? view.camera;
-    view.dragmode = change?.dragmode ?? view.dragmode;
+  const plotOf = (name) => document.querySelector(`#panel-${name} .js-plotly-plot`);
+  callbacks.zoomed = handler(null, (figure, _, change, name) => {
+    figure.dragmode = change?.dragmode ?? figure.dragmode;
+    if (change && isCurrent(name) && deck.noteZoom(name, figure.meta, plotOf(name), change)) figure.framing = deck.framing(name, figure.meta);
   });
 
-  callbacks.isolated = handler("restyleData", ({ view, json, meta }, _, change, name) => {
+  callbacks.isolated = handler("restyleData", ({ meta }, _, change, name) => {
     if (!change || !meta.legend) return;
-    const { data } = document.querySelector(`#panel-${name} .js-plotly-plot`);
-    view.hidden = { [meta.legend]: data.filter((trace) => trace.visible === "legendonly").map((trace) => trace.legendgroup) };
-    show(name, json);
+    deck.noteIsolated(name, plotOf(name));
+    deck.showFigures({});
   });
 
   // dcc.Graph would copy every lassoed point into its properties, which takes longer than the redraw.
@@ -167,7 +160,7 @@
       lassoing = setTimeout(() => select(rows));
     });
   };
-  document.addEventListener("dblclick", (event) => event.target.closest(".js-plotly-plot") && deck.selection && select([]));
+  document.addEventListener("dblclick", (event) => event.target.closest(".js-plotly-plot") && deck.params().has("select") && deck.actions.unselect());
 
   callbacks.clicked = handler("clickData", (figure, [point], _, name) => {
     if (!point) return;
@@ -212,5 +205,5 @@
     takeLasso(event.target.closest?.(".js-plotly-plot"));
   }, true);
   addEventListener("pointermove", (event) => (pointer = event), true);
-  document.addEventListener("keydown", (event) => event.key === "Escape" && (deck.selection || highlight) && select([]));
+  addEventListener("scroll", () => deck.tooltip(), { capture: true, passive: true });
 })();

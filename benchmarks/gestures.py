@@ -154,7 +154,7 @@ GESTURES = {
     "/clusters?method=hdbscan": {
         "name": enter(".rename input", "a", "b"),
         "page of rows": click(*(f'#panel-members :text("{label}")' for label in ("Next →", "← Previous"))),
-        "to another page": click('nav :text-is("Explore")', 'nav :text-is("HDBSCAN")'),
+        "to another page": click('nav :text-is("Explore")', 'nav :text-is("Clusters")'),
     },
     "/data?": {"role": arrows("#panel-columns select")},
     "/steps?data=moons&method=dbscan": {"step": press("Step")},

@@ -1,4 +1,4 @@
-"""The pages, in the order of the navigation. A new one is a file in this folder and an entry here."""
+"""The pages, with those under Tune in the order of its menu. A new one is a file in this folder and an entry here."""
 
 from clusterdeck.pages import (
     apply,

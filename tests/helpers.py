@@ -1,4 +1,3 @@
-import base64
 import http.client
 import io
 import json
@@ -22,6 +21,7 @@ from flask import Flask
 
 from clusterdeck.components.server.drawing import Request
 from clusterdeck.components.server.drawing import draw as draw_page
+from clusterdeck.compute.analysis import subsets
 from clusterdeck.compute.analysis.analysis import Analysis
 from clusterdeck.compute.analysis.opening import from_keywords, opened
 from clusterdeck.compute.analysis.settings import Settings
@@ -30,6 +30,7 @@ from clusterdeck.compute.engine import config
 from clusterdeck.compute.export.labels import labelled
 from clusterdeck.compute.export.script import script
 from clusterdeck.compute.problem import Problem
+from clusterdeck.compute.settings.query import Query
 
 ROOT = Path(__file__).parent.parent
 TWO = np.repeat([0, 1], 100)
@@ -67,9 +68,8 @@ def among_strangers(monkeypatch):
 
 def drawn(page, search):
     with Flask(__name__).test_request_context():
-        result = draw_page(
-            page, Request(search=str(search), selection=base64.b64encode(b"\xf0")), pytest.fail
-        )
+        lassoed = Query.parse(str(search)).changed({"select": subsets.pack(np.arange(4))})
+        result = draw_page(page, Request(search=str(lassoed)), pytest.fail)
     return {name: text for name, (_, text) in result["slots"].items()}
 
 

@@ -60,7 +60,7 @@ def test_cross_site_uploads_are_refused(private, public, headers):
 
 
 def test_malformed_callback_arguments_get_a_message(private):
-    for address in (None, 7, {"search": ["x"]}, {"selection": 5}, {"stopped": {"k": 1}}):
+    for address in (None, 7, {"search": ["x"]}, {"have": 5}, {"stopped": {"k": 1}}):
         assert "malformed" in draw(private, address)["failed"]
     assert "not a valid kmeans.k" in str(draw(private, {"path": "/kmeans", "search": "kmeans.k=1e9"}))
     assert private.request("GET", "/assets/../app.py")[0] == 404

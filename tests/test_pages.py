@@ -133,3 +133,28 @@ def test_no_value_of_a_column_hides_another():
     assert [abs(value - 5) for value in drawn] == [0, 1, 1, 5, 5]
     groups = colouring.categories(np.repeat([0, 1], [2, 30]), ["a", "b"], "").groups
     assert [(group.name, group.rank) for group in groups] == [("b", 2), ("a", 1)]
+
+
+def answer(page, search):
+    with Flask(__name__).test_request_context():
+        return draw(page, Request(search=search), pytest.fail)
+
+
+@pytest.mark.parametrize("colour", ["outlier_score", "role", "entropy", "probability_7", "confidence"])
+def test_another_methods_measure_gives_way_to_the_clusters(colour):
+    drawing = answer(kmeans.PAGE, f"data=moons&color={colour}")
+    assert "color" not in drawing["search"] and "to colour by" not in str(drawing["slots"])
+    assert "to colour by" in str(answer(kmeans.PAGE, f"data=moons&color={colour}s")["slots"])
+
+
+def test_the_framing_stays_in_the_link_and_out_of_the_drawing():
+    plain, framed = (
+        answer(kmeans.PAGE, f"data=moons{more}") for more in ("", "&zoom=map:0,1,0,1&isolate=map:1")
+    )
+    assert framed["slots"] == plain["slots"]
+    assert all(framed[key] == f"{plain[key]}&zoom=map:0,1,0,1&isolate=map:1" for key in ("search", "pinned"))
+
+
+def test_a_damaged_selection_is_named_and_the_page_is_drawn():
+    slots = answer(kmeans.PAGE, "data=moons&select=rows.eNpjY")["slots"]
+    assert "selection in this link is damaged" in slots["notices"][1] and "ready" in slots["panel-map"][1]

@@ -5,12 +5,14 @@ import socket
 from types import SimpleNamespace
 from unittest import mock
 
+import numpy as np
 import psutil
 import pytest
 from flask import Flask
 
 from clusterdeck import app
 from clusterdeck.components.server import reach, routes, serving
+from clusterdeck.compute.analysis import subsets
 from clusterdeck.compute.engine import config
 
 HERE = "http://localhost:8050/kmeans?data=iris&name=0:a+b"
@@ -44,12 +46,16 @@ def machine(monkeypatch):
         yield
 
 
-def share(options, link=HERE):
+def answered(options, link):
     config.use(None)  # as in a new process
     assert app.main(options.split()) == 0
     site = Flask(__name__)
     site.register_blueprint(routes.api)
-    answer = site.test_client().post("/api/share", data=link).json
+    return site.test_client().post("/api/share", data=link).json
+
+
+def share(options, link=HERE):
+    answer = answered(options, link)
     return answer["link"], "Others cannot open" in " ".join(answer["notes"])
 
 
@@ -107,3 +113,10 @@ def test_a_visitor_keeps_the_name_they_came_by(options):
 )
 def test_an_address_that_cannot_work_is_refused_at_the_start(options, message, capsys):
     assert app.main(options.split()) == 2 and message in capsys.readouterr().err
+
+
+def test_a_selection_too_long_for_a_qr_code_stays_in_the_link():
+    rows = subsets.pack(np.flatnonzero(np.random.default_rng(0).random(30_000) < 0.5))
+    shared = answered("", f"{HERE}&select={rows}")
+    assert rows in shared["link"] and shared["code"]
+    assert "The QR code has no room for the selection." in shared["notes"]

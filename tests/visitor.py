@@ -66,7 +66,10 @@ class Visitor:
         self.changes(self.page.get_by_role("button", name=name, exact=True).first.click)
 
     def tab(self, name):
-        self.changes(self.page.get_by_role("link", name=name, exact=True).click)
+        link = self.page.get_by_role("link", name=name, exact=True)
+        if not link.is_visible():
+            self.page.locator("#tune summary").click()
+        self.changes(link.click)
 
     def go(self, address):
         """Change the address within the page, as its own controls do."""

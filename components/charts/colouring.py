@@ -1,5 +1,6 @@
 """How the points of a map are grouped and coloured. One flat colour a trace repaints ten times faster."""
 
+import re
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -11,6 +12,7 @@ from clusterdeck.compute.analysis import maps
 from clusterdeck.compute.analysis.analysis import Analysis
 from clusterdeck.compute.evaluate.markers import gene_values
 from clusterdeck.compute.features.expression import Expression
+from clusterdeck.compute.methods import METHODS
 from clusterdeck.compute.methods.method import Measure
 from clusterdeck.compute.problem import Problem
 from clusterdeck.compute.wording import readable
@@ -187,6 +189,12 @@ def _holds_labels(analysis: Analysis, name: str) -> bool:
     column, roles = analysis.data.table.columns[name], analysis.data.roles
     named = name in (roles.truth, *roles.reserved) or column.hint in ("labels", "clusters")
     return named or (column.discrete and column.distinct <= IN_LEGEND and name not in roles.features)
+
+
+def of_another_fit(analysis: Analysis) -> bool:
+    """Whether `color` is a measure that some fits have and this one lacks, as after a change of method."""
+    measures = {"confidence", "stability", *(name for method in METHODS.values() for name in method.measures)}
+    return re.sub(r"_\d+$", "", analysis.settings.color) in measures and bool(unusable(analysis))
 
 
 def unusable(analysis: Analysis) -> Problem | None:

@@ -114,7 +114,7 @@ def scatter(
         uirevision=shown.key,  # zoom survives recolouring
         meta={
             "umap": analysis.data.preparation.key if shown.kind == "umap" else "",
-            "legend": f"{sorted(named)}",
+            "legend": True,
             "pictures": bool(analysis.data.table.pictures) and not solid,
         },
         **layout,

@@ -1,11 +1,13 @@
 """What else a change of one setting changes. The browser applies it (assets/address.js)."""
 
+from clusterdeck.compute.analysis import maps
 from clusterdeck.compute.analysis.analysis import Analysis
-from clusterdeck.compute.analysis.settings import SETTINGS
+from clusterdeck.compute.analysis.settings import OF_THE_FIT, SETTINGS
 from clusterdeck.compute.data.table import CONTENT_ROLES
 from clusterdeck.compute.features.content import AFRESH
 from clusterdeck.compute.problem import Changes
 from clusterdeck.compute.settings.common import PREPARING, READING
+from clusterdeck.compute.settings.declarations import Setting
 
 
 def _referring_to(*referents: str) -> tuple[str, ...]:
@@ -25,12 +27,25 @@ _BEYOND_THEIR_OWN = {
     "per.dates": _referring_to("distance", "branch"),
     "read.sheet": tuple(setting.key for setting in READING),
 }
-# The settings whose values a change makes meaningless.
-CLEARS = {
-    key: cleared
-    for key, setting in SETTINGS.items()
-    if (cleared := (*setting.clears, *filter(None, [setting.replaces]), *_BEYOND_THEIR_OWN.get(key, ())))
+_SHAPING = [s.key for s in (*READING, *PREPARING) if s.key not in ("truth", "rowname", "outcomes")]
+_FRAMING = {
+    "zoom": (*_SHAPING, *(key for key in maps.SETTINGS if key != "color")),
+    "isolate": (*OF_THE_FIT, "edits", "name", "color"),
 }
+
+
+def _cleared_by(setting: Setting) -> tuple[str, ...]:
+    framing = (key for key, causes in _FRAMING.items() if setting.key in causes)
+    return (
+        *setting.clears,
+        *filter(None, [setting.replaces]),
+        *_BEYOND_THEIR_OWN.get(setting.key, ()),
+        *framing,
+    )
+
+
+# The settings whose values a change makes meaningless.
+CLEARS = {key: cleared for key, setting in SETTINGS.items() if (cleared := _cleared_by(setting))}
 
 
 def kept(analysis: Analysis) -> dict[str, Changes]:

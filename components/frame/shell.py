@@ -7,9 +7,10 @@ from dash import dcc, html
 
 from clusterdeck.components import web
 from clusterdeck.components.frame import controls, knock_on
+from clusterdeck.components.frame.header import header, picture_buttons
 from clusterdeck.components.page import Content, Page, Panel, View, if_ready
 from clusterdeck.components.widgets import messages
-from clusterdeck.components.widgets.messages import action, attributes
+from clusterdeck.components.widgets.messages import action
 from clusterdeck.compute.analysis import links
 from clusterdeck.compute.analysis.analysis import Analysis
 from clusterdeck.compute.data import albums
@@ -31,6 +32,7 @@ def index() -> str:
 <input id="folder" type="file" aria-label="A folder of pictures to upload" webkitdirectory hidden>
 <div id="tooltip" role="tooltip" hidden></div>
 <dialog id="dialog"></dialog>
+<div id="answer" role="status" hidden></div>
 <div id="toast" role="status" hidden></div>
 {{%config%}}{{%scripts%}}{{%renderer%}}
 </body>
@@ -43,6 +45,8 @@ GRAPH_CONFIG: Any = {
     "showTips": False,
     "modeBarButtonsToRemove": ["select2d", "autoScale2d", "zoomIn2d", "zoomOut2d", "toImage"],
 }
+
+ANSWERS = ("row", "why", "selection")  # the panels that a click or a lasso brings out
 
 NOT_FOUND = Page(
     "/not-found",
@@ -59,46 +63,7 @@ NOT_FOUND = Page(
 )
 
 
-def _pictures(graph: str, label: str = "") -> list[html.Button]:
-    return [
-        action(label + kind.upper(), "picture", "link", data_graph=graph, data_format=kind)
-        for kind in ("png", "svg")
-    ]
-
-
-def _exports() -> list[html.Button | html.P]:
-    files = {".csv": "Labels as CSV", ".xlsx": "Excel workbook", ".parquet": "Labels as Parquet"}
-    files |= {".html": "Report, to open offline", ".py": "Python script"}
-    return [
-        *(action(label, "export", "link", data_format=kind) for kind, label in files.items()),
-        *_pictures("map", "Map as "),
-        action(
-            "Save analysis (.deck)", "export", "link apart", data_format=".deck", aria_describedby="in-deck"
-        ),
-        html.P("It contains the rows.", id="in-deck", className="hint"),
-    ]
-
-
 def layout(pages: Sequence[Page]) -> html.Div:
-    links = [
-        html.A(page.title, href=config.current().prefix + page.path, **attributes(data_path=page.path))
-        for page in pages
-        if page.listed
-    ]
-    another = messages.button("Label another file…", {}, "link", "/apply")
-    header = [
-        html.A(
-            [html.Img(src=f"{config.current().prefix}/assets/logo.svg", alt=""), "Clusterdeck"],
-            href=f"{config.current().prefix}/",
-            className="brand",
-            **attributes(data_path="/"),
-        ),
-        html.Nav(links, **attributes(aria_label="Pages")),
-        html.Span(id="data-name"),
-        html.Details([html.Summary("Export"), html.Div([*_exports(), another])], className="menu"),
-        action("Share", "share", "primary"),
-        action("◐", "theme", "icon", aria_label="Switch between light and dark", title="Light or dark"),
-    ]
     status = [
         html.Span(id="stage"),
         html.Progress(id="fraction", max="1"),
@@ -107,7 +72,7 @@ def layout(pages: Sequence[Page]) -> html.Div:
     ]
     return html.Div(
         [
-            html.Header(header),
+            header(pages),
             html.Div([html.Div(id="work"), html.Div(id="notices"), html.Div(id="lesson")], id="above"),
             html.Div(id="page"),
             # Starting WebGL is the slowest part of a page, so one map serves them all: plots.js moves it in.
@@ -124,7 +89,7 @@ def slot(panel: Panel, part: str = "") -> str:
 
 
 def panel_class(panel: Panel, state: str) -> str:
-    return f"panel {panel.place} {state}"
+    return f"panel {panel.place} {state}" + " answer-panel" * (panel.name in ANSWERS)
 
 
 def _graph(name: str) -> dcc.Graph:
@@ -140,7 +105,7 @@ def _section(panel: Panel) -> html.Section:
         html.Div(id=slot(panel, "top"), className="top"),
         html.Div(graph, className=f"plot {panel.plot}") if panel.plot else None,
         html.Div(id=slot(panel, "bottom"), className="bottom"),
-        html.Div(_pictures(panel.name), className="save") if panel.plot else None,
+        html.Div(picture_buttons(panel.name), className="save") if panel.plot else None,
     ]
     return html.Section(parts, slot(panel), className=panel_class(panel, "fresh"))
 
@@ -149,12 +114,17 @@ def frame(page: Page) -> html.Div:
     def placed(*places: str) -> list[html.Section]:
         return [_section(panel) for panel in page.panels if panel.place in places]
 
+    below = [panel for panel in page.panels if panel.place in ("third", "half", "wide")]
+    # What a click asked for comes straight after the first screen.
+    answers, rest = (
+        [_section(p) for p in below if (p.name in ANSWERS) == is_one] for is_one in (True, False)
+    )
     first = [*placed("lead"), html.Div(placed("side"), className="beside") if placed("side") else None]
     panels = [
         html.H1(page.title, className="unseen"),
         *placed("head"),
         html.Div(first, className="first wide-side" if page.wide_side else "first") if any(first) else None,
-        html.Div(placed("third", "half", "wide"), className="rest"),
+        html.Div([*answers, *rest], className="rest"),
     ]
     return html.Div(
         [controls.frame(page), html.Main(panels)], className=f"frame page-{page.path.strip('/') or 'explore'}"
@@ -173,7 +143,7 @@ def slots(view: View, unplaced: list[Problem]) -> dict[str, Any]:
     untold = [problem for problem in view.missed if str(problem) not in map(str, view.errors)]
     stopped = [messages.retry_note(f"Part of this page is missing. {problem}") for problem in untold[:1]]
     shown = [*messages.notes(notices), *inside, *stopped]
-    return {"data-name": {"children": title}, "notices": {"children": shown}}
+    return {"data-name": {"children": title, "title": title}, "notices": {"children": shown}}
 
 
 def _way_back(analysis: Analysis) -> list[html.Div]:

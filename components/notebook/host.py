@@ -72,9 +72,8 @@ class _App:
         threading.Thread(target=serve, daemon=True).start()
         return (server.port, upload.id, upload.digest) if upload else (server.port, "", "")
 
-    def _note(self, drawn: dict[str, Any], lassoed: bytes) -> None:
-        highlight = drawn["highlight"]
-        self._shown = Shown(drawn["search"], lassoed if highlight is None else base64.b64decode(highlight))
+    def _note(self, drawn: dict[str, Any]) -> None:
+        self._shown = Shown(drawn["search"], base64.b64decode(drawn["selection"] or ""))
 
     def shown(self) -> Shown | None:
         """With its edits in full, since this process's home ends with it."""

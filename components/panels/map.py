@@ -50,7 +50,7 @@ def headline(view: View, analysis: Analysis) -> html.P:
     if fit.clusters > 1:
         values = view.soon(lambda: analysis.clustering.silhouettes)
         parts.append(f" · silhouette {'…' if values is None else score(scores.mean(values))}")
-        parts.append(html.Span(" (noise left out)" if fit.noise else "", className="aside"))
+        parts += [" ", html.Span("(noise left out)", className="aside")] if fit.noise else []
     return html.P(parts, className="headline")
 
 
@@ -91,27 +91,20 @@ def panel(decorate: Callable[[View, Map], Overlay] = lambda view, shown: Overlay
             overlay.tools.append(messages.button("Show all three columns", {"map.dims": 3}))
         if shown.locate and np.ptp(shown.points, axis=0).max() < TOWN:
             overlay.caption = html.Span([overlay.caption, " Coasts can be a few km off."])
-        if view.selection is not None:
-            overlay.tools.append(
-                messages.action(f"Unselect {counted(len(view.selection), 'row')}", "unselect")
-            )
+        title: Any = headline(view, analysis)
         if not analysis.settings.lesson:
-            overlay.tools = [
-                levels.buttons(view),
-                evidence.button(view),
-                *overlay.tools,
-                messages.button(
-                    "Pin to compare",
-                    {"pin": links.nested(analysis)},
-                    data_toast="Pinned. Change anything, then open Compare.",
-                ),
-            ]
+            overlay.tools = [levels.buttons(view), evidence.button(view), *overlay.tools]
+            said = "Pinned. Change anything, then open Compare."
+            pin = messages.button(
+                "Pin to compare", {"pin": links.nested(analysis)}, "link pin", data_toast=said
+            )
+            title = html.Div([title, pin], className="pinnable")
         tools = html.Div(overlay.tools, className="row wrap") if overlay.tools else None
         caption = [html.Span(source_line(analysis, shown), className="source"), html.Br(), overlay.caption]
+        figure = scatter(analysis, shown, paint, overlay)
+        figure["layout"]["meta"]["interim"] = bool(interim)
         return Content(
-            [headline(view, analysis), tools, editing.state(analysis), interim, *warnings],
-            scatter(analysis, shown, paint, overlay),
-            messages.hint(*caption),
+            [title, tools, editing.state(analysis), interim, *warnings], figure, messages.hint(*caption)
         )
 
     return Panel("map", "", draw, "lead", "fill")

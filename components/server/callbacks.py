@@ -17,7 +17,7 @@ from clusterdeck.compute.engine import steps
 from clusterdeck.compute.jobs import precompile
 from clusterdeck.compute.jobs.pool import Pool
 
-OnDrawn = Callable[[dict[str, Any], bytes], None]  # takes the drawing, and the lasso's rows as bits
+OnDrawn = Callable[[dict[str, Any]], None]  # takes each drawing
 
 
 def register(app: Dash, pages: Sequence[Page], pool: Pool, on_drawn: OnDrawn | None = None) -> None:
@@ -44,7 +44,7 @@ def register(app: Dash, pages: Sequence[Page], pool: Pool, on_drawn: OnDrawn | N
             with steps.quick(steps.CHEAP_SECONDS if warm.is_set() else 0):
                 drawn = draw(page, request, lambda call: pool.submit(call, web.visitor()))
             if on_drawn:
-                on_drawn(drawn, request.selection)
+                on_drawn(drawn)
             return no_update if request.frame == page.path else shell.frame(page), drawn
         except ValidationError:
             return no_update, {"failed": "This link is too long or malformed.", "at": time.time()}

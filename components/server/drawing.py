@@ -12,9 +12,10 @@ from typing import Any
 
 from cachetools import TTLCache
 from dash import html
-from pydantic import Base64Bytes, BaseModel, Field
+from pydantic import BaseModel, Field
 
 from clusterdeck.components import web
+from clusterdeck.components.charts import colouring
 from clusterdeck.components.export import exports
 from clusterdeck.components.frame import controls, knock_on, lesson, shell
 from clusterdeck.components.page import Content, Page, Panel, Stopped, View, if_ready, to_json
@@ -29,6 +30,7 @@ from clusterdeck.compute.engine.steps import Call, Pending
 from clusterdeck.compute.methods import METHODS
 from clusterdeck.compute.problem import Changes, Problem
 from clusterdeck.compute.saved import editing
+from clusterdeck.compute.settings.common import FRAMING
 from clusterdeck.compute.settings.query import Query
 from clusterdeck.compute.teaching import lessons
 from clusterdeck.compute.wording import listed
@@ -48,7 +50,6 @@ class Request(BaseModel):
     )  # an earlier reading of the file, which the settings still refer to
     frame: str | None = None  # the page whose frame it has
     have: dict[str, str] = {}  # a hash for each part that it shows
-    selection: Base64Bytes = b""  # one bit for each source row
     stopped: dict[str, tuple[str, str, str, Changes]] = {}
     umap: str = ""
     export: str = ""  # the extension of a file that it is waiting for
@@ -76,9 +77,11 @@ def draw(page: Page, request: Request, submit: Callable[[Call], None]) -> dict[s
     query = links.on_page(Query.parse(request.search), page.path)
     reread = if_ready(partial(_reread, query, request.read_as)) if request.read_as else None
     query, lost = reread or (query, "")
+    framing = {key: texts for key, texts in query.texts().items() if key in FRAMING}
+    query = query.changed(dict.fromkeys(FRAMING))
     settings, mistakes = Settings.sifted(query)
     # Nothing that differs between visitors may be missing from this key.
-    key: tuple = page.path, query, request.selection, request.export, *web.own_uploads()
+    key: tuple = page.path, query, request.export, *web.own_uploads()
     # A deleted upload and an edited lesson take effect at once.
     upload = if_ready(lambda: uploads.find(settings.data))
     key += (request.edit is None, upload, *lessons.stamps(lessons.own_folder()))
@@ -91,6 +94,8 @@ def draw(page: Page, request: Request, submit: Callable[[Call], None]) -> dict[s
         view.unhurried = request.idle
         if config.current().shared:  # a visitor may have only one worker, which their next fit needs
             view.spare_seconds = 0
+        if if_ready(lambda: colouring.of_another_fit(view.analysis)):
+            query, view.analysis = query.changed({"color": None}), view.analysis.changed({"color": None})
         drawn = _draw(page, request, view, have, mistakes) | {"search": str(query)}
         # No ticket holds such a job: it queues behind all others, and lapses unless the browser asks again.
         if request.idle and view.extras and not view.jobs:
@@ -102,7 +107,8 @@ def draw(page: Page, request: Request, submit: Callable[[Call], None]) -> dict[s
         if upload and not uploads.find(upload.id):  # deleted during the drawing
             store.clear_memory()
     changed = {name: part for name, part in drawn["slots"].items() if have.get(name) != part[0]}
-    return drawn | {"number": request.number, "slots": changed, "lost": lost}
+    framed = {key: str(Query.parse(drawn[key]).changed(framing)) for key in ("search", "pinned") if framing}
+    return drawn | framed | {"number": request.number, "slots": changed, "lost": lost}
 
 
 def _reread(query: Query, read_as: str) -> tuple[Query, str]:
@@ -126,11 +132,13 @@ def _draw(
     ):
         analysis = view.analysis = _soonest(view)
     step = lesson.current(analysis, page)
-    highlight = view.selection = if_ready(lambda: page.highlight(analysis))
-    if highlight is None and request.selection:
-        view.selection = if_ready(
-            lambda: subsets.from_bits(request.selection, len(analysis.data.table.frame))
-        )
+    view.selection = if_ready(lambda: page.highlight(analysis))
+    try:
+        view.selection = analysis.lassoed if view.selection is None else view.selection
+    except Pending:
+        pass
+    except Problem as problem:  # any but the selection's own is told by the panels
+        mistakes = mistakes | {"select": problem} if problem.setting == "select" else mistakes
 
     slots: dict[str, Any] = {}
     for panel in page.panels:
@@ -156,7 +164,9 @@ def _draw(
         "kept": if_ready(lambda: knock_on.kept(analysis)) or {},
         "suggested": if_ready(lambda: _suggested(analysis)),
         "method": if_ready(lambda: _carried(analysis, page)),
-        "highlight": None if highlight is None else base64.b64encode(subsets.to_bits(highlight)).decode(),
+        "selection": None
+        if view.selection is None
+        else base64.b64encode(subsets.to_bits(view.selection)).decode(),
         "stopped": [job for job in view.stopped if job in view.asked],  # an export is always tried afresh
         "export": _export(view, request.export) if request.export else None,
         "edit": _edit(view, request.edit, page) if request.edit else None,

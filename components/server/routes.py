@@ -100,7 +100,16 @@ def share() -> dict[str, Any]:
     query = Query.of_link(link.geturl()).changed({"present": None})  # phones need no projector mode
     if any(map(uploads.ID.fullmatch, (text for key, text in query.pairs if key in ("data", "new")))):
         notes.append("Anyone who has this link can see and download the rows.")
-    text, code = query.at(link._replace(query="", fragment="").geturl()), None
+    page = link._replace(query="", fragment="").geturl()
+    if not (code := _qr_code(query.at(page))):
+        code = _qr_code(query.changed({"select": None}).at(page))
+        notes.append(
+            "The QR code has no room for the selection." if code else "The link is too long for a QR code."
+        )
+    return {"link": query.at(page), "code": code, "notes": notes}
+
+
+def _qr_code(link: str) -> str | None:
     with suppress(segno.DataOverflowError):
-        code = segno.make(text, error="l", micro=False).svg_data_uri(light="white", omitsize=True)
-    return {"link": text, "code": code, "notes": notes + ["The link is too long for a QR code."] * (not code)}
+        return segno.make(link, error="l", micro=False).svg_data_uri(light="white", omitsize=True)
+    return None

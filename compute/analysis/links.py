@@ -10,7 +10,7 @@ from clusterdeck.compute.data.sources import Source
 from clusterdeck.compute.data.table import CONTENT_ROLES
 from clusterdeck.compute.methods import METHODS
 from clusterdeck.compute.problem import Changes
-from clusterdeck.compute.settings.common import READING
+from clusterdeck.compute.settings.common import LOOKING, READING
 from clusterdeck.compute.settings.query import Query
 
 OUTERMOST = (*OF_THE_TABLE, "pin", "present")  # never inside another link
@@ -87,7 +87,7 @@ def portable(query: Query, source: Source) -> Query:
 
 
 def _nestable(query: Query) -> str:
-    return str(query.changed(dict.fromkeys((*OUTERMOST, "lesson", "step", "reveal", "branch"))))
+    return str(query.changed(dict.fromkeys((*OUTERMOST, *LOOKING))))
 
 
 def nested(analysis: Analysis) -> str:
@@ -102,7 +102,20 @@ def inside(analysis: Analysis, part: str) -> Changes:
     # As given, so that going back finds `auto` as it was; but a first candidate will not be suggested again.
     within = nested(analysis) if analysis.clustering.provisional else _nestable(given.query)
     changes: Changes = dict.fromkeys(
-        [*fresh, "name", "row", "branch", "only", "find", "level", "groups", "edits", "versus.a", "versus.b"]
+        [
+            *fresh,
+            "name",
+            "row",
+            "branch",
+            "select",
+            "only",
+            "find",
+            "level",
+            "groups",
+            "edits",
+            "versus.a",
+            "versus.b",
+        ]
     )
     if given.method != "auto" and not METHODS[given.method].fitted:
         changes["method"] = "auto"  # given labels are all the same inside one of their clusters

@@ -86,6 +86,7 @@ class Rereading:
             "part": lambda part: (
                 part if (same_rows if part.startswith("rows.") else self.same_table) else None
             ),
+            "select": lambda rows: rows if same_rows else None,
             "within": self._view,
             "pin": self._view,
             "missing": self._code,

@@ -24,9 +24,8 @@ def from_bits(bits: bytes, count: int) -> np.ndarray:
     return np.flatnonzero(np.unpackbits(np.frombuffer(bits, np.uint8))[:count])
 
 
-@step("Picking rows", lambda *_: 0)
-def selected(source: Source, packed: str) -> np.ndarray:
-    count = len(table(source).frame)
+def unpack(packed: str, count: int, key: str) -> np.ndarray:
+    """The rows, among `count`, that `pack` wrote into the setting `key`."""
     try:
         bits = base64.urlsafe_b64decode(packed.removeprefix("rows.") + "==")
         reader = zlib.decompressobj()
@@ -34,10 +33,13 @@ def selected(source: Source, packed: str) -> np.ndarray:
     except (ValueError, zlib.error):
         reader = None
     if not (reader and reader.eof):
-        raise Problem(
-            "The selection in this link is damaged.", "Ask for the whole link.", "part", {"part": None}
-        )
+        raise Problem("The selection in this link is damaged.", "Ask for the whole link.", key, {key: None})
     return from_bits(bits, count)
+
+
+@step("Picking rows", lambda *_: 0)
+def selected(source: Source, packed: str) -> np.ndarray:
+    return unpack(packed, len(table(source).frame), "part")
 
 
 @step("Picking rows", lambda *_: 0)

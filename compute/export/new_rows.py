@@ -22,12 +22,13 @@ from clusterdeck.compute.saved.kept import Kept
 from clusterdeck.compute.saved.labeller import Labeller, labeller_of
 from clusterdeck.compute.saved.reference import weights
 from clusterdeck.compute.saved.shifts import Summary, shifts
+from clusterdeck.compute.settings.common import LOOKING
 from clusterdeck.compute.spaces.space import seeded_rows
 
 EXPORTS = {f".new{extension}": extension for extension in WRITERS}
 DRAWN, DRAWN_UNUSUAL = 20_000, 2000
 GONE = "The file to label is not here. It has been deleted, has expired or is elsewhere."
-ONLY_SHOWN = ("new", "map", "map.x", "map.y", "color", "row", "page", "evidence", "pin", "present")
+ONLY_SHOWN = (*LOOKING, "new", "map", "map.x", "map.y", "color", "evidence", "pin")
 
 
 @dataclass(frozen=True)

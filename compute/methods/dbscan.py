@@ -11,6 +11,7 @@ from clusterdeck.compute.methods import stock
 from clusterdeck.compute.methods.animation import UNSEEN, Animation, Frame
 from clusterdeck.compute.methods.method import (
     DensitySearch,
+    Measure,
     Method,
     Values,
     at_most_rows,
@@ -217,6 +218,7 @@ METHOD = Method(
     title="DBSCAN",
     about="Groups of any shape at one density; the rest is noise.",
     page="/dbscan",
+    measures={"role": Measure()},
     settings=(
         number(
             "dbscan.eps",

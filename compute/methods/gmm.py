@@ -340,6 +340,6 @@ METHOD = Method(
     flat=True,
     on_subsample=k_within,
     stops={"k": counts_to(20)},
-    measures={"entropy": Measure(None, "high")},
+    measures={"entropy": Measure(None, "high"), "probability": Measure()},
     animation=Animation(_runs),
 )

@@ -73,7 +73,8 @@ class Method:
     shown: Mapping[str, Callable[[Space, Values], Any]] = field(default_factory=dict)
     # Values that stand in for its given distances when the space changes.
     portable: Callable[[Values, Fit], Values] = lambda values, fit: {}
-    measures: Mapping[str, Measure] = field(default_factory=dict)  # by their name in `Fit.columns`
+    # All of `Fit.columns`, by name. Numbered ones, as probability_0, stand once without the number.
+    measures: Mapping[str, Measure] = field(default_factory=dict)
     animation: Animation | None = None
 
     @property

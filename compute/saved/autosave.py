@@ -25,11 +25,10 @@ from clusterdeck.compute.engine import store
 from clusterdeck.compute.engine.steps import Pending
 from clusterdeck.compute.methods import METHODS
 from clusterdeck.compute.problem import Problem
+from clusterdeck.compute.settings.common import LOOKING
 from clusterdeck.compute.settings.query import Query
 from clusterdeck.compute.wording import counted, listed
 
-# These only look at a result, so they are neither a change nor saved.
-LOOKING = ("row", "branch", "find", "only", "page", "profiles", "present", "lesson", "step", "reveal")
 MOST_MARKED, MOST_OTHERS = (
     100,
     5,

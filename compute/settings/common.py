@@ -129,9 +129,20 @@ class Showing:
     versus_a = text("versus.a", "Compare", "A cluster, or the selection.")
     versus_b = text("versus.b", "Compare with", "Another, or all the rest.", "rest")
     new = text("new", "File to label", "The upload whose rows are given these clusters.", clears=("page",))
+    select = text(
+        "select", "Selection", "The lassoed rows, packed.", clears=("branch", "page", "find", "only")
+    )
+    zoom = texts("zoom", "Zoom", "As panel:left,right,bottom,top, or a 3-D map's eye and centre.")
+    isolate = texts("isolate", "Isolated", "As panel:entry, for each entry of a legend that stays in sight.")
     row = count("row", "Row", "Click a point, or give its number (from 0).", 0, 1_000_000)
     branch = count(
-        "branch", "Branch", "The highlighted branch of the tree.", 0, 4_000_000, refers_to="branch"
+        "branch",
+        "Branch",
+        "The highlighted branch of the tree.",
+        0,
+        4_000_000,
+        refers_to="branch",
+        clears=("select", "page"),
     )
     find = text("find", "Search", "Words or a number to look for.", clears=("page",))
     only = count(
@@ -148,3 +159,19 @@ class Showing:
 
 
 READING, PREPARING, SHOWING = map(declared_in, (Reading, Preparing, Showing))
+FRAMING = ("zoom", "isolate")  # the browser applies these to a figure, and no drawing depends on them
+# These only look at a result: they are no change of anyone's work, and do not travel inside another link.
+LOOKING = (
+    *FRAMING,
+    "select",
+    "row",
+    "branch",
+    "find",
+    "only",
+    "page",
+    "profiles",
+    "present",
+    "lesson",
+    "step",
+    "reveal",
+)

@@ -115,7 +115,8 @@ def test_only_retry_restarts_a_cancelled_job(visit):
         expect(one.page.locator("#panel-map")).to_contain_text("Cancelled")
         one.changes(lambda: one.page.evaluate("deck.go({ row: 3 })"))
         expect(one.page.locator("#panel-map.bare")).to_contain_text("Cancelled")
-    one.page.get_by_role("button", name="Retry").first.click()
+        one.page.get_by_role("button", name="Retry").first.click()
+        expect(one.page.get_by_text("Cancelled").locator("visible=true")).to_have_count(0)
     expect(one.headline).to_contain_text("3 clusters")
 
 
