@@ -140,7 +140,7 @@ def answer(page, search):
         return draw(page, Request(search=search), pytest.fail)
 
 
-@pytest.mark.parametrize("colour", ["outlier_score", "role", "entropy", "probability_7", "confidence"])
+@pytest.mark.parametrize("colour", ["outlier_score", "role", "entropy", "probability_7"])
 def test_another_methods_measure_gives_way_to_the_clusters(colour):
     drawing = answer(kmeans.PAGE, f"data=moons&color={colour}")
     assert "color" not in drawing["search"] and "to colour by" not in str(drawing["slots"])

@@ -1,4 +1,4 @@
-"""The main path, in a browser with another engine. Playwright drives only its own build of Firefox, so Selenium does."""
+"""The main path in Firefox. Playwright drives only its own build of it, so this goes through Selenium."""
 
 import shutil
 

@@ -29,7 +29,8 @@ def test_nothing_in_the_header_is_cut_off_at_any_width(visit):
         one.page.set_viewport_size({"width": width, "height": 768})
         cut = one.page.evaluate(
             """() => [...document.querySelectorAll('header > *, nav > *')].filter((part) =>
-                part.getBoundingClientRect().right > innerWidth || part.id === 'data-name' && part.scrollHeight > part.clientHeight + 2
+                part.getBoundingClientRect().right > innerWidth
+                || part.id === 'data-name' && part.scrollHeight > part.clientHeight + 2
             ).map((part) => part.innerText)"""
         )
         assert (width, cut) == (width, [])
