@@ -70,8 +70,13 @@
     // Choosing what is already on clears nothing.
     const now = (key) => (params.has(key) || changes[key] === null ? params.getAll(key) : texts(deck.values[key]));
     const moved = Object.keys(changes).filter((key) => JSON.stringify(now(key)) !== JSON.stringify(texts(changes[key])));
-    for (const key of moved) for (const other of clears[key] ?? []) params.delete(other);
-    if (path !== deck.path()) for (const key of ["branch", "find", "only", "page", "profiles", "new", "zoom", "isolate"]) params.delete(key);
+    // A selection that names a cluster lasts as long as a branch would. A lasso's rows outlast any fit.
+    const clear = (key) => {
+      params.delete(key);
+      if (key === "branch" && !params.get("select")?.startsWith("rows.")) params.delete("select");
+    };
+    for (const key of moved) clears[key]?.forEach(clear);
+    if (path !== deck.path()) ["branch", "sort", "sort.order", "find", "only", "page", "profiles", "new", "zoom", "isolate"].forEach(clear);
     for (const [key, value] of Object.entries(Object.assign({}, ...moved.map((key) => kept[key]), changes))) {
       params.delete(key);
       if (value !== null) for (const item of texts(value).length ? texts(value) : [""]) params.append(key, item);

@@ -20,7 +20,7 @@
     const { kind } = deck.edit ?? {}, before = location.href;
     deck.edit = null;
     if (failed) return deck.toast(failed, 10), false;
-    deck.go({ ...changes, only: null, branch: null, ...(kind === "move" && { select: null }) }, { path });
+    deck.go({ ...changes, ...(kind === "move" && { select: null }) }, { path });
     if (kind === "undo") deck.toast(done);
     else deck.offerUndo(done, before);
     return true;

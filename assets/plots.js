@@ -187,7 +187,7 @@
     const row = point && isCurrent(name) ? deck.pictureAt(pointer) ?? rowOf(figure, point) : undefined;
     if (row === undefined || pointer.pointerType === "touch") return;
     const mine = (hovering = setTimeout(async () => {
-      const answer = await deck.post(`api/rows/${row}`, figure.meta.search ?? deck.pinned).catch(() => null);
+      const answer = await deck.post(`api/rows/${row}`, deck.pinned).catch(() => null);
       const card = answer?.status === 200 && (await answer.json()), make = deck.element;
       if (!card || hovering !== mine) return;
       deck.tooltip(

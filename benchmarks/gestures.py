@@ -153,7 +153,7 @@ GESTURES = {
     "/compare?kmeans.k=6&method=kmeans": {"method": tile("methods")},
     "/clusters?method=hdbscan": {
         "name": enter(".rename input", "a", "b"),
-        "page of rows": click(*(f'#panel-members :text("{label}")' for label in ("Next →", "← Previous"))),
+        "page of rows": click(*(f'#panel-members [title="{label} page"]' for label in ("Next", "Previous"))),
         "to another page": click('nav :text-is("Explore")', 'nav :text-is("Clusters")'),
     },
     "/data?": {"role": arrows("#panel-columns select")},

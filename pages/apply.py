@@ -12,7 +12,8 @@ from clusterdeck.components.charts.colouring import Colouring
 from clusterdeck.components.charts.scatter import Overlay, markers, point_size, scatter
 from clusterdeck.components.page import Content, Page, Panel, View, if_ready
 from clusterdeck.components.panels import map
-from clusterdeck.components.widgets import messages, rows
+from clusterdeck.components.widgets import messages, row_table, rows
+from clusterdeck.compute.analysis import lists
 from clusterdeck.compute.analysis.analysis import Analysis
 from clusterdeck.compute.analysis.maps import Map
 from clusterdeck.compute.data import uploads
@@ -23,23 +24,15 @@ from clusterdeck.compute.export.new_rows import Outcome, Some
 from clusterdeck.compute.problem import Note, Problem
 from clusterdeck.compute.wording import amount, counted, listed, percent, readable
 
-ROWS, SHIFTS, COLUMNS = 10, 30, 8
+SHIFTS = 12  # on a page
 BEYOND_CHANCE = 3  # standard errors
 WORTH_TELLING = 0.1  # standard deviations
-
-
-def _columns(analysis: Analysis) -> list[str]:
-    return list(filter(None, [analysis.data.roles.name, *rows.telling_columns(analysis, COLUMNS)]))
-
-
-def _outcome(analysis: Analysis) -> Outcome:
-    return new_rows.outcome(analysis, _columns(analysis))
 
 
 def _attempt(view: View) -> Outcome | Problem | None:
     """None while there is no file. Raises Pending while its job runs."""
     try:
-        return view.once(_outcome) if view.analysis.settings.new else None
+        return view.once(new_rows.outcome) if view.analysis.settings.new else None
     except Pending as pending:
         if stopped := view.wait_for(pending):
             return stopped
@@ -172,6 +165,13 @@ def drawing(view: View) -> Content:
     return Content([html.P(headline, className="headline"), interim], figure, messages.hint(*caption))
 
 
+def _count(number: int, cluster: int) -> Any:
+    """It opens the cluster's new rows, of which the unusual come first."""
+    changes = {"only": cluster, "find": None, "sort": None}
+    more = {"data_scroll": "panel-new-unusual", "title": "List these rows"}
+    return messages.button(f"{number:,}", changes, "link count", **more) if number else "0"
+
+
 def shares(view: View) -> Content | None:
     if not (found := _found(view)) or not found.sizes.any():
         return None
@@ -187,11 +187,11 @@ def shares(view: View) -> Content | None:
             [
                 rows.chip(view.analysis, cluster),
                 rows.bar(cluster, after[cluster], after.max()),
-                f"{found.sizes[cluster]:,}",
+                _count(found.sizes[cluster], cluster),
                 percent(before[cluster]),
                 percent(after[cluster]),
                 html.Strong(change) if clear else html.Span(change, className="aside"),
-                f"{found.unusual[cluster]:,}",
+                _count(found.unusual[cluster], cluster),
             ]
         )
     head = ["Cluster", "", "Rows", "Before", "Now", "Change", "Unusual"]
@@ -206,6 +206,7 @@ def features(view: View) -> Content | None:
     clear = every[(every["errors"] > BEYOND_CHANCE) & (every["shift"].abs() >= WORTH_TELLING)]
     if clear.empty:
         return Content(messages.hint("In no cluster has a feature's mean moved clearly."))
+    page, part = rows.page_of(view.analysis.settings.profiles, len(clear), SHIFTS)
     body = [
         [
             rows.chip(view.analysis, int(one["cluster"])),
@@ -213,31 +214,31 @@ def features(view: View) -> Content | None:
             *((percent if one["share"] else amount)(one[when]) for when in ("before", "after")),
             f"{'▲' if one['shift'] > 0 else '▼'} {abs(one['shift']):.1f} SD",
         ]
-        for one in clear.head(SHIFTS).to_dict("records")
+        for one in clear.iloc[part].to_dict("records")
     ]
     said = "Means that moved more than chance would, in standard deviations of all old rows. Unusual rows are left out."
-    more = f" These are the largest {SHIFTS} of {len(clear):,}." * (len(clear) > SHIFTS)
+    more = rows.pager("profiles", page, len(clear), SHIFTS, "shift") if len(clear) > SHIFTS else None
     table = rows.table(["Cluster", "Feature", "Before", "Now", "Shift"], body, "Shifts", "sizes")
-    return Content(table, bottom=messages.hint(said + more))
+    return Content(table, bottom=[more, messages.hint(said)])
 
 
-def unusual(view: View) -> Content | None:
-    if not (found := _found(view)) or not found.unusual.any():
+def labelled(view: View) -> Content | None:
+    if not (found := _found(view)) or found.every.empty:
         return None
-    some, positions = found.some, np.flatnonzero(found.some.unusual)
-    page, part = rows.page_of(view.analysis.settings.page, len(positions), ROWS)
-    body = [
-        [int(some.rows[at]), rows.chip(view.analysis, int(some.labels[at]))]
-        + [readable(cell)[:120] for cell in some.cells.iloc[at]]
-        for at in positions[part]
-    ]
-    said = "These are unlike any row that was clustered, so their cluster is only the nearest."
-    sample = " This is a sample: the labels file marks them all." * (
-        len(positions) < int(found.unusual.sum())
+    analysis, listing = view.analysis, new_rows.listing(view.analysis, found)
+    table = listing.table.get()
+
+    def titles(shown: np.ndarray) -> list[str]:
+        cells = table.frame[listing.name].iloc[shown] if listing.name else shown
+        return [readable(cell)[:120] or str(row) for row, cell in zip(shown, cells, strict=True)]
+
+    columns = [name for name in lists.columns(analysis) if name in table.columns]
+    columns += [name for name in table.columns if name not in analysis.data.table.columns]
+    said = "Unusual rows come first. They are unlike any that was clustered, so their cluster is only the nearest."
+    return Content(
+        messages.hint(said) if found.unusual.any() else None,
+        bottom=row_table.table(analysis, listing, columns, new_rows.LISTED, "New rows", titles),
     )
-    table = rows.table(["Row", "Nearest cluster", *some.cells.columns], body, "Unusual rows", "whole")
-    pager = rows.pager("page", page, len(positions), ROWS, "row") if len(positions) > ROWS else None
-    return Content(messages.hint(said + sample), bottom=[table, pager])
 
 
 PAGE = Page(
@@ -249,7 +250,7 @@ PAGE = Page(
         Panel("new-file", "Label another file", file, "side"),
         Panel("new-shares", "Shares of the rows", shares, "side"),
         Panel("new-features", "Features that shifted", features, "side"),
-        Panel("new-unusual", "Unusual rows", unusual, "wide"),
+        Panel("new-unusual", "The new rows", labelled, "wide"),
     ),
     listed=False,
 )

@@ -12,35 +12,16 @@ from clusterdeck.components.charts.scatter import scatter
 from clusterdeck.components.page import Content, Page, Panel, View, if_ready, method_controls
 from clusterdeck.components.panels import evidence, map, results
 from clusterdeck.components.panels.selection import row_panel, selection_panel
-from clusterdeck.components.widgets import messages, rows, thumbnails
-from clusterdeck.compute.analysis import links, maps
+from clusterdeck.components.widgets import messages, row_table, thumbnails
+from clusterdeck.compute.analysis import links, maps, selection
 from clusterdeck.compute.analysis.analysis import Analysis
+from clusterdeck.compute.analysis.pinned import Pair
 from clusterdeck.compute.analysis.settings import SETTINGS
 from clusterdeck.compute.methods import METHODS, kmeans
 from clusterdeck.compute.methods.method import Method
-from clusterdeck.compute.problem import Problem
+from clusterdeck.compute.problem import Changes
 from clusterdeck.compute.scoring import scores
 from clusterdeck.compute.wording import counted, listed, percent, score
-
-
-class Pair:
-    """The current result and the pinned one, on the rows that both clustered."""
-
-    def __init__(self, analysis: Analysis):
-        self.other = other = analysis.nested("pin")
-        self.rows, self.here, self.there = np.intersect1d(
-            analysis.data.prepared.rows, other.data.prepared.rows, True, True
-        )
-        if len(self.rows) < 2:
-            raise Problem("The two results have no rows in common.", "Pin another.", "pin", {"pin": None})
-        self.now, self.then = (
-            analysis.clustering.fit.labels[self.here],
-            other.clustering.plain.labels[self.there],
-        )
-        reference = np.full(len(other.clustering.plain.labels), -1)
-        reference[self.there] = self.now
-        self.shades = scores.matched(other.clustering.plain.labels, reference)
-        self.changed = self.shades[self.there] != self.now
 
 
 def pinned(view: View) -> Content | None:
@@ -48,10 +29,10 @@ def pinned(view: View) -> Content | None:
     if analysis.settings.pin is None:
         return None
     pair = view.once(Pair)
-    other = pair.other.changed({key: analysis.settings[key] for key in ("row", "present")})
+    other = pair.other
     shown = view.soon(lambda: maps.draw(other)) or maps.draw(other, "pca")
-    figure = scatter(other, shown, colouring.matched(other, pair.shades))
-    figure["layout"]["meta"]["search"] = str(other.settings.query)
+    matched = pair.drawn({key: analysis.settings[key] for key in ("row", "present")})
+    figure = scatter(matched, shown, colouring.clusters(matched))
     now, then = links.resolved(analysis), links.resolved(other)
     differ = [
         f"{SETTINGS[key].label} {SETTINGS[key].worded(then[key])}"
@@ -63,7 +44,12 @@ def pinned(view: View) -> Content | None:
         f"Pinned: {listed(differ, 4)}" if differ else "Pinned. Change a setting or the method to compare."
     )
     tools = html.Div(
-        [said, None if analysis.settings.lesson else messages.button("Unpin", {"pin": None, "branch": None})],
+        [
+            said,
+            None
+            if analysis.settings.lesson
+            else messages.button("Unpin", {"pin": None, "branch": None, "select": None}),
+        ],
         className="note",
     )
     return Content(
@@ -72,7 +58,7 @@ def pinned(view: View) -> Content | None:
         messages.hint(
             html.Span(map.source_line(other, shown), className="source"),
             html.Br(),
-            "Colours follow the result beside it.",
+            "Numbers and colours follow the other map.",
         ),
     )
 
@@ -81,44 +67,40 @@ def moves(view: View) -> Content | None:
     if view.analysis.settings.pin is None:
         return None
     pair = view.once(Pair)
-    said = html.P(
-        [
-            html.Strong(f"ARI {score(scores.ari(pair.now, pair.then))}"),
-            f" on {counted(len(pair.rows), 'shared row')}",
-        ]
+    count = int(pair.changed.sum())
+    moved = f"{counted(count, 'row')} changed ({percent(pair.changed.mean())})"
+    said: list = [
+        html.Strong(f"ARI {score(scores.ari(pair.now, pair.then))}"),
+        f" on {counted(len(pair.rows), 'shared row')} · ",
+        messages.button(moved, {"branch": 0}, "link count", data_scroll="panel-selection")
+        if count
+        else "no row changed",
+    ]
+    every = None if len(pair.rows) == len(view.analysis.data.prepared.rows) else selection.ANY
+
+    def rows_of(now: int | None, then: int | None) -> Changes:
+        return selection.of(now, every if then is None else then)
+
+    both = [pair.now, pair.then]
+    figure = flow(both, both, ["Now", "Pinned"], [None, None], rows_of)
+    about = (
+        "A pinned cluster has the number of the one that it overlaps most, or else a new one. "
+        "Click a bar or a ribbon for its rows."
     )
-    return Content(
-        said,
-        flow([pair.now, pair.then], [pair.now, pair.shades[pair.there]], ["Now", "Pinned"], [None, None]),
-    )
+    return Content(html.P(said), figure, messages.hint(about))
 
 
 def changed(view: View) -> Content | None:
-    analysis = view.analysis
-    if analysis.settings.pin is None:
+    if view.analysis.settings.pin is None:
+        return None
+    if not (table := row_table.clustered(view, "changed", "Rows that changed")):
         return None
     pair = view.once(Pair)
-    positions = np.flatnonzero(pair.changed)
-    if not positions.size:
-        return Content(messages.hint("No row changed its cluster."))
-    page, part = rows.page_of(analysis.settings.page, len(positions), rows.LISTED)
-    before = {
-        "Pinned": [
-            html.Span(f"{pair.other.names.of(cluster)} there", className=f"chip {rows.colour_class(shade)}")
-            for cluster, shade in zip(
-                pair.then[positions[part]].tolist(), pair.shades[pair.there[positions[part]]], strict=True
-            )
-        ]
-    }
     head = [
-        html.Strong(f"{counted(len(positions), 'row')} ({percent(pair.changed.mean())})"),
+        html.Strong(f"{counted(int(pair.changed.sum()), 'row')} ({percent(pair.changed.mean())})"),
         messages.button("Show on the maps", {"branch": 0}, data_scroll="panel-map"),
     ]
-    table = rows.listing(analysis, pair.here[positions[part]], before, 2)
-    return Content(
-        html.Div(head, className="row"),
-        bottom=[table, rows.pager("page", page, len(positions), rows.LISTED, "row")],
-    )
+    return Content(html.Div(head, className="row"), bottom=table)
 
 
 def highlight(analysis: Analysis) -> np.ndarray | None:
@@ -184,11 +166,8 @@ def agreement(view: View) -> Content | None:
     matrix = [[None if a is b else scores.ari(a, b) for b in found.values()] for a in found.values()]
     texts = [["" if value is None else score(value) for value in row] for row in matrix]
     cells = heatmap(matrix, zmin=0, zmax=1, text=texts, texttemplate="%{text}", xgap=2, ygap=2)
-    figure = chart(
-        [cells],
-        axis(**ticks([title.split()[-1] for title in found]), tickangle=0),
-        axis(autorange="reversed", **ticks([title.split()[-1] for title in found])),
-    )
+    names = ticks([title.replace("Gaussian mixture", "Mixture") for title in found])
+    figure = chart([cells], axis(**names), axis(autorange="reversed", **names))
     return Content(
         figure=figure,
         bottom=messages.hint(
@@ -270,20 +249,20 @@ PAGE = Page(
             lambda view: methods(view) if view.analysis.settings.pin is None else None,
             "side",
         ),
+        row_panel(),
+        selection_panel(kind="changed"),
         Panel("moves", "Where the rows go", moves, "half", "tall"),
-        Panel("changed", "Rows that changed", changed),
+        Panel("agreement", "How far the methods agree", agreement, "half", "short"),
+        Panel("changed", "Rows that changed", changed, "wide"),
         Panel(
             "all",
             "Every method",
             lambda view: None if view.analysis.settings.pin is None else methods(view),
             "wide",
         ),
-        Panel("agreement", "How far the methods agree", agreement, "half", "short"),
         Panel("guide", "A first pass in three steps", guide),
         Panel("suggestions", "Suggestions, best first", results.suggestions, "wide"),
         evidence.PANEL,
-        row_panel(),
-        selection_panel(),
     ),
     highlight=highlight,
 )

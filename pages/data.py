@@ -136,7 +136,7 @@ def preview(view: View) -> Content:
     return Content(
         [head, *messages.notes(if_ready(lambda: recognised(view.analysis)) or [])],
         bottom=[
-            rows.table(list(part.columns), body, "The first rows"),
+            rows.table(list(part.columns), body, "The first rows", "preview"),
             *messages.notes(map(Note, read.notes)),
         ],
     )
@@ -201,7 +201,7 @@ def columns(view: View) -> Content:
             [
                 html.Span(column.name, title=column.question or column.name),
                 "rating" if column.answers else column.kind,
-                f"{column.gaps:,}" if column.gaps else "",
+                f"{column.gaps:,}" if column.gaps else None,
                 spark(column.histogram) if column.histogram else None,
                 messages.select(f"Role of {column.name}", options, ROLES[roles.of(column.name)]),
                 None
@@ -209,7 +209,7 @@ def columns(view: View) -> Content:
                 else html.Div(
                     [rows.bar(0, share, max(shares.values()) or 1), percent(share)], className="row"
                 ),
-                order(column, above) + treatment(analysis, column),
+                order(column, above) + treatment(analysis, column) or None,
             ]
         )
     many = len(analysis.data.table.columns) > COLUMNS
@@ -217,7 +217,7 @@ def columns(view: View) -> Content:
         ["Column", "Type", "Gaps", "Values", "Role", "Share of the distance", "Notes"],
         body,
         "Columns",
-        "whole",
+        "whole roles",
     )
     pager = rows.pager("page", page, len(found), COLUMNS, "column") if many else None
     return Content(rows.search_box(analysis, "Find a column") if many else None, bottom=[table, pager])

@@ -24,9 +24,10 @@ from clusterdeck.components.charts.scatter import Overlay, markers, point_size, 
 from clusterdeck.components.page import Content, Page, Panel, View
 from clusterdeck.components.panels import evidence, map
 from clusterdeck.components.panels.selection import row_panel, selection_panel
-from clusterdeck.components.widgets import messages, rows
+from clusterdeck.components.widgets import messages, row_table
 from clusterdeck.compute.analysis import maps
 from clusterdeck.compute.analysis.analysis import Analysis
+from clusterdeck.compute.analysis.lists import ambiguous
 from clusterdeck.compute.analysis.maps import Map
 from clusterdeck.compute.methods import gmm
 from clusterdeck.compute.wording import counted, percent
@@ -47,13 +48,6 @@ def responsibilities(analysis: Analysis) -> np.ndarray:
             for c in range(analysis.clustering.resolved["k"])
         ]
     )
-
-
-def ambiguous(analysis: Analysis) -> np.ndarray:
-    """Least certain first."""
-    top = np.asarray(analysis.clustering.fit.confidence)
-    positions = np.flatnonzero(top < analysis.clustering.resolved["threshold"])
-    return positions[np.argsort(top[positions], kind="stable")]
 
 
 def overlay(view: View, shown: Map) -> Overlay:
@@ -136,7 +130,11 @@ def certainty(view: View) -> Content:
     )
     count = len(ambiguous(analysis))
     said: list = [
-        html.Strong(counted(count, "ambiguous row")),
+        html.Strong(
+            row_table.opener(view, counted(count, "ambiguous row"), "ambiguous")
+            if count
+            else "No ambiguous row"
+        ),
         f" ({percent(count / len(top))}) under {threshold:g}",
     ]
     saturated = [messages.hint(note.text) for note in analysis.clustering.fit.notes if not note.warning]
@@ -220,27 +218,9 @@ def criteria(view: View) -> Content:
     )
 
 
-def listed(view: View) -> Content:
-    analysis = view.analysis
-    positions = ambiguous(analysis)
-    if not positions.size:
-        return Content(messages.hint("No row is under the threshold."))
-    own = responsibilities(analysis)[positions[: rows.LISTED]]
-    first = analysis.clustering.fit.labels[positions[: rows.LISTED]]
-    # Checked probabilities can put another component above the row's own.
-    second = np.where(np.arange(own.shape[1]) == first[:, None], -1, own).argmax(axis=1)
-    extra: dict[str, list] = {
-        "Probability": [f"{row[c]:.3f}" for row, c in zip(own, first, strict=True)],
-        "Best other": [
-            [rows.chip(analysis, int(c)), f" · {row[c]:.3f}"] for row, c in zip(own, second, strict=True)
-        ],
-    }
-    more = (
-        messages.hint(f"The {rows.LISTED} least certain of {len(positions):,}.")
-        if len(positions) > rows.LISTED
-        else None
-    )
-    return Content(bottom=[rows.listing(analysis, positions[: rows.LISTED], extra, 2), more])
+def listed(view: View) -> Content | None:
+    table = row_table.clustered(view, "ambiguous", "Ambiguous rows")
+    return Content(bottom=table) if table else None
 
 
 def overlap(view: View) -> Content | None:
@@ -278,7 +258,7 @@ PAGE = Page(
         Panel("overlap", "Overlap between components", overlap, "half", "short"),
         evidence.PANEL,
         row_panel(),
-        selection_panel(),
+        selection_panel(kind="ambiguous"),
     ),
     {"Sweep range": ("gmm.max_k",)},
 )

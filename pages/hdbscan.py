@@ -106,22 +106,22 @@ def persistence(view: View) -> Content | None:
     if not fit.clusters:
         return None
     chosen: Selection = fit.detail
+    clusters, pager = rows.paged(analysis, list(range(fit.clusters)))
     body = [
         [
             messages.button(rows.chip(analysis, c), {"branch": int(chosen.branches[c])}, "link"),
             rows.bar(c, chosen.persistence[c], chosen.persistence.max()),
             score(chosen.persistence[c], 3),
-            f"{size:,}",
+            rows.count(f"{size:,}", c),
             score(float(np.asarray(fit.confidence)[fit.labels == c].mean())),
         ]
-        for c, size in enumerate(fit.sizes[:LISTED].tolist())
+        for c, size in zip(clusters, fit.sizes[clusters].tolist(), strict=True)
     ]
     table = rows.table(
         ["Cluster", "Persistence", "Value", "Rows", "Mean strength"], body, "Persistence", "sizes"
     )
-    more = f" The {LISTED} largest clusters are listed." if fit.clusters > LISTED else ""
     return Content(
-        bottom=[table, messages.hint(f"A persistent cluster lasts over a wide range of densities.{more}")]
+        bottom=[table, pager, messages.hint("A persistent cluster lasts over a wide range of densities.")]
     )
 
 

@@ -318,7 +318,7 @@ def test_deleting_either_upload_erases_what_came_from_both(deleted):
 def test_copies_of_old_rows_are_drawn_where_those_are(search):
     old = planted(90, 0)[0]
     analysis = link(f"data={stored(old)}&new={stored(old[:20])}&kmeans.k=3&{search}")
-    shown, some = maps.draw(analysis), new_rows.outcome(analysis, []).some
+    shown, some = maps.draw(analysis), new_rows.outcome(analysis).some
     with_no_formula = replace(shown, kind="umap", basis=None)
     for one in (shown, with_no_formula):
         points, exact = new_rows.placed(analysis, one, some)

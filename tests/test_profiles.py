@@ -3,7 +3,6 @@ import pandas as pd
 import pytest
 from helpers import link, said, stored
 
-from clusterdeck.compute.evaluate import profiles
 from clusterdeck.compute.export import labels
 from clusterdeck.compute.export.profiles import caveats, profile_table
 
@@ -66,12 +65,6 @@ def test_names_follow_their_members_through_a_refit():
 def test_two_clusters_with_one_name_export_as_one_group():
     counts = labels.labelled(named(link(IRIS), "Large", "Small", "Large"))["cluster_name"].value_counts()
     assert counts.to_dict() == {"Large": 100, "Small": 50}
-
-
-def test_search_finds_words_and_numbers():
-    analysis = link("data=gapminder")
-    assert analysis.data.row_names(profiles.search(analysis.data.source, "ZEAL")) == ["New Zealand"]
-    assert analysis.data.row_names(profiles.search(analysis.data.source, "82.603")) == ["Japan"]
 
 
 def cloud(**more):

@@ -73,19 +73,6 @@ def clusters(analysis: Analysis) -> Colouring:
     )
 
 
-def matched(analysis: Analysis, shades: np.ndarray) -> Colouring:
-    """Clusters in the colours that `shades` gives their rows."""
-    groups = []
-    for group in clusters(analysis).groups:
-        tint = int(shades[group.positions[0]])
-        groups.append(
-            replace(group, marker=group.marker | {"color": colour(tint), "symbol": symbol(tint)})
-            if tint >= 0
-            else group
-        )
-    return Colouring(groups)
-
-
 def restyled(
     colouring: Colouring, kinds: np.ndarray, styles: list[tuple[float, dict[str, Any]]]
 ) -> Colouring:

@@ -8,7 +8,6 @@ interactive (assets/plots.js and handles.js):
 - a trace's `shapes`: (text, settings) for each of its fills, lines or markers, which is then itself the target
 - the layout's `legend`: true for a map, whose zoom and isolated entries are in the address
 - the layout's `interim`: true for a map that stands in for another, whose zoom is not its own
-- the layout's `search`: the settings that describe a hovered row, if they are not the page's
 - the layout's `drag`: the setting that the first shape, a line, stands for
 """
 

@@ -13,7 +13,7 @@ from clusterdeck.compute.data.sources import Source
 from clusterdeck.compute.engine import scratch
 from clusterdeck.compute.engine.config import ROOT
 from clusterdeck.compute.engine.steps import step
-from clusterdeck.compute.export import labels, new_rows, tables, workbook
+from clusterdeck.compute.export import labels, listed, new_rows, tables, workbook
 from clusterdeck.compute.export.profiles import genes_of, marker_table
 from clusterdeck.compute.export.script import script
 from clusterdeck.compute.export.whole import write_whole
@@ -41,6 +41,14 @@ WRITERS: dict[str, Callable[[Analysis, Path], object]] = {
     MARKERS: lambda analysis, path: tables.write_csv(marker_table(analysis), path),
     deck.EXTENSION: saving.save,
 }
+
+
+def _write_list(export: str, analysis: Analysis, path: Path) -> None:
+    tables.write_csv(listed.of(analysis, export), path)
+
+
+# A page's table of rows can be downloaded too.
+DOWNLOADS = WRITERS | {export: functools.partial(_write_list, export) for export in listed.EXPORTS}
 
 
 def _extension(path: Path) -> str:
@@ -75,7 +83,7 @@ def _contents(source: Source, search: str, extension: str, look: str, kept: Kept
     """A worker on another machine knows the upload, the edits and a saved labeller only from these arguments."""
     with scratch.folder(source.tag) as folder:
         path = folder / f"export{extension}"
-        writer = functools.partial(saving.save, kept=kept) if kept else WRITERS[extension]
+        writer = functools.partial(saving.save, kept=kept) if kept else DOWNLOADS[extension]
         writer(Analysis(Settings.of(search, source.file)), path)
         return path.read_bytes()
 
@@ -84,7 +92,7 @@ def download(analysis: Analysis, extension: str) -> tuple[str, bytes]:
     """A file's name and contents, for the browser."""
     if extension in new_rows.EXPORTS:
         return new_rows.download(analysis, extension)
-    if extension not in WRITERS:
+    if extension not in DOWNLOADS:
         raise Problem("There is no such export.")
     if extension == MARKERS:
         genes_of(analysis)
@@ -100,4 +108,5 @@ def download(analysis: Analysis, extension: str) -> tuple[str, bytes]:
     name = re.sub(r"\W+", "-", name).strip("-") or "table"
     source, kept = analysis.data.source, Kept.of(analysis) if extension == deck.EXTENSION else None
     search = str(links.portable(analysis.settings.query, source))
-    return f"{name}-clusters{extension}", _contents(source, search, extension, _look(), kept)
+    ending = f"-{extension.split('.')[1]}.csv" if extension in listed.EXPORTS else f"-clusters{extension}"
+    return name + ending, _contents(source, search, extension, _look(), kept)

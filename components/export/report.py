@@ -24,6 +24,7 @@ from clusterdeck.compute.wording import listed
 
 ASSETS = ROOT / "assets"
 PROFILED, TABULATED, MAPPED_PICTURES = 40, 200, 2000
+FEW_ROWS = 6  # of a heat map, which then needs less height
 CHECKING_SECONDS = 30  # of estimated work, that the verdict may take unasked
 KEPT = {
     "className": "class",
@@ -37,10 +38,11 @@ KEPT = {
 }
 STYLE = """
 :root { color-scheme: light; }
-main { max-width: 1100px; margin: auto; }
+main { display: grid; max-width: 1100px; margin: auto; }
 h1 { margin: 8px 0 0; font-size: 1.6em; }
 .scroll { max-height: none; }
-.figure { height: 460px; }
+.figure { height: min(460px, 120vw); }
+.figure.low { height: 260px; }
 h2 { font-size: 1.2em; }
 h2.method { margin-top: 24px; font-size: 1.4em; }
 .opening { font-size: 1.1em; }
@@ -84,9 +86,11 @@ def _pictures(analysis: Analysis) -> str:
 def _plot(figure: Figure, zoomable: bool) -> str:
     figure["layout"]["dragmode"] = "zoom" if zoomable else False
     text = in_light_colours(figure).replace("<", "\\u003c")
-    config = "config: {displaylogo: false, showSendToCloud: false, responsive: true}"
+    tools = "modeBarButtonsToRemove: ['select2d', 'lasso2d']"
+    config = f"config: {{displaylogo: false, showSendToCloud: false, responsive: true, {tools}}}"
+    low = all(trace["type"] == "heatmap" and len(trace["z"]) <= FEW_ROWS for trace in figure["data"])
     call = f"Plotly.newPlot(document.currentScript.previousSibling, {{...{text}, {config}}})"
-    return f'<div class="figure"></div><script>{call}</script>'
+    return f'<div class="figure{" low" * low}"></div><script>{call}</script>'
 
 
 def _first(groups: list[int], most: int) -> tuple[list[int], Any]:
@@ -112,7 +116,7 @@ def _in_brief(view: View) -> Content:
 
 
 def _segments(view: View) -> Content:
-    clusters, more = _first(view.analysis.clustering.fit.groups, TABULATED)
+    clusters, more = _first(view.once(Segments).ordered, TABULATED)
     shown = segments.table(view.once(Segments), clusters, clickable=False)
     return Content(shown.top, bottom=[shown.bottom, more])
 
@@ -157,10 +161,11 @@ def _sections(sections: dict[str, Content | None]) -> str:
 
 
 def report(analysis: Analysis) -> str:
+    analysis = analysis.changed({"profiles": None})
     view = View(analysis, spare_seconds=CHECKING_SECONDS)
     clusters, more = _first(analysis.clustering.fit.groups, PROFILED)
     described, drawn = analysis.clustering.profiles(clusters), map.panel().draw(view) or Content()
-    checked = evidence.PANEL.draw(view) if analysis.settings.evidence == "1" else None
+    checked = evidence.draw(view, TABULATED) if analysis.settings.evidence == "1" else None
     settings = [
         [key, listed(value, 30) if isinstance(value, list | tuple) else value]
         for key, value in links.resolved(analysis).items()

@@ -13,7 +13,7 @@ from clusterdeck.components.widgets import messages, pictures, rows
 from clusterdeck.compute.analysis.analysis import Analysis
 from clusterdeck.compute.evaluate.profiles import Profile
 from clusterdeck.compute.problem import Note
-from clusterdeck.compute.wording import percent, readable
+from clusterdeck.compute.wording import counted, percent, readable
 
 MAPPED, SHEET = 12, 24
 
@@ -36,7 +36,10 @@ def _contact_sheet(analysis: Analysis, cluster: int) -> html.Div:
 def _heading(analysis: Analysis, profile: Profile, editable: bool) -> html.Div:
     cluster = profile.cluster
     size = html.Span(
-        f"{profile.size:,} rows · {percent(profile.size / len(analysis.clustering.fit.labels))}",
+        [
+            rows.count(counted(profile.size, "row"), cluster),
+            f" · {percent(profile.size / len(analysis.clustering.fit.labels))}",
+        ],
         className="aside",
     )
     if not editable or cluster < 0:
@@ -68,7 +71,7 @@ def _actions(analysis: Analysis, profile: Profile) -> html.Div:
 def card(analysis: Analysis, profile: Profile, editable: bool = True) -> html.Div:
     traits = [
         [
-            trait.column + " (median)" * (trait.average == "median"),
+            [*rows.breakable(trait.column), " (median)" * (trait.average == "median")],
             *trait.sides,
             f"{'▲' if trait.effect > 0 else '▼'} {abs(trait.effect):.1f}",
         ]

@@ -6,7 +6,7 @@ from typing import Any
 
 from dash import html
 
-from clusterdeck.components.widgets import messages
+from clusterdeck.components.widgets import messages, rows
 from clusterdeck.compute.analysis.analysis import Analysis
 from clusterdeck.compute.analysis.settings import OF_THE_FIT
 from clusterdeck.compute.methods import METHODS
@@ -40,9 +40,8 @@ def _menu(
 
 
 def _clusters(analysis: Analysis) -> dict[int, str]:
-    given = analysis.names.given
     return {
-        cluster: f"{cluster}: {given[cluster]}" if cluster in given else f"Cluster {cluster}"
+        cluster: rows.numbered(analysis.names.of, cluster)
         for cluster in range(min(analysis.clustering.plain.clusters, OFFERED))
     }
 

@@ -15,8 +15,6 @@ from clusterdeck.compute.spaces.pca import principal_components
 from clusterdeck.compute.spaces.space import seeded_rows
 from clusterdeck.compute.wording import amount, score
 
-LISTED = 30
-
 
 def unasked(view: View) -> Conclusion | None:
     """The verdict, if it was asked for or is cheap, and is there. A lesson gives its own answers."""
@@ -73,11 +71,12 @@ def _gaps(analysis: Analysis, verdict: Verdict) -> list[Any]:
     ]
 
 
-def _stability(analysis: Analysis, found: Stability, apart: np.ndarray | None) -> list[Any]:
+def _stability(analysis: Analysis, found: Stability, apart: np.ndarray | None, most: int) -> list[Any]:
     """`apart` says which clusters a gap sets apart, once that is known."""
     if not found.clusters.size:
         return [messages.hint("There are no clusters to test.")]
     unmeasured = analysis.data.metric == "precomputed"
+    clusters, pager = rows.paged(analysis, list(range(len(found.clusters))), most)
     body = [
         [
             rows.chip(analysis, c),
@@ -86,13 +85,12 @@ def _stability(analysis: Analysis, found: Stability, apart: np.ndarray | None) -
             "stable" if value >= STABLE else "doubtful" if value > DISSOLVED else "dissolves",
             "–" if unmeasured else "…" if apart is None else "yes" if apart[c] else "no",
         ]
-        for c, value in enumerate(found.clusters[:LISTED].tolist())
+        for c, value in zip(clusters, found.clusters[clusters].tolist(), strict=True)
     ]
     method = (
         f"Overlap (Jaccard) with the best match in {found.runs} refits on {found.share:.0%} of the rows. "
         f"From {STABLE} it is stable; at {DISSOLVED} it dissolves."
     )
-    method += f" The {LISTED} largest are listed." * (len(found.clusters) > LISTED)
     method += " The UMAP embedding was not refitted, which flatters these figures." * (
         analysis.spaces.kind == "umap"
     )
@@ -103,11 +101,14 @@ def _stability(analysis: Analysis, found: Stability, apart: np.ndarray | None) -
     caution = html.P(
         "Stable is not the same as useful: a method can cut one group in the same place every time."
     )
-    table = rows.table(["Cluster", "Stability", "Value", "Reading", "Set apart"], body, "Stability", "sizes")
-    return [table, messages.hint(method), caution, html.Div(offers, className="row wrap")]
+    table = rows.table(
+        ["Cluster", "Stability", "Value", "Reading", "Set apart"], body, "Stability", "sizes whole"
+    )
+    return [table, pager, messages.hint(method), caution, html.Div(offers, className="row wrap")]
 
 
-def _draw(view: View) -> Content:
+def draw(view: View, most: int = rows.CLUSTERS) -> Content:
+    """With `most` clusters on a page."""
     analysis = view.analysis
     if analysis.settings.evidence != "1":
         said = html.Span(
@@ -140,11 +141,11 @@ def _draw(view: View) -> Content:
         html.Div(
             [
                 html.H3("Does each cluster survive resampling?"),
-                *(_stability(analysis, found, apart) if found else unrefitted),
+                *(_stability(analysis, found, apart, most) if found else unrefitted),
             ]
         ),
     ]
     return Content(conclusion and sentence(conclusion), bottom=html.Div(halves, className="evidence"))
 
 
-PANEL = Panel("evidence", "Evidence", _draw, "wide")
+PANEL = Panel("evidence", "Evidence", draw, "wide")

@@ -8,30 +8,29 @@ from clusterdeck.components.charts.figures import axis, chart, heatmap, plain, t
 from clusterdeck.components.page import Content, View
 from clusterdeck.components.panels import map
 from clusterdeck.components.widgets import messages, rows, thumbnails
-from clusterdeck.compute.analysis import data_notes
+from clusterdeck.compute.analysis import data_notes, selection
 from clusterdeck.compute.methods import METHODS
 from clusterdeck.compute.wording import percent, readable, score
 
-LISTED = 12
 CROSSED = 11
 
 
 def sizes(view: View) -> Content | None:
     analysis, fit = view.analysis, view.analysis.clustering.fit
-    counts = [*enumerate(fit.sizes[:LISTED].tolist()), *([(-1, fit.noise)] if fit.noise else [])]
-    largest = max(size for _, size in counts)
+    (clusters, pager), every = (
+        rows.paged(analysis, list(range(fit.clusters))),
+        [*fit.sizes.tolist(), fit.noise],
+    )
+    counts, largest = [(c, every[c]) for c in clusters + [-1] * bool(fit.noise)], max(every)
     body = [
         [
             rows.chip(analysis, c),
             rows.bar(c, size, largest),
-            f"{size:,}",
+            rows.count(f"{size:,}", c),
             percent(size / len(fit.labels)),
         ]
         for c, size in counts
     ]
-    more = (
-        messages.hint(f"And {fit.clusters - LISTED:,} smaller clusters.") if fit.clusters > LISTED else None
-    )
     method = analysis.clustering.method
     links = [
         messages.button("Describe and name them", {}, path="/clusters", data_scroll="panel-cards"),
@@ -39,8 +38,24 @@ def sizes(view: View) -> Content | None:
     ]
     return Content(
         html.Div(links, className="row wrap"),
-        bottom=[rows.table(["Cluster", "Size", "Rows", "Share"], body, "Cluster sizes", "sizes"), more],
+        bottom=[
+            rows.table(["Cluster", "Size", "Rows", "Share"], body, "Cluster sizes", "sizes whole"),
+            pager,
+        ],
     )
+
+
+def _cells_rows(counts: pd.DataFrame, levels: list[str]) -> list[list[dict | None]]:
+    """For each cell of the known labels' table, what selects its rows. Pooled cells have nothing."""
+    clusters = {c: c for c in range(CROSSED)} | {CROSSED + 1: -1}
+    known = dict(enumerate(levels)) | {len(levels) + 1: ""}
+    return [
+        [
+            selection.of(clusters[y], known=known[x]) if n and y in clusters and x in known else None
+            for x, n in row.items()
+        ]
+        for y, row in zip(counts.index, counts.to_dict("records"), strict=True)
+    ]
 
 
 def truth(view: View) -> Content | None:
@@ -66,6 +81,7 @@ def truth(view: View) -> Content | None:
         zmax=int(counts.iloc[:CROSSED, :CROSSED].max(axis=None)),
         **numbers,
     )
+    cells["meta"] = {"set": _cells_rows(counts, [readable(level) for level in common])}
     x = axis(
         plain(analysis.data.roles.truth),
         tickangle=-45 * (len("".join(across[:-2])) > 24),

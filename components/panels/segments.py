@@ -1,6 +1,5 @@
 """The segment table: a row for each cluster, with its size, outcomes, shares of totals and averages."""
 
-import re
 from dataclasses import dataclass
 from textwrap import shorten
 from typing import Any
@@ -93,14 +92,8 @@ def _total(tally: Tally, groups: list[Group], segments: Segments) -> _Column:
     return _Column(tally.column.name, "share of total", cells)
 
 
-def _breakable(name: str) -> list[Any]:
-    """So that NumWebPurchases and flight_miles can wrap."""
-    words = re.split(r"(?<=[a-z])(?=[A-Z][a-z])|(?<=[_.])(?=[^\W\d])", name[:120])
-    return [part for word in words for part in (html.Wbr(), word)][1:]
-
-
 def _heading(column: _Column, first: bool, mark: str, chosen: str | None, clickable: bool) -> html.Th:
-    label: Any = html.Span(_breakable(column.name), className="name")
+    label: Any = html.Span(rows.breakable(column.name), className="name")
     if clickable:
         pressed = str(column.name == chosen).lower()
         changes = {"distribution": column.name}
@@ -184,7 +177,7 @@ def table(segments: Segments, clusters: list[int], clickable: bool = True) -> Co
         name = segments.name(group)
         cells = [
             html.Th(name if group == ALL else rows.chip(analysis, int(group)), title=name, scope="row"),
-            html.Td(f"{sizes[group]:,}"),
+            html.Td(f"{sizes[group]:,}" if group == ALL else rows.count(f"{sizes[group]:,}", int(group))),
             html.Td(percent(sizes[group] / sizes[ALL])),
             about[1][i] if about else None,
         ]
@@ -194,14 +187,22 @@ def table(segments: Segments, clusters: list[int], clickable: bool = True) -> Co
         [html.Thead([banded, html.Tr(head)]), html.Tbody(body[:-1]), html.Tfoot(body[-1])],
         className="segmented",
     )
-    region = html.Div(
-        grid, className="scroll", tabIndex=0, role="region", **messages.attributes(aria_label="Segments")
-    )
     leader = segments.leader
     return Content(
         None if leader is None else sentence(segments, leader),
-        bottom=[region, _key(segments, questions, clickable)],
+        bottom=[rows.scrolling(grid, "Segments"), _key(segments, questions, clickable)],
     )
+
+
+def order_menu(segments: Segments) -> html.Select | None:
+    """Its headings open distributions, so the table is sorted from a menu."""
+    if not segments.sortable or segments.analysis.clustering.fit.clusters < 3:
+        return None
+    options: dict[str, dict[str, Any]] = {"Largest first": {"segments.sort": None}}
+    options |= {f"Highest {name[:60]} first": {"segments.sort": name} for name in segments.sortable}
+    asked = segments.analysis.settings.segment_sort
+    current = next((text for text, one in options.items() if one["segments.sort"] == asked), "Largest first")
+    return messages.select("Order of the clusters", options, current)
 
 
 def sentence(segments: Segments, cluster: int) -> html.P:

@@ -1,5 +1,6 @@
 """Panels for the lassoed rows, and for the clicked one."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -7,39 +8,54 @@ from dash import html
 
 from clusterdeck.components.page import Content, Panel, View
 from clusterdeck.components.panels import editing
-from clusterdeck.components.widgets import messages, pictures
-from clusterdeck.components.widgets.rows import LISTED, card, chip, inside_button, listing, selected_positions
-from clusterdeck.compute.analysis import subsets
+from clusterdeck.components.widgets import messages, row_table
+from clusterdeck.components.widgets.rows import card, chip, inside_button, selected_positions
+from clusterdeck.compute.analysis import selection, subsets
+from clusterdeck.compute.analysis.analysis import Analysis
 from clusterdeck.compute.wording import counted
 
-SHEET = 96
+MIXED = 6
 
 
-def _selection(view: View) -> Content | None:
+def _mix(analysis: Analysis, positions: np.ndarray) -> list[Any]:
+    """The commonest clusters among these rows. A click lists one alone, and a second all again."""
+    sizes, only = np.bincount(analysis.clustering.fit.labels[positions] + 1), analysis.settings.only
+    clusters = (np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)] - 1).tolist()
+    if len(clusters) == 1:
+        return [chip(analysis, clusters[0])]
+    buttons = [
+        messages.button(
+            [chip(analysis, c), f": {sizes[c + 1]:,}"],
+            {"only": None if c == only else c},
+            aria_pressed=str(c == only).lower(),
+        )
+        for c in clusters[:MIXED]
+    ]
+    return [*buttons, html.Span(f"and {len(clusters) - MIXED:,} more") if len(clusters) > MIXED else None]
+
+
+def _selection(kind: str, view: View) -> Content | None:
     analysis, positions = view.analysis, selected_positions(view)
     if not positions.size:
         return None
-    clusters, sizes = np.unique(analysis.clustering.fit.labels[positions], return_counts=True)
-    mix = [html.Span([chip(analysis, int(clusters[i])), f": {sizes[i]:,}"]) for i in np.argsort(-sizes)[:6]]
-    head = [
-        html.Strong(f"{counted(len(positions), 'row')} selected"),
-        inside_button(analysis, subsets.pack(analysis.data.prepared.rows[positions]))
-        if len(positions) > 1
-        else None,
+    named = analysis.settings.branch is None
+    whole = selection.whole_cluster(analysis) if named else None
+    part = subsets.pack(analysis.data.prepared.rows[positions]) if whole is None else str(whole)
+    said = selection.worded(analysis) if named and whole is None else ""
+    about = [html.Span(said)] if said else _mix(analysis, positions)
+    tools = [
+        inside_button(analysis, part) if len(positions) > 1 else None,
         editing.of_selection(analysis),
         messages.action("Clear", "unselect"),
     ]
-    if analysis.data.roles.images:
-        shown, most, said = (
-            pictures.sheet(analysis, pictures.evenly(positions, SHEET)),
-            SHEET,
-            f"{SHEET} are shown.",
-        )
-    else:
-        shown, most, said = listing(analysis, positions[:LISTED]), LISTED, f"The first {LISTED} are listed."
+    head = [
+        html.Strong(f"{counted(len(positions), 'row')} selected"),
+        html.Div(about, className="note mix"),
+        html.Div(tools, className="row wrap"),
+    ]
     return Content(
-        [html.Div(head, className="row wrap"), html.Div(mix, className="row wrap")],
-        bottom=[shown, messages.hint(said) if len(positions) > most else None],
+        html.Div(head, className="row wrap selected"),
+        bottom=row_table.clustered(view, kind, "Selected rows", positions),
     )
 
 
@@ -59,8 +75,9 @@ def _row(view: View) -> Content | None:
     return Content(html.Div(head, className="row"), bottom=html.Div([image, fields], className="row wrap"))
 
 
-def selection_panel(place: Any = "wide") -> Panel:
-    return Panel("selection", "", _selection, place)
+def selection_panel(place: Any = "wide", kind: str = "rows") -> Panel:
+    """`kind` is the page's own list, whose measures the selected rows get too."""
+    return Panel("selection", "", partial(_selection, kind), place)
 
 
 def row_panel(place: Any = "third") -> Panel:

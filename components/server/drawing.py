@@ -21,12 +21,13 @@ from clusterdeck.components.frame import controls, knock_on, lesson, shell
 from clusterdeck.components.page import Content, Page, Panel, Stopped, View, if_ready, to_json
 from clusterdeck.components.panels.editing import before_refit
 from clusterdeck.components.widgets import messages
-from clusterdeck.compute.analysis import links, rereading, subsets
+from clusterdeck.compute.analysis import links, rereading, selection, subsets
 from clusterdeck.compute.analysis.analysis import Analysis
 from clusterdeck.compute.analysis.settings import Settings
 from clusterdeck.compute.data import uploads
 from clusterdeck.compute.engine import config, store
 from clusterdeck.compute.engine.steps import Call, Pending
+from clusterdeck.compute.export.listed import restated
 from clusterdeck.compute.methods import METHODS
 from clusterdeck.compute.problem import Changes, Problem
 from clusterdeck.compute.saved import editing
@@ -134,7 +135,7 @@ def _draw(
     step = lesson.current(analysis, page)
     view.selection = if_ready(lambda: page.highlight(analysis))
     try:
-        view.selection = analysis.lassoed if view.selection is None else view.selection
+        view.selection = selection.rows(analysis) if view.selection is None else view.selection
     except Pending:
         pass
     except Problem as problem:  # any but the selection's own is told by the panels
@@ -207,13 +208,13 @@ def _carried(analysis: Analysis, page: Page) -> dict[str, str] | None:
 def _export(view: View, extension: str) -> dict[str, str] | None:
     """Where to fetch the file or why not, or None while it is being written."""
     try:
-        name, _ = exports.download(Analysis(view.analysis.settings), extension)
+        name, _ = exports.download(asked := restated(view.analysis, view.selection, extension), extension)
     except Pending as pending:
         stopped = view.wait_for(pending)
         return {"failed": str(stopped)} if stopped else None
     except Problem as problem:
         return {"failed": str(problem)}
-    return {"name": name, "path": f"api/export/{extension[1:]}", "search": str(view.analysis.settings.query)}
+    return {"name": name, "path": f"api/export/{extension[1:]}", "search": str(asked.settings.query)}
 
 
 def _edit(view: View, wanted: editing.Wanted, page: Page) -> dict[str, Any] | None:

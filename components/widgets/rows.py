@@ -1,6 +1,7 @@
-"""Showing rows: the hover card, tables of rows, and the selection."""
+"""The small parts that show rows and clusters: the hover card, chips, counts, plain tables and pagers."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -8,50 +9,49 @@ import numpy as np
 from dash import dcc, html
 
 from clusterdeck.components.charts.figures import PALETTE
-from clusterdeck.components.page import View
+from clusterdeck.components.page import View, if_ready
 from clusterdeck.components.widgets import messages, pictures
-from clusterdeck.compute.analysis import links
+from clusterdeck.compute.analysis import links, lists, selection
 from clusterdeck.compute.analysis.analysis import Analysis
+from clusterdeck.compute.analysis.pinned import Pair
 from clusterdeck.compute.engine.steps import Pending
 from clusterdeck.compute.problem import Problem
 from clusterdeck.compute.wording import counted, readable
 
-LISTED = 30
+CLUSTERS = 12  # on a page of them
 LONGEST_PART = 30_000  # characters
-
-
-def telling_columns(analysis: Analysis, most: int) -> list[str]:
-    """Labels and words first, then features, then the rest."""
-    roles, table = analysis.data.roles, analysis.data.table
-    features = () if table.pictures else roles.features  # a picture says more than its pixels
-    used = {*roles.features, roles.content}
-    others = (name for name in table.columns if name not in used)
-    names = [
-        roles.truth,
-        analysis.data.roles.caption,
-        *features[:most],
-        *(others if features or roles.content else ()),
-    ]
-    return [name for name in dict.fromkeys(names) if name and name != roles.name][:most]
 
 
 def title(analysis: Analysis, row: int) -> str:
     return analysis.data.row_names(np.array([row]))[0] if analysis.data.roles.name else f"Row {row}"
 
 
-def card(analysis: Analysis, row: int) -> dict[str, Any] | None:
-    if (place := analysis.data.position_of(row)) is None:
-        return None
-    frame = analysis.data.table.shown()
-    fields = [(name, readable(frame[name].iloc[row])[:200]) for name in telling_columns(analysis, 8)]
-    if analysis.settings.color in frame and analysis.settings.color not in dict(fields):
-        fields.insert(0, (analysis.settings.color, readable(frame[analysis.settings.color].iloc[row])[:200]))
-    cluster = ""
+def _cluster(analysis: Analysis, place: int) -> str:
     with suppress(Pending, Problem):  # a page may show rows without clustering them
         fit = analysis.clustering.fit
-        cluster = analysis.names.of(int(fit.labels[place]))
-        if fit.confidence is not None and np.isfinite(fit.confidence[place]):
-            cluster += f" · confidence {fit.confidence[place]:.2f}"
+        known = fit.confidence is not None and np.isfinite(fit.confidence[place])
+        sure = f" · confidence {np.asarray(fit.confidence)[place]:.2f}" if known else ""
+        return analysis.names.of(int(fit.labels[place])) + sure
+    return ""
+
+
+def _pinned(analysis: Analysis, row: int) -> str:
+    """The row's cluster in the pinned result; empty if it has none there, or that is not at hand."""
+    pair = None if analysis.settings.pin is None else if_ready(lambda: Pair(analysis))
+    cluster = pair.cluster_of(row) if pair else None
+    return "" if not pair or cluster is None else if_ready(lambda: numbered(pair.names.of, cluster)) or ""
+
+
+def card(analysis: Analysis, row: int) -> dict[str, Any] | None:
+    place, pinned = analysis.data.position_of(row), _pinned(analysis, row)
+    if place is None and not pinned:
+        return None
+    frame = analysis.data.table.shown()
+    fields = [(name, readable(frame[name].iloc[row])[:200]) for name in lists.columns(analysis)[:8]]
+    if analysis.settings.color in frame and analysis.settings.color not in dict(fields):
+        fields.insert(0, (analysis.settings.color, readable(frame[analysis.settings.color].iloc[row])[:200]))
+    cluster = "left out" if place is None else _cluster(analysis, place)
+    cluster = f"Now: {cluster} · Pinned: {pinned}" if pinned else cluster
     return {
         "title": title(analysis, row),
         "cluster": cluster,
@@ -69,8 +69,31 @@ def chip(analysis: Analysis, cluster: int) -> html.Span:
     return html.Span(analysis.names.of(cluster), className=f"chip {colour_class(cluster)}")
 
 
+def numbered(names: Callable[[int], str], cluster: int) -> str:
+    """For menus and comparisons, where two clusters may have one name."""
+    name = names(cluster)
+    return name if cluster < 0 or name == f"Cluster {cluster}" else f"{cluster}: {name}"
+
+
+def count(text: str, cluster: int) -> html.Button:
+    """A cluster's size, which opens its rows."""
+    return messages.button(
+        text,
+        selection.of(cluster),
+        "link content count",
+        data_scroll="panel-selection",
+        title="List these rows",
+    )
+
+
 def bar(cluster: int, value: float, most: float) -> html.Meter:
     return html.Meter(value=str(value), max=str(most), className=colour_class(cluster), title=f"{value:.3g}")
+
+
+def breakable(name: str) -> list[Any]:
+    """So that NumWebPurchases and flight_miles can wrap."""
+    words = re.split(r"(?<=[a-z])(?=[A-Z][a-z])|(?<=[_.])(?=[^\W\d])", name[:120])
+    return [part for word in words for part in (html.Wbr(), word)][1:]
 
 
 def table(head: Sequence[Any], body: Sequence[Sequence[Any]], label: str, kind: str = "") -> html.Div:
@@ -78,39 +101,17 @@ def table(head: Sequence[Any], body: Sequence[Sequence[Any]], label: str, kind: 
     grid = html.Table(
         [html.Thead(html.Tr([html.Th(cell) for cell in head])), html.Tbody(rows)], className=kind
     )
+    return scrolling(grid, label)
+
+
+def scrolling(grid: html.Table, label: str) -> html.Div:
     return html.Div(
         grid, className="scroll", tabIndex=0, role="region", **messages.attributes(aria_label=label)
     )
 
 
-def listing(
-    analysis: Analysis,
-    positions: np.ndarray,
-    extra: Mapping[str, Sequence[Any]] | None = None,
-    columns: int = 5,
-    kind: str = "",
-) -> html.Div:
-    """Clustered rows with their cluster, the `extra` columns, and some of their own cells."""
-    rows, names, extra = (
-        analysis.data.prepared.rows[positions],
-        telling_columns(analysis, columns),
-        extra or {},
-    )
-    cells = analysis.data.table.shown(names).iloc[rows].to_numpy(object)
-    body = []
-    for i, (row, name) in enumerate(zip(rows.tolist(), analysis.data.row_names(rows), strict=True)):
-        link = messages.button([pictures.thumbnail(analysis, row), name], {"row": row}, "link")
-        cluster = chip(analysis, int(analysis.clustering.fit.labels[positions[i]]))
-        body.append(
-            [link, cluster, *(values[i] for values in extra.values()), *(readable(c)[:120] for c in cells[i])]
-        )
-    return table([analysis.data.roles.name or "Row", "Cluster", *extra, *names], body, "Rows", kind)
-
-
 def selected_positions(view: View) -> np.ndarray:
-    return np.flatnonzero(
-        np.isin(view.analysis.data.prepared.rows, () if view.selection is None else view.selection)
-    )
+    return np.array([], int) if view.selection is None else lists.positions_of(view.analysis, view.selection)
 
 
 def inside_button(analysis: Analysis, part: str) -> Any:
@@ -120,14 +121,30 @@ def inside_button(analysis: Analysis, part: str) -> Any:
 
 
 def pager(key: str, page: int, total: int, size: int, noun: str) -> html.Div:
-    first, last = (page - 1) * size, min(page * size, total)
-    said: list[Any] = [
-        html.Span(f"{first + 1:,}–{last:,} of {counted(total, noun)}" if total else f"No {noun}s")
+    """Its buttons keep their places from page to page."""
+    pages = -(-total // size)
+    if pages < 2:
+        return html.Div(html.Span(counted(total, noun) if total else f"No {noun}s"), className="note pager")
+    moves = {"First": ("«", 1), "Previous": ("‹", page - 1), "Next": ("›", page + 1), "Last": ("»", pages)}
+    buttons = [
+        messages.button(
+            sign,
+            {key: to if to > 1 else None},
+            aria_label=f"{name} page of {noun}s",
+            title=f"{name} page",
+            disabled=to == page or not 1 <= to <= pages,
+        )
+        for name, (sign, to) in moves.items()
+        if pages > 2 or name in ("Previous", "Next")
     ]
-    said += [messages.button("← Previous", {key: page - 1}) if first else None]
-    return html.Div(
-        [*said, messages.button("Next →", {key: page + 1}) if last < total else None], className="note"
-    )
+    said = f"{(page - 1) * size + 1:,}–{min(page * size, total):,} of {counted(total, noun)}"
+    return html.Div([*buttons, html.Span(said, role="status")], className="note pager")
+
+
+def paged(analysis: Analysis, groups: list[int], size: int = CLUSTERS) -> tuple[list[int], html.Div | None]:
+    """The page of these clusters that is asked for, and a pager if there are others."""
+    page, part = page_of(analysis.settings.profiles, len(groups), size)
+    return groups[part], pager("profiles", page, len(groups), size, "group") if len(groups) > size else None
 
 
 def page_of(asked: int, total: int, size: int) -> tuple[int, slice]:

@@ -70,11 +70,5 @@ class Analysis:
         return subsets.selected.call(self.data.source, part)
 
     @property
-    def lassoed(self) -> np.ndarray | None:
-        """The source rows that `select` names."""
-        packed = self.settings.select
-        return subsets.unpack(packed, len(self.data.table.frame), "select") if packed else None
-
-    @property
     def notes(self) -> list[Note]:
         return self.clustering.notes + self.names.notes + data_notes.every(self.data)

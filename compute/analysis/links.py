@@ -108,6 +108,7 @@ def inside(analysis: Analysis, part: str) -> Changes:
             "row",
             "branch",
             "select",
+            "page",
             "only",
             "find",
             "level",

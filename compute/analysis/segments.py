@@ -125,6 +125,21 @@ class Segments:
         return pd.Series(counts, pd.Index([*fit.groups, ALL], object))
 
     @cached_property
+    def sortable(self) -> dict[str, pd.Series]:
+        """By column of the table, its means or else its shares of the total."""
+        means = {t.column.name: t.means for t in (*self.outcomes, *self.columns) if t.kind != "category"}
+        return means | {t.column.name: t.totals for t in self.totals if t.column.name not in means}
+
+    @cached_property
+    def ordered(self) -> list[int]:
+        """The groups, the highest on `segments.sort` first, or else the largest. Noise is last."""
+        fit, name = self.analysis.clustering.fit, self.analysis.settings.segment_sort
+        if not name or name not in self.sortable:
+            return fit.groups
+        values = self.sortable[name].loc[list(range(fit.clusters))].to_numpy(float)
+        return np.argsort(-values, kind="stable").tolist() + [-1] * bool(fit.noise)
+
+    @cached_property
     def facts(self) -> tuple[str, dict[int, str]]:
         """For text, cells and the like: the heading of what each cluster is about, and that by cluster."""
         found = descriptions(self.analysis.data.preparation, self.analysis.clustering.call)

@@ -128,3 +128,10 @@ def versus(ranked: Ranked, sides: bytes) -> tuple[pd.DataFrame, list[dict[str, s
         prep.content.describe(prepared(prep).rows[groups >= 0], groups[groups >= 0]) if prep.content else {}
     )
     return found, [said[side].facts if side in said else {} for side in (0, 1)]
+
+
+@step("Ranking the columns", lambda ranked, bits: ranked.seconds)
+def apart(ranked: Ranked, bits: bytes) -> list[str]:
+    """The columns by how far they set some positions, one bit each, apart from the others."""
+    inside = np.unpackbits(np.frombuffer(bits, np.uint8), count=len(prepared(ranked.prep).rows))
+    return _moments(ranked, inside.astype(np.int32), 2).against(1)["column"].drop_duplicates().tolist()

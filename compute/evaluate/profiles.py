@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from clusterdeck.compute.data.sources import Source, table
+from clusterdeck.compute.data.sources import table
 from clusterdeck.compute.data.table import Column
 from clusterdeck.compute.engine.steps import Call, progress, step
 from clusterdeck.compute.evaluate.effects import cohens_d, comparable, moments
@@ -153,14 +153,3 @@ def _members(space: Space, fit: Fit, inside: np.ndarray) -> tuple[np.ndarray, np
     typical = np.lexsort((away, firm < np.median(firm)))[: min(MEMBERS, (len(positions) + 1) // 2)]
     weakest = np.lexsort((-away, firm))
     return positions[typical], positions[weakest[~np.isin(weakest, typical)][:MEMBERS]]
-
-
-@step("Searching the rows", lambda source, text: table(source).frame.size * 2e-8)
-def search(source: Source, text: str) -> np.ndarray:
-    """Source rows with a cell that holds this text, in any case, or equals this number."""
-    frame = table(source).shown()
-    number = pd.to_numeric(text, errors="coerce")
-    found = (frame.select_dtypes("number") == number).any(axis=1).to_numpy()
-    for _, column in frame.select_dtypes(exclude="number").items():
-        found = found | column.str.contains(text, case=False, regex=False, na=False).to_numpy()
-    return np.flatnonzero(found)

@@ -48,11 +48,17 @@ class Applied:
         }
         return labels.on_all_rows(pd.DataFrame(added, found.rows), len(self.table.frame), found.left_out)
 
+    def cells(self) -> pd.DataFrame:
+        """As they were written."""
+        return (
+            rollup.as_cells(self.table)
+            if isinstance(self.table, rollup.RolledUp)
+            else sources.cells(self.source)
+        )
+
     def write(self, path: Path) -> None:
         """The labels file, in the format that its extension names."""
-        rolled, extension = isinstance(self.table, rollup.RolledUp), path.suffix.lower()
-        cells = rollup.as_cells(self.table) if rolled else sources.cells(self.source)
-        frame = labels.beside(cells, self.columns())
+        frame, extension = labels.beside(self.cells(), self.columns()), path.suffix.lower()
         WRITERS[extension](frame if extension == ".csv" else labels.with_numbers(frame, self.table), path)
 
     def summary(self) -> dict[str, Any]:

@@ -1,20 +1,23 @@
 """The upload that the setting `new` names, labelled by an analysis: the steps behind its page and its download."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import PurePath
 
 import numpy as np
 import pandas as pd
 
-from clusterdeck.compute.analysis import links, maps
+from clusterdeck.compute.analysis import links, lists, maps
 from clusterdeck.compute.analysis.analysis import Analysis
+from clusterdeck.compute.analysis.listing import Asked, Listing, Measure
 from clusterdeck.compute.analysis.settings import Settings
 from clusterdeck.compute.data import sources, uploads
 from clusterdeck.compute.data.pairs import Pair
-from clusterdeck.compute.data.table import ReadOptions
+from clusterdeck.compute.data.table import ReadOptions, Table
 from clusterdeck.compute.engine import scratch
 from clusterdeck.compute.engine.steps import Call, step
+from clusterdeck.compute.export import listed, tables
 from clusterdeck.compute.export.applying import WRITERS, Applied
 from clusterdeck.compute.features.numbers import as_matrix
 from clusterdeck.compute.problem import Problem
@@ -25,10 +28,11 @@ from clusterdeck.compute.saved.shifts import Summary, shifts
 from clusterdeck.compute.settings.common import LOOKING
 from clusterdeck.compute.spaces.space import seeded_rows
 
-EXPORTS = {f".new{extension}": extension for extension in WRITERS}
+LISTED = ".new.rows.csv"
+EXPORTS = {f".new{extension}": extension for extension in WRITERS} | {LISTED: ".csv"}
 DRAWN, DRAWN_UNUSUAL = 20_000, 2000
 GONE = "The file to label is not here. It has been deleted, has expired or is elsewhere."
-ONLY_SHOWN = (*LOOKING, "new", "map", "map.x", "map.y", "color", "evidence", "pin")
+ONLY_SHOWN = ("new", "map", "map.x", "map.y", "color", "evidence", "pin", "segments.sort", *LOOKING)
 
 
 @dataclass(frozen=True)
@@ -41,7 +45,7 @@ class Some:
     x: np.ndarray  # as prepared
     neighbours: np.ndarray  # (rows, a few) rows of the old table, nearest first
     pull: np.ndarray  # of each neighbour; 0 for one in another cluster
-    cells: pd.DataFrame
+    cells: pd.DataFrame  # of the map's columns
 
 
 @dataclass(frozen=True)
@@ -53,6 +57,7 @@ class Outcome:
     shifts: pd.DataFrame
     notes: list[str]
     some: Some
+    every: pd.DataFrame  # `cluster`, `unusual` and `confidence` by row, the unusual ones first
 
 
 @step("Learning from the clusters", lambda *_: 1)
@@ -85,7 +90,36 @@ def _outcome(pair: Pair, call: Call[Labeller], columns: tuple[str, ...]) -> Outc
     now = Summary.of(fitted, table, found.rows[usual], found.labels[usual], clusters)
     unusual = np.roll(np.bincount(found.labels[odd] + 1, minlength=clusters + 1), -1)
     moved = shifts(labeller.summary, now)
-    return Outcome(len(table.frame), applied.sizes, labeller.sizes, unusual, moved, found.notes, some)
+    every = {"cluster": found.labels, "unusual": found.unusual, "confidence": found.confidence}
+    ordered = pd.DataFrame(every, found.rows).iloc[np.concatenate([odd, usual])]
+    return Outcome(
+        len(table.frame), applied.sizes, labeller.sizes, unusual, moved, found.notes, some, ordered
+    )
+
+
+@step("Reading the new rows", _seconds)
+def _table(pair: Pair, labeller: Call[Labeller]) -> Table:
+    assert pair.new.file
+    return labeller.get().intake.read(pair.new.file)[1]
+
+
+def _listing(table: Call[Table], every: pd.DataFrame, name: str, names: Callable[[int], str]) -> Listing:
+    measures = {
+        key: Measure(key.capitalize(), every[key].to_numpy(), names if key == "cluster" else None)
+        for key in every.columns
+        if key != "unusual" or every[key].any()
+    }
+    return Listing(table, every.index.to_numpy(), measures, name if name in table.get().columns else "")
+
+
+@step("Writing the file", _seconds)
+def _listed(pair: Pair, call: Call[Labeller], asked: Asked, name: str, first: tuple[str, ...]) -> bytes:
+    names = [*call.get().names, "Noise"]
+    found = _listing(_table.call(pair, call), _outcome(pair, call, ()).every, name, names.__getitem__)
+    with scratch.folder(pair.tag) as folder:
+        frame = listed.frame(found.arranged(asked), _applied(pair, call).cells(), first)
+        tables.write_csv(frame, path := folder / "rows.csv")
+        return path.read_bytes()
 
 
 @step("Writing the file", _seconds)
@@ -109,15 +143,23 @@ def _inputs(analysis: Analysis) -> tuple[Pair, Call[Labeller]]:
     return pair, _labeller.call(source, str(query), Kept.of(Analysis(analysis.settings)))
 
 
-def outcome(analysis: Analysis, columns: list[str]) -> Outcome:
-    """`columns` are those whose cells are wanted, beside the map's own."""
-    wanted = dict.fromkeys([*columns, *(maps.chosen_columns(analysis) or ())])
+def outcome(analysis: Analysis) -> Outcome:
+    wanted = dict.fromkeys(maps.chosen_columns(analysis) or ())
     return _outcome(*_inputs(analysis), tuple(filter(None, wanted)))
+
+
+def listing(analysis: Analysis, found: Outcome) -> Listing:
+    """All the new rows that were labelled."""
+    return _listing(_table.call(*_inputs(analysis)), found.every, analysis.data.roles.name, analysis.names.of)
 
 
 def download(analysis: Analysis, export: str) -> tuple[str, bytes]:
     """The labels file's name and contents, for one of `EXPORTS`."""
     name = re.sub(r"\W+", "-", PurePath(upload_of(analysis).filename).stem).strip("-") or "table"
+    if export == LISTED:
+        pair, labeller = _inputs(analysis)
+        shown = Asked.of(analysis.settings), analysis.data.roles.name, tuple(lists.columns(analysis))
+        return f"{name}-rows.csv", _listed(pair, labeller, *shown)
     return f"{name}-labelled{EXPORTS[export]}", _contents(*_inputs(analysis), EXPORTS[export])
 
 

@@ -18,7 +18,8 @@ def resolve(space: Space, values: Values) -> Values:
     """With no name given: clusters from another tool, or else known labels."""
     preparation = space.preparation
     columns = table(preparation.source).columns
-    unused = [column for column in columns.values() if column.name not in preparation.features]
+    features = set(preparation.features)
+    unused = [column for column in columns.values() if column.name not in features]
     found = (column.name for hint in ("clusters", "labels") for column in unused if column.hint == hint)
     if not (name := values["name"] or next(found, "")):
         raise Problem("No column looks like labels.", "Choose the one that holds them.", "column.name")

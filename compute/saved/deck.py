@@ -25,7 +25,20 @@ MANIFEST, DATA, INDEX, EDITS, LABELLER = "deck.json", "data", "index.parquet", "
 LARGEST_MANIFEST, LARGEST_EDITS = 4_000_000, 50_000_000
 UPLOADS = ("data", "new")  # the settings that can name one
 # Settings that belong to one machine or one visit. They are neither saved nor read.
-LOCAL = (*UPLOADS, "lesson", "step", "reveal", "present", "find", "only", "page", "profiles")
+LOCAL = (
+    *UPLOADS,
+    "lesson",
+    "step",
+    "reveal",
+    "present",
+    "select",
+    "sort",
+    "sort.order",
+    "find",
+    "only",
+    "page",
+    "profiles",
+)
 README = """This is a Clusterdeck analysis.
 
 {contents}

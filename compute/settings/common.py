@@ -120,17 +120,27 @@ class Showing:
     )
     color = text("color", "Colour by", "Clusters, a measure or any column.", "cluster")
     names = texts("name", "Cluster names", "As rows:name; the cluster of most of those rows takes the name.")
-    edits = text("edits", "Edits", "The id of a stored list of edits.")
+    edits = text("edits", "Edits", "The id of a stored list of edits.", clears=("branch", "only"))
     segment_columns = texts("segments.columns", "Columns", "Summed up for each cluster.", refers_to="column")
     segment_totals = texts(
         "segments.totals", "Shares of totals", "Amounts that add up, such as spend.", refers_to="column"
+    )
+    segment_sort = text(
+        "segments.sort",
+        "Order by",
+        "The column whose highest cluster comes first.",
+        refers_to="column",
+        clears=("profiles",),
     )
     distribution = text("distribution", "Distribution", "A column to draw by cluster.", refers_to="column")
     versus_a = text("versus.a", "Compare", "A cluster, or the selection.")
     versus_b = text("versus.b", "Compare with", "Another, or all the rest.", "rest")
     new = text("new", "File to label", "The upload whose rows are given these clusters.", clears=("page",))
     select = text(
-        "select", "Selection", "The lassoed rows, packed.", clears=("branch", "page", "find", "only")
+        "select",
+        "Selection",
+        "Lassoed rows, packed; or those behind a count, as cluster:2.",
+        clears=("branch", "page", "find", "only"),
     )
     zoom = texts("zoom", "Zoom", "As panel:left,right,bottom,top, or a 3-D map's eye and centre.")
     isolate = texts("isolate", "Isolated", "As panel:entry, for each entry of a legend that stays in sight.")
@@ -142,8 +152,10 @@ class Showing:
         0,
         4_000_000,
         refers_to="branch",
-        clears=("select", "page"),
+        clears=("select", "page", "find", "only"),
     )
+    sort = text("sort", "Sort by", "The column that orders a table of rows.", clears=("page",))
+    sort_order = choice("sort.order", "Order", "Which end comes first.", "up", "down", clears=("page",))
     find = text("find", "Search", "Words or a number to look for.", clears=("page",))
     only = count(
         "only", "Only cluster", "List the rows of one cluster; -1 is noise.", -1, 1_000_000, clears=("page",)
@@ -166,6 +178,8 @@ LOOKING = (
     "select",
     "row",
     "branch",
+    "sort",
+    "sort.order",
     "find",
     "only",
     "page",

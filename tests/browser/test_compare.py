@@ -18,7 +18,8 @@ def test_pin_compare_and_read_a_verdict(visit):
     expect(one.page.locator("#panel-all img")).to_have_count(6)
     one.press("Show on the maps")
     assert one.selected() == one.selected("pinned") > 30
-    expect(one.page.locator("#panel-changed")).to_contain_text(f"{one.selected()} rows")
+    expect(one.page.locator("#panel-moves")).to_contain_text(f"{one.selected()} rows changed")
+    expect(one.page.locator("#panel-selection thead")).to_contain_text("RowNowPinned")
     one.changes(one.page.locator(".judged").click)
     expect(one.page.locator(".verdict")).to_contain_text("Repeatable, but off the gaps")
     one.open("/?data=no-clusters&map=pca&kmeans.k=4&evidence=1&color=stability")
