@@ -47,18 +47,24 @@ def gallery(view: View) -> Content:
     mistakes, present = [], view.analysis.settings.present == "1"
     for name, found in lessons.all_lessons().items():
         if isinstance(found, Lesson) and not (problem := lesson.mistake(name, found, PAGES)):
-            about = html.Span(f"{found.about} {counted(len(found.steps), 'step')}.", className="aside")
             parts = [
                 picture(view, found.steps[0].query(True)),
                 html.Strong(f"{len(tiles) + 1}. {found.title}"),
-                about,
+                html.Span(found.about, className="aside"),
+                html.Span(counted(len(found.steps), "step"), className="hint length"),
             ]
             tiles.append(messages.link(parts, lesson.address(name, found, 1, present=present), "thumbnail"))
+            if missing := lesson.missing_data(name, found):
+                mistakes.append(Note(str(missing), warning=True))
         else:
             mistakes.append(Note(str(found if isinstance(found, Problem) else problem), warning=True))
     said = "Arrow keys or a clicker reveal and step."
-    if web.local_only():
-        said += f" Add your own as a TOML file in {lessons.own_folder()}."
+    # Strangers are not told the server's paths.
+    where = lessons.own_folder() if web.local_only() else "the folder that the server names as it starts"
+    said += f" Add your own as a TOML file in {where}."
+    mistakes += [
+        Note(f"{file} replaces the built-in lesson of that name.") for file in lessons.replacements()
+    ]
     credit = "The small data sets follow Varada Kolhatkar's clustering lectures (UBC CPSC 330)."
     return Content(
         [messages.hint(said), *messages.notes(mistakes)],
