@@ -25,6 +25,7 @@ from clusterdeck.components.charts.scatter import NAMED_ROWS, markers, point_siz
 from clusterdeck.components.page import Content, Page, Panel, View, if_ready, method_controls
 from clusterdeck.components.widgets import messages
 from clusterdeck.compute.analysis.analysis import Analysis
+from clusterdeck.compute.engine import config
 from clusterdeck.compute.features.preparation import UNSAMPLED
 from clusterdeck.compute.methods import hierarchical
 from clusterdeck.compute.methods.animation import MOST_ROWS, Frame
@@ -73,6 +74,16 @@ def extras(analysis: Analysis, frame: Frame, shades: dict[int, int]) -> list[dic
         traces.append(segments(lines[:, 0], lines[:, 1], color=INK, width=1.5) | SECOND)
         traces.append(segments(lines[-3:, 0], lines[-3:, 1], color="var(--accent)", width=4) | SECOND)
     return traces
+
+
+def away_from_neighbours(x: np.ndarray) -> list[str]:
+    """For each point, the corner for its number that faces away from the nearest other point."""
+    offsets = x[:, None] - x
+    nearest = (np.square(offsets).sum(axis=2) + np.diag(np.full(len(x), np.inf))).argmin(axis=1)
+    return [
+        f"{'top' if up > 0 else 'bottom'} {'left' if across < 0 else 'right'}"
+        for across, up in x - x[nearest]
+    ]
 
 
 def few_rows(analysis: Analysis) -> Analysis:
@@ -128,10 +139,14 @@ def player(view: View) -> Content:
 
     points = markers(x, size=point_size(len(x)) + 2, line={"width": 1.2, "color": SURFACE})
     if len(x) <= NAMED_ROWS:
-        points |= {"mode": "markers+text", "text": list(range(len(x))), "textposition": "bottom right"}
+        points |= {
+            "mode": "markers+text",
+            "text": list(range(len(x))),
+            "textposition": away_from_neighbours(x),
+        }
     margin = 0.12 * (np.ptp(x, axis=0).max() or 1)
     across, up = (axis(**fitted(column.min() - margin, column.max() + margin)) for column in x.T)
-    traces, layout = [points], {}
+    traces, layout, upright = [points], {}, {}
     if analysis.clustering.method.name == "hierarchical":
         tree = hierarchical.dendrogram(analysis.clustering.space, analysis.clustering.resolved["linkage"])
         across["domain"] = [0, 0.45]
@@ -142,17 +157,20 @@ def player(view: View) -> Content:
             "xaxis2": leaves,
             "yaxis2": axis("Merge height", anchor="x2", range=[0, tree.heights[-1] * 1.05 or 1]),
         }
+        # On a phone the tree stands under the points.
+        upright = {"xaxis": [0, 1], "yaxis": [0.48, 1], "xaxis2": [0, 1], "yaxis2": [0, 0.38]}
         traces.append(outline(np.zeros((1, 2))) | SECOND)  # so that the axes stand before the first merge
     played = [
         {"text": frame.text, "looks": looks(frame), "traces": extras(analysis, frame, shades)}
         for frame in frames
     ]
-    figure = chart(
-        traces, across, up | {"scaleanchor": "x"}, meta={"frames": played, "styles": STYLES}, **layout
-    )
+    meta = {"frames": played, "styles": STYLES, "upright": upright}
+    figure = chart(traces, across, up | {"scaleanchor": "x"}, meta=meta, **layout)
     moves = {"Restart": "start", "Back": -1, "Step": 1, "End": "end"}
     buttons = [messages.action(label, "frame", "plain", data_by=by) for label, by in moves.items()]
     buttons.insert(2, messages.action("Play", "play", "primary", id="play"))
+    if config.current().takes_uploads and not analysis.settings.lesson:
+        buttons.append(messages.action("Draw your own data", "sketch", "link"))
     return Content(
         [source(analysis), html.Div(buttons, className="row wrap"), html.P(id="caption", role="status")],
         figure,

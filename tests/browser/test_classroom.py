@@ -7,10 +7,14 @@ from clusterdeck.pages import PAGES
 
 PHONE = {"viewport": {"width": 390, "height": 844}, "has_touch": True, "is_mobile": True}
 OVERFLOW = "() => document.documentElement.scrollWidth - document.documentElement.clientWidth"
+# What a clicker could not bring into view.
+UNREACHED = """() => [document.documentElement, ...document.querySelectorAll(".panel, .scroll, aside")]
+    .filter((box) => box.scrollHeight > box.clientHeight + 1 || box.scrollWidth > box.clientWidth + 1)
+    .map((box) => box.id || box.tagName)"""
 
 
 def test_a_clicker_walks_every_step_of_every_lesson(visit):
-    one = visit(viewport={"width": 1280, "height": 720}).open("/lessons?present=1")
+    one = visit(viewport={"width": 1024, "height": 720}).open("/lessons?present=1")
     one.pause = 0  # the mouse is never over a plot
     page = one.page
     for lesson in lessons.all_lessons().values():
@@ -21,11 +25,30 @@ def test_a_clicker_walks_every_step_of_every_lesson(visit):
             for revealed in (True, False):
                 if step.path == "/steps":
                     page.get_by_role("button", name="End", exact=True).click()
-                assert page.locator(".failure, .error").count() == 0 and page.evaluate(OVERFLOW) == 0
+                assert page.locator(".failure, .error").count() == 0
+                assert page.evaluate(UNREACHED) == [], step.question
                 one.changes(lambda: page.keyboard.press("PageDown"))
                 if revealed:
                     expect(page.locator(".answer > p")).to_have_text(step.filled())
         assert page.url.endswith("/lessons?present=1")
+
+
+def test_a_slider_keeps_the_arrows_only_for_the_keyboard(visit):
+    one = visit().open(
+        "/dbscan?data=varied-density&dbscan.eps=0.7&dbscan.min_samples=5&lesson=one-density&reveal=1"
+    )
+    one.pause, page = 0, one.page
+    slider = page.locator('[data-key="dbscan.eps"] [type=range]')
+    one.changes(lambda: slider.click(position={"x": 130, "y": 10}))
+    expect(page.locator(".put-away")).to_be_visible()
+    one.changes(lambda: page.keyboard.press("ArrowRight"))
+    assert (one.setting("step"), one.setting("dbscan.eps")) == ("2", "0.7")
+    slider.focus()
+    one.changes(lambda: page.keyboard.press("ArrowRight"))
+    assert one.setting("dbscan.eps") != "0.7" and not one.setting("reveal")
+    for key in ("PageDown", "ArrowRight"):
+        one.changes(lambda key=key: page.keyboard.press(key))
+    assert one.setting("step") == "3"
 
 
 def test_the_player_needs_no_request(visit):
@@ -44,6 +67,10 @@ def test_the_player_needs_no_request(visit):
     one.page.get_by_role("button", name="End", exact=True).click()
     expect(caption).to_contain_text("3 clusters, and 1 noise")
     assert requests == []
+    one.go("/not-found")
+    expect(caption).to_have_count(0)
+    one.page.go_back()
+    expect(caption).to_contain_text("1 / 13")
 
 
 def test_draw_your_own_data(visit):
@@ -55,16 +82,19 @@ def test_draw_your_own_data(visit):
         one.page.mouse.down()
         one.page.mouse.move(box["x"] + x + 10, box["y"] + 110, steps=29)
         one.page.mouse.up()
-    one.press("Use these points")
-    expect(one.page.locator("#panel-map")).to_contain_text("on 60 rows")
+    one.press("Step through them")
+    expect(one.page.locator("#caption")).to_contain_text("No point has been visited")
+    assert one.plot("player", "(plot) => plot.data[0].marker.color.length") == 60
 
 
 @pytest.mark.parametrize("options", [PHONE, {"color_scheme": "dark"}], ids=["phone", "dark"])
 def test_every_page_fits_and_has_no_serious_accessibility_finding(visit, options):
-    one = visit(**options)
+    one = visit(**options).open("/data?data=moons")
+    one.pause = 0
     addresses = [f"{page.path}?data=moons&row=3&evidence=1" for page in PAGES]
     for address in [*addresses, "/dbscan?data=six-points&lesson=core-border-noise&reveal=1"]:
-        assert one.open(address).page.evaluate(OVERFLOW) == 0, address
+        one.go(address)
+        assert one.settle().page.evaluate(OVERFLOW) == 0, address
         found = Axe().run(one.page).response["violations"]
         serious = [(v["id"], v["nodes"][0]["html"]) for v in found if v["impact"] in ("serious", "critical")]
         assert not serious, address
