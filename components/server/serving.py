@@ -98,6 +98,10 @@ def _load(create_app: Callable[[], Any], chosen: Config) -> Any:
     config.use(chosen)
     worker.end_with_parent()
     server = create_app().server
+    if chosen.shared:  # the Lessons page does not tell strangers
+        from clusterdeck.compute.teaching.lessons import own_folder
+
+        print(f"Your own lessons go in {own_folder()}", file=sys.stderr)
     threading.Thread(target=_tidy, daemon=True).start()
     return server
 

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Sequence
-from urllib.parse import urlsplit
 
 from clusterdeck.components.frame import lesson
 from clusterdeck.components.page import SPARE_SECONDS, Page, View
@@ -17,11 +16,7 @@ from clusterdeck.compute.teaching import lessons
 
 
 def _visit(pages: Sequence[Page], link: str, spare_seconds: float) -> None:
-    parts = urlsplit(link)
-    # A link may carry a host's path prefix, so its last part names the page.
-    page = next(
-        (page for page in pages if page.path == "/" + parts.path.rstrip("/").rpartition("/")[2]), pages[0]
-    )
+    page = next((page for page in pages if page.path == lessons.page_of(link)), pages[0])
     view = View(page.narrow(Analysis(Settings.of(links.query_of(link)))), spare_seconds=spare_seconds)
     step = lesson.current(view.analysis, page)
     for panel in page.panels if page.path != "/data" else ():
