@@ -36,7 +36,7 @@
     if (leading === (leading = panel ? panel.id + text + arrow : "")) return;
     if ((bar.hidden = !panel)) return;
     const own = () => panel.querySelector('[data-action="unselect"], [data-set=\'{"row": null}\']');
-    const show = () => panel.scrollIntoView({ behavior: "smooth", block: panel.closest(".beside") && innerWidth > 1100 ? "nearest" : "start" });
+    const show = () => panel.scrollIntoView({ behavior: "smooth", block: panel.closest(".beside") && innerWidth > 900 ? "nearest" : "start" });
     const close = () => (own() ? own().click() : ((latest = null), update()));
     bar.replaceChildren(
       make("span", {}, text),

@@ -5,6 +5,8 @@ from typing import Any
 
 import pandas as pd
 
+YEARS = (1500, 2200)
+
 
 def counted(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
@@ -15,9 +17,14 @@ def listed(names: Iterable[object], most: int = 6) -> str:
     return ", ".join(texts[:most]) + (f" and {len(texts) - most:,} more" if len(texts) > most else "")
 
 
-def amount(value: float) -> str:
-    """A value in a column's own units."""
-    return f"{value:,.0f}" if 1000 <= abs(value) < 1e15 else f"{value:.4g}"
+def separator(*values: float) -> str:
+    """For a format: the comma between thousands, or none if these values of one column all look like years."""
+    return "" if all(YEARS[0] <= value <= YEARS[1] for value in values) else ","
+
+
+def amount(value: float, *beside: float) -> str:
+    """A value in a column's own units, written like the others that it stands `beside`."""
+    return f"{value:{separator(value, *beside)}.0f}" if 1000 <= abs(value) < 1e15 else f"{value:.4g}"
 
 
 def score(value: float | None, digits: int = 2) -> str:

@@ -6,7 +6,7 @@ import numpy as np
 from dash import html
 
 from clusterdeck.components.charts import colouring
-from clusterdeck.components.charts.figures import axis, chart, heatmap, ticks
+from clusterdeck.components.charts.figures import axis, grid, heatmap, ticks
 from clusterdeck.components.charts.flow import flow
 from clusterdeck.components.charts.scatter import scatter
 from clusterdeck.components.page import Content, Page, Panel, View, if_ready, method_controls
@@ -166,8 +166,8 @@ def agreement(view: View) -> Content | None:
     matrix = [[None if a is b else scores.ari(a, b) for b in found.values()] for a in found.values()]
     texts = [["" if value is None else score(value) for value in row] for row in matrix]
     cells = heatmap(matrix, zmin=0, zmax=1, text=texts, texttemplate="%{text}", xgap=2, ygap=2)
-    names = ticks([title.replace("Gaussian mixture", "Mixture") for title in found])
-    figure = chart([cells], axis(**names), axis(autorange="reversed", **names))
+    names = ticks([title.split()[-1] for title in found])
+    figure = grid(cells, axis(**names, tickangle=0), axis(autorange="reversed", **names))
     return Content(
         figure=figure,
         bottom=messages.hint(

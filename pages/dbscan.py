@@ -62,6 +62,8 @@ def overlay(view: View, shown: Map) -> Overlay:
             else space.x[place] + eps * np.column_stack([np.cos(turn), np.sin(turn)])
         )
         result.under.append(ring(shown, edge, color=INK, width=1.2, dash="dash"))
+        if (shown.lengths != 1).any() and not shown.locate:
+            result.caption += " eps is in scaled units, not those of the axes."
         result.reach = edge if len(space) <= NAMED_ROWS else None
     return result
 

@@ -12,6 +12,7 @@ from clusterdeck.components.charts.figures import (
     draggable,
     heatmap,
     plain,
+    rows_high,
     signed,
     ticks,
 )
@@ -27,6 +28,7 @@ from clusterdeck.compute.spaces.space import sampled, seeded_rows
 from clusterdeck.compute.wording import listed, score
 
 STRIPES, FEATURES, CELLS = 300, 30, 120
+NAME_HIGH, STRIP = 10, 18  # pixels for a row with a name, and for the strip of clusters
 NO_FEATURES = ("haversine", "precomputed")
 THUMBNAIL_ROWS = 5000  # all their pairs take 100 MB
 
@@ -39,17 +41,17 @@ def tree(view: View) -> Content:
     analysis, merges = view.analysis, whole(view.analysis)
     n, opened = len(merges.order), analysis.settings["hierarchical.open"]
     root = opened if opened is not None and n <= opened < 2 * n - 1 else 2 * n - 2
-    traces, x = dendrogram.branches(analysis, merges, root)
+    drawing = dendrogram.branches(analysis, merges, root)
     top, cut = (
         (merges.heights[root - n] or 1) * 1.05,
         hierarchical.cut_height(analysis.clustering.space, analysis.clustering.resolved),
     )
-    line = draggable("hierarchical.height", "y", cut, "cut", 0, top)
+    line = draggable("hierarchical.height", "x" if drawing.sideways else "y", cut, "cut", 0, top)
+    height = axis(analysis.clustering.space.titled("Merge height"), range=[-0.02 * top, 1.04 * top])
+    if drawing.sideways:
+        line["meta"] |= {"height": NAME_HIGH * len(drawing.leaves["tickvals"])}
     figure = chart(
-        traces,
-        x,
-        axis(analysis.clustering.space.titled("Merge height"), range=[-0.02 * top, 1.04 * top]),
-        **line,
+        drawing.traces, *((height, drawing.leaves) if drawing.sideways else (drawing.leaves, height)), **line
     )
     gaps = [
         messages.button(
@@ -68,9 +70,7 @@ def tree(view: View) -> Content:
             messages.button("Up", {"hierarchical.open": above, "branch": above}),
             messages.button("Whole tree", {"hierarchical.open": None, "branch": None}),
         ]
-    said = "Click a branch to select its rows."
-    if merges.size[root] > dendrogram.ALL_LEAVES:
-        said += " Click a triangle to open the rows counted under it; the clusters stay as they are."
+    said = f"Click a branch to select its rows. {drawing.key}"
     return Content(html.Div(tools, className="note"), figure, messages.hint(said))
 
 
@@ -128,7 +128,12 @@ def distances(view: View) -> Content | None:
     )
     said = "Rows run in the tree's order, so each cluster is a block on the diagonal."
     said += f" {CELLS} evenly spaced rows of {len(space):,} are shown." * (len(space) > CELLS)
-    figure = chart([cells], axis(**labels), axis(autorange="reversed", **labels))
+    figure = chart(
+        [cells],
+        axis(**labels),
+        axis(autorange="reversed", **labels),
+        meta=rows_high(len(names) or 30, NAME_HIGH, 30),
+    )
     return Content(figure=figure, bottom=messages.hint(said))
 
 
@@ -148,6 +153,7 @@ def features(view: View) -> Content | None:
     )
     tints = analysis.clustering.fit.labels[order[starts]] % len(PALETTE)
     steps = [[(i + end) / len(PALETTE), tint] for i, tint in enumerate(PALETTE) for end in (0, 1)]
+    high = rows_high(len(shown), NAME_HIGH, 30)["height"]
     strip = heatmap(
         [tints],
         colorscale=steps,
@@ -158,17 +164,18 @@ def features(view: View) -> Content | None:
         hoverinfo="skip",
     )
     figure = chart(
-        [heatmap(means[:, shown].T.round(2), **signed(2.5, "Standard deviations")), strip],
+        [heatmap(means[:, shown].T.round(2), **signed(2.5, "SD")), strip],
         axis(**ticks(names)),
         axis(
-            domain=[0, 0.93],
+            domain=[0, high / (high + STRIP)],
             autorange="reversed",
             tickfont={"size": 10},
             **ticks([plain(data.dims[i], 24) for i in shown]),
         ),
-        yaxis2=axis(domain=[0.95, 1], **ticks(["Cluster"])),
+        yaxis2=axis(domain=[(high + 4) / (high + STRIP), 1], **ticks(["Cluster"])),
+        meta={"height": high + STRIP},
     )
-    said = "Rows run left to right in the tree's order."
+    said = "Rows run left to right in the tree's order. Shades are standard deviations (SD) from the mean."
     if n > STRIPES:
         said += f" Each stripe is the mean of about {n / STRIPES:,.0f} rows."
     if len(data.dims) > FEATURES:

@@ -16,6 +16,7 @@ from clusterdeck.components.charts.figures import (
     colour,
     draggable,
     ellipse,
+    grid,
     heatmap,
     targets,
     ticks,
@@ -57,19 +58,21 @@ def overlay(view: View, shown: Map) -> Overlay:
         colouring.clusters(analysis), levels, [(1, {"opacity": o}) for o in OPACITIES.values()]
     )
     size = point_size(len(levels)) * (1 if shown.points.shape[1] == 2 else 0.6)
+    projected = analysis.settings.present == "1"
     rings = markers(
         shown.points[ambiguous(analysis)],
         symbol="circle-open",
-        size=size + 4,
+        size=size + (9 if projected else 4),
         color=INK,
         opacity=0.8,
-        line={"width": 1 if len(levels) > 1000 else 1.6},
+        line={"width": (1 if len(levels) > 1000 else 1.6) + projected},
     )
     offers = {"cluster": "Components", "entropy": "Entropy", "probability_0": "Probability of 0"}
     said: list = ["Fainter is less certain; ambiguous rows are ringed. "]
     result = Overlay(
         paint,
         over=[rings],
+        ringed=True,
         caption=html.Span(said),
         tools=[messages.segments("color", offers, analysis.settings.color, "Colour")],
     )
@@ -206,7 +209,13 @@ def criteria(view: View) -> Content:
         traces.append(markers(np.array([[k, value]]), symbol="star", size=13, color=INK))
         offer = best_offer(analysis, k, shape)
     every = 2 if any(k > gmm.USUAL_K for _, k, _ in sound) else 1
-    figure = chart(traces, axis("k", dtick=every, showgrid=False), axis(name.upper()), showlegend=True)
+    figure = chart(
+        traces,
+        axis("k", dtick=every, showgrid=False),
+        axis(name.upper()),
+        showlegend=True,
+        legend={"indentation": -8},
+    )
     said = html.Span("Lower is better. Hollow marks collapsed." + " More curves are on their way." * missing)
     return Content(
         offer,
@@ -237,11 +246,11 @@ def overlap(view: View) -> Content | None:
         matrix, "%{z:.2%}", zmin=0, zmax=max(0.1, np.nanmax(matrix)), text=texts, texttemplate="%{text}"
     )
     x, y = (
-        axis("...in this component", **ticks(range(own.shape[1]))),
-        axis("Rows of this cluster...", autorange="reversed", **ticks(range(fit.clusters))),
+        axis("…in this component", **ticks(range(own.shape[1]))),
+        axis("Rows of cluster…", autorange="reversed", **ticks(range(fit.clusters))),
     )
     return Content(
-        figure=chart([cells], x, y),
+        figure=grid(cells, x, y),
         bottom=messages.hint("Their mean probability there. A blank matrix means no overlap."),
     )
 

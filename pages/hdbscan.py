@@ -1,5 +1,7 @@
 """HDBSCAN: the condensed tree, persistence, and the sweep."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from clusterdeck.components.charts.figures import (
@@ -15,7 +17,7 @@ from clusterdeck.components.charts.figures import (
     faded,
     segments,
 )
-from clusterdeck.components.charts.scatter import Overlay
+from clusterdeck.components.charts.scatter import HALO, Overlay
 from clusterdeck.components.page import Content, Page, Panel, View
 from clusterdeck.components.panels import evidence, map, sweep
 from clusterdeck.components.panels.selection import row_panel, selection_panel
@@ -84,7 +86,7 @@ def condensed(view: View) -> Content:
         *traces,
     ]
     labels = [
-        {"x": centres[b], "y": np.log10(births[b]), "text": f"<b>{c}</b>", "yshift": 8}
+        {"x": centres[b], "y": np.log10(births[b]), "text": f"<b>{c}</b>", "yshift": 8} | HALO
         for c, b in enumerate(chosen.branches[:LISTED].tolist())
         if b in drawn
     ]
@@ -153,8 +155,8 @@ PAGE = Page(
         map.panel(overlay),
         Panel("tree", "Condensed tree: click a branch", condensed, "side", "fill"),
         sweep.HEAT,
-        Panel("persistence", "Persistence", persistence),
-        sweep.AROUND,
+        Panel("persistence", "Persistence", persistence, "wide"),
+        replace(sweep.AROUND, place="wide"),
         evidence.PANEL,
         row_panel(),
         selection_panel(),

@@ -6,6 +6,7 @@ import numpy as np
 
 from clusterdeck.components.charts.figures import (
     ACCENT,
+    BEYOND,
     INK,
     MUTED,
     SURFACE,
@@ -91,6 +92,7 @@ def over_k(analysis: Analysis, score: str) -> Content:
         "text": said,
         "yshift": 14,
         "xanchor": "left",
+        "xshift": 4,
         "font": {"color": MUTED},
     }
     figure = chart(
@@ -124,7 +126,7 @@ def profile(view: View) -> Content | None:
     names = {"tickvals": list(middles.values()), "ticktext": list(middles)}
     y = axis("Cluster", autorange="reversed", showgrid=False, **names)
     line = rule("x", mean, f"mean {mean:.2f}", dash="dot", width=1.5)
-    figure = chart(traces, axis("Silhouette"), y, shapes=[line])
+    figure = chart(traces, axis("Silhouette"), y, shapes=[line], margin=BEYOND["x"])
     return Content(
         figure=figure,
         bottom=messages.hint("Rows below 0 are nearer another cluster. Click a cluster to select it."),

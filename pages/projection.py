@@ -6,7 +6,17 @@ import numpy as np
 from dash import html
 
 from clusterdeck.components.charts import colouring
-from clusterdeck.components.charts.figures import ACCENT, INK, axis, chart, heatmap, plain, signed, ticks
+from clusterdeck.components.charts.figures import (
+    ACCENT,
+    INK,
+    axis,
+    chart,
+    grid,
+    heatmap,
+    plain,
+    signed,
+    ticks,
+)
 from clusterdeck.components.charts.scatter import Overlay, scatter, spokes
 from clusterdeck.components.page import Content, Page, Panel, View, if_ready
 from clusterdeck.components.panels import map
@@ -100,13 +110,13 @@ def loadings(view: View) -> Content:
         **signed(np.abs(values).max() * 1.3, "Loading"),
     )
     x = axis(**ticks([f"PC{i + 1}" for i in range(len(axes))]))
-    y = axis(autorange="reversed", **ticks([plain(names[i], 24) for i in heaviest]))
+    y = axis(autorange="reversed", **ticks([plain(names[i], 20) for i in heaviest]))
     said = (
         f"The {LOADED} of {len(names):,} features that weigh most in the first two components."
         if len(names) > LOADED
         else None
     )
-    return Content(figure=chart([cells], x, y), bottom=said and messages.hint(said))
+    return Content(figure=grid(cells, x, y), bottom=said and messages.hint(said))
 
 
 def multiples(view: View) -> Content:
@@ -151,8 +161,8 @@ PAGE = Page(
     (
         Panel("pca", "", partial(one_map, "pca"), "lead", "fill"),
         Panel("map", "", partial(one_map, "umap"), "side", "fill"),
-        Panel("scree", "Variance in each component", scree, "half", "tall"),
-        Panel("loadings", "Loadings", loadings, "half", "tall"),
+        Panel("scree", "Variance in each component", scree, "half", "short"),
+        Panel("loadings", "Loadings", loadings, "half", "short"),
         Panel("multiples", "UMAP under other settings", multiples, "wide"),
         row_panel(),
         selection_panel(),

@@ -21,7 +21,7 @@ from clusterdeck.components.charts.figures import (
     segments,
     ticks,
 )
-from clusterdeck.components.charts.scatter import NAMED_ROWS, markers, point_size
+from clusterdeck.components.charts.scatter import NAMED_ROWS, markers, own_axis, point_size
 from clusterdeck.components.page import Content, Page, Panel, View, if_ready, method_controls
 from clusterdeck.components.widgets import messages
 from clusterdeck.compute.analysis.analysis import Analysis
@@ -145,7 +145,10 @@ def player(view: View) -> Content:
             "textposition": away_from_neighbours(x),
         }
     margin = 0.12 * (np.ptp(x, axis=0).max() or 1)
-    across, up = (axis(**fitted(column.min() - margin, column.max() + margin)) for column in x.T)
+    across, up = (
+        axis(**fitted(column.min() - margin, column.max() + margin)) | own_axis(analysis, dim)
+        for dim, column in enumerate(x.T)
+    )
     traces, layout, upright = [points], {}, {}
     if analysis.clustering.method.name == "hierarchical":
         tree = hierarchical.dendrogram(analysis.clustering.space, analysis.clustering.resolved["linkage"])

@@ -140,12 +140,12 @@ def test_shapes_in_a_plane_are_not_bent():
     assert opened(x).data.prepared.x == pytest.approx((x - x.mean(axis=0)) / x.std(axis=0))
 
 
-def test_axis_titles_say_what_was_done_to_each_column():
+def test_axis_titles_say_which_columns_were_bent():
     titles = {
-        "features=height,complained": ["height (standardised, far values pulled in)", "complained (scaled)"],
+        "features=height,complained": ["height (far values pulled in)", "complained"],
         "features=spend, total&features=age,tier": [
-            "spend, total (log-like, standardised)",
-            "age (standardised)",
+            "spend, total (log scale)",
+            "age",
         ],
     }
     assert {search: maps.draw(opened(customers(), search)).axes for search in titles} == titles

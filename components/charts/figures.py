@@ -9,6 +9,8 @@ interactive (assets/plots.js and handles.js):
 - the layout's `legend`: true for a map, whose zoom and isolated entries are in the address
 - the layout's `interim`: true for a map that stands in for another, whose zoom is not its own
 - the layout's `drag`: the setting that the first shape, a line, stands for
+- the layout's `height`: the pixels that its rows of cells or names need, margins apart (assets/sizing.js)
+- the layout's `aspect`: a map's height over its width, for screens on which it has a row to itself
 """
 
 import base64
@@ -40,6 +42,9 @@ INK, MUTED, GRID, SURFACE, ACCENT = (
     f"var(--{name})" for name in ("ink", "muted", "grid", "surface", "accent")
 )
 SVG_POINTS = 700  # up to here SVG repaints as fast as WebGL, and starts sooner
+CELLS_HIGH = 220  # pixels that the rows of a heat map share, unless they are very few or many
+# A line's label stands past its end, outside the plot, where nothing else is drawn.
+BEYOND = {"x": {"t": 26}, "y": {"r": 64}}
 
 _AXIS = {
     "gridcolor": GRID,
@@ -121,8 +126,13 @@ def chart(traces: list[dict[str, Any]], x: dict[str, Any], y: dict[str, Any], **
     return figure(traces, xaxis=x, yaxis=y, dragmode=False, modebar={"remove": ["lasso"]}, **layout)
 
 
+def rows_high(rows: int, least: int = 18, most: int = 44) -> dict[str, Any]:
+    """The `meta` of a figure whose height follows its rows, each between `least` and `most` pixels."""
+    return {"height": int(np.clip(CELLS_HIGH, rows * least, rows * most))}
+
+
 def rule(along: str, value: float, label: str = "", **line: Any) -> dict[str, Any]:
-    """A line across the plot where the axis `along` has this value."""
+    """A line across the plot where the axis `along` has this value. A label needs the margin `BEYOND[along]`."""
     across = "y" if along == "x" else "x"
     return {
         "type": "line",
@@ -134,24 +144,27 @@ def rule(along: str, value: float, label: str = "", **line: Any) -> dict[str, An
         "line": {"color": ACCENT, "width": 2} | line,
         "label": {
             "text": label,
-            "textposition": "start",
+            "textposition": "end",
             "textangle": 0,
             "padding": 4,
             "font": {"color": ACCENT},
         }
         | (
-            {"yanchor": "bottom", "xanchor": "left"}
+            {"yanchor": "middle", "xanchor": "left"}
             if along == "y"
-            else {"textposition": "end", "xanchor": "right", "yanchor": "top"}
+            else {"xanchor": "center", "yanchor": "bottom"}
         ),
     }
 
 
 def draggable(key: str, along: str, value: float, label: str, low: float, high: float) -> dict[str, Any]:
     """Layout for a line that sets `key`."""
-    arrows = "↕" if along == "y" else "↔"
-    drag = {"key": key, "axis": along, "low": low, "high": high, "label": f"{arrows} {label} "}
-    return {"shapes": [rule(along, value, f"{drag['label']}{value:.4g}", width=2.5)], "meta": {"drag": drag}}
+    said = f"↕ {label}<br>" if along == "y" else f"↔ {label} "
+    drag = {"key": key, "axis": along, "low": low, "high": high, "label": said}
+    line = rule(along, value, f"{said}{value:.4g}", width=2.5)
+    if along == "x":  # Plotly cuts a label off at the plot's sides
+        line["label"]["xanchor"] = "left" if value < (low + high) / 2 else "right"
+    return {"shapes": [line], "margin": BEYOND[along], "meta": {"drag": drag}}
 
 
 def segments(starts: np.ndarray, ends: np.ndarray, **line: Any) -> dict[str, Any]:
@@ -177,10 +190,29 @@ def ticks(labels: Sequence[Any], every: int = 1) -> dict[str, Any]:
     }
 
 
+def marked(marks: dict[float, float]) -> dict[str, Any]:
+    """Axis settings that write these values at these places."""
+    texts = [_short(value).replace("-", "−") for value in marks.values()]
+    return {"tickvals": list(marks), "ticktext": texts, "tickangle": 0} if marks else {}
+
+
+def _short(value: float) -> str:
+    """As Plotly writes its own ticks: 5000, 50k, 5M."""
+    for least, size, letter in ((1e9, 1e9, "B"), (1e6, 1e6, "M"), (1e4, 1e3, "k")):
+        if abs(value) >= least:
+            return f"{value / size:.12g}{letter}"
+    return f"{value:.12g}"
+
+
 def heatmap(z: Any, hover: str = "%{z:.2f}", **more: Any) -> dict[str, Any]:
     """From the surface to the accent colour. Cells that are None or NaN stay blank."""
     look = {"colorscale": [[0, SURFACE], [1, ACCENT]], "showscale": False, "hoverongaps": False}
     return {"type": "heatmap", "z": z, "hovertemplate": f"{hover}<extra></extra>"} | look | more
+
+
+def grid(cells: dict[str, Any], x: dict[str, Any], y: dict[str, Any]) -> Figure:
+    """A chart of one heat map, as high as its cells need."""
+    return chart([{"xgap": 2, "ygap": 2} | cells], x, y, meta=rows_high(len(cells["z"])))
 
 
 def signed(limit: float, title: str) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """The map as a figure: points, labels and axes."""
 
+import textwrap
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -16,6 +17,7 @@ from clusterdeck.components.charts.figures import (
     coordinates,
     figure,
     fitted,
+    marked,
     outline,
     packed,
     plain,
@@ -24,12 +26,19 @@ from clusterdeck.components.charts.figures import (
 from clusterdeck.components.page import Figure
 from clusterdeck.compute.analysis.analysis import Analysis
 from clusterdeck.compute.analysis.maps import Map
+from clusterdeck.compute.analysis.units import unit
 
 LABELLED, NAMED = 30, 120  # the largest clusters get their number or name on the map
 LISTED = 10  # with more names than this, a legend would take the map's room to repeat them
 SMALL = 0.03  # about half a label, as a share of the map
+LINE = 16  # about the letters in one line of a label
 BOX = {"bgcolor": SURFACE, "bordercolor": MUTED, "borderpad": 1, "opacity": 0.92}
-NAMED_ROWS = 40  # up to this many rows, each point does
+HALO = {"font": {"shadow": "auto"}}
+NAMED_ROWS, NUMBERED_ROWS = (
+    40,
+    20,
+)  # up to this many rows, each point gets its name, or failing that its number
+DIAGONAL = 1.6  # of the box around a 3-D map, which then fits its panel however it is turned
 
 
 @dataclass
@@ -43,6 +52,7 @@ class Overlay:
     tools: list[Any] = field(default_factory=list)  # buttons under the headline
     reach: np.ndarray | None = None  # more points that must be in view
     lift: bool = False  # cluster numbers make way for marks at the middles
+    ringed: bool = False  # some points have dark rings, so no other gets a dark outline
 
 
 def point_size(rows: int) -> float:
@@ -71,7 +81,7 @@ def scatter(
         if marker.get("symbol", "").endswith("-open"):
             marker["line"] = {"width": 1.5}
         elif analysis.settings.present == "1":
-            marker["line"] = {"width": 0.8, "color": INK}
+            marker["line"] = {"width": 0.8, "color": SURFACE if overlay.ringed else INK}
         if solid:  # fewer shapes exist in 3-D, and its crosses are huge
             flat = marker.get("symbol", "circle")
             marker["symbol"] = (
@@ -93,7 +103,7 @@ def scatter(
     over = overlay.over + _marked(analysis, points, size)
     # WebGL lies above SVG, so what belongs over the points must be of their kind.
     over = [trace | {"type": kind} for trace in over]
-    layout = _axes(shown, _labels(analysis, shown, clusters, overlay.lift), overlay.reach)
+    layout = _axes(shown, _labels(analysis, shown, paint, clusters, overlay.lift), overlay.reach)
     land = [coastlines.land(points)] if shown.locate else []
     legend = {
         "itemsizing": "constant",
@@ -102,6 +112,9 @@ def scatter(
         "y": 0,
         "yanchor": "bottom",
         "yref": "container",
+        "xref": "container",
+        "x": 0.5,
+        "xanchor": "center",
     }
     return figure(
         land + overlay.under + traces + over,
@@ -110,12 +123,13 @@ def scatter(
             analysis.settings.color == "cluster"
             and (analysis.settings.present == "1" or (clusters and len(analysis.names.given) > LISTED))
         ),
-        legend=legend | {"x": 0.5, "xanchor": "center", "tracegroupgap": 0},
+        legend=legend | {"tracegroupgap": 0, "indentation": -12 * (len(named) > 6)},
         uirevision=shown.key,  # zoom survives recolouring
         meta={
             "umap": analysis.data.preparation.key if shown.kind == "umap" else "",
             "legend": True,
             "pictures": bool(analysis.data.table.pictures) and not solid,
+            "aspect": None if solid or shown.free else _aspect(shown),
         },
         **layout,
     )
@@ -138,6 +152,20 @@ def spokes(points: np.ndarray, place: int, others: np.ndarray) -> dict[str, Any]
     return segments(np.tile(points[place], (len(others), 1)), points[others], color=INK, width=1)
 
 
+def own_axis(analysis: Analysis, dim: int) -> dict[str, Any]:
+    """Settings for an axis that is one dimension of the clustered space, to read it in the data's own units."""
+    if analysis.spaces.kind != "features" or not (own := unit(analysis.data, dim)).marks:
+        return {}
+    return {"title": {"text": plain(own.title, 60)}} | (
+        marked(own.marks) if own.bent or (own.centre, own.spread) != (0, 1) else {}
+    )
+
+
+def _aspect(shown: Map) -> float:
+    across, up = np.nanmax(shown.even, axis=0) - np.nanmin(shown.even, axis=0)
+    return round(max(float(up / across), 0.6), 2) if across else 1  # a flatter map has no room for labels
+
+
 def _at(point: np.ndarray) -> dict[str, float]:
     return dict(zip("xyz", point.tolist(), strict=False))
 
@@ -156,22 +184,37 @@ def _uncrowded(points: np.ndarray, drawn: np.ndarray) -> np.ndarray:
     return kept
 
 
-def _labels(analysis: Analysis, shown: Map, clusters: bool, lift: bool) -> list[dict[str, Any]]:
+def _two_lines(name: str) -> list[str]:
+    """A long name on one line would lie across other clusters."""
+    first, *rest = textwrap.wrap(name, LINE + 2, break_long_words=False) or [""]
+    return [plain(first, 2 * LINE), *([plain(" ".join(rest), LINE + 2)] if rest else [])]
+
+
+def _labels(
+    analysis: Analysis, shown: Map, paint: Colouring, clusters: bool, lift: bool
+) -> list[dict[str, Any]]:
     points, even, drawn = shown.points, shown.even, ~np.isnan(shown.points[:, 0])
     labels, few = [], len(points) <= NAMED_ROWS and not analysis.data.table.pictures
-    if few:
-        # Lessons point at rows by number, so in a plain table each keeps its label.
+    names = analysis.data.row_names(analysis.data.prepared.rows) if few else []
+    numbered = all(name.isdigit() for name in names)
+    if few and (len(points) <= NUMBERED_ROWS or not numbered):
+        # Lessons point at rows by number, so each keeps its label. assets/labels.js finds it a free side.
         named = _uncrowded(even, drawn) if analysis.data.content else drawn
-        names = analysis.data.row_names(analysis.data.prepared.rows[named])
         style = {"font": {"color": MUTED}, "xanchor": "left", "xshift": 10, "yshift": -13}
-        labels += [
-            _at(point) | style | {"text": plain(name, 16)}
-            for point, name in zip(points[named], names, strict=True)
-        ]
+        labels += [_at(points[i]) | style | {"text": plain(names[i], 16)} for i in np.flatnonzero(named)]
     if not clusters:
         return labels
+    # At a projector's sizes, so many numbers would hide what they count.
+    if (
+        analysis.settings.present == "1"
+        and analysis.clustering.fit.clusters > colouring.IN_LEGEND
+        and not analysis.names.given
+    ):
+        return labels
     extent, taken = np.ptp(even[drawn], axis=0).max(), list[np.ndarray]()
+    tints = {group.name: group.marker["color"] for group in paint.groups if group.name}
     many = len(analysis.names.given) > LISTED
+    boxed = analysis.clustering.fit.clusters <= LISTED  # more frames would bury the points
     for cluster in range(min(analysis.clustering.fit.clusters, NAMED if many else LABELLED)):
         if not (positions := np.flatnonzero((analysis.clustering.fit.labels == cluster) & drawn)).size:
             continue
@@ -185,46 +228,69 @@ def _labels(analysis: Analysis, shown: Map, clusters: bool, lift: bool) -> list[
         if not many and sum(np.abs(at - other).max() < SMALL * extent for other in taken) % 2:
             shift -= 20  # out of the way of a larger cluster's label
         taken.append(at)
-        text = plain(analysis.names.given.get(cluster, f"Cluster {cluster}" if few else cluster), 32)
+        name = str(analysis.names.given.get(cluster, f"Cluster {cluster}" if few else cluster))
+        lines = [plain(name, 2 * LINE)] if many else _two_lines(name)
+        text = "\u2009<br>\u2009".join(lines)
         label = {
             "text": f"<b>\u2009{text}\u2009</b>",
             "name": colouring.entry(analysis, cluster) if analysis.settings.color == "cluster" else "",
             "yshift": shift,
         }
+        # A label may have to stand aside, so its frame says whose it is.
+        framed = BOX | {"bordercolor": tints.get(str(label["name"]), MUTED), "borderwidth": 1.5}
         look = {"font": {"size": 11}} | BOX | {"bordercolor": None, "borderpad": 0, "opacity": 0.85}
         labels.append(
-            _at(points[position]) | label | (look if many else {"font": {"shadow": "auto"}} if above else BOX)
+            _at(points[position]) | label | (look if many or not boxed else HALO if above else framed)
         )
     return labels
 
 
+def _scene(shown: Map, axes: list[dict[str, Any]], labels: list[dict[str, Any]]) -> dict[str, Any]:
+    """A box of equal scales, as large as fits. No side is so short that its ticks and title have no room."""
+    low, high = np.nanmin(shown.points, axis=0), np.nanmax(shown.points, axis=0)
+    sides = 1.06 * (high - low) * shown.lengths
+    sides = np.maximum(sides, sides.max() / 3 or 1)
+    ratio = DIAGONAL * sides / np.linalg.norm(sides)
+    ranges = ((low + high) / 2 + np.outer([-0.5, 0.5], sides / shown.lengths)).T.tolist()
+    look = {
+        "gridcolor": GRID,
+        "showspikes": False,
+        "zeroline": False,
+        "tickfont": {"size": 10, "color": MUTED},
+    }
+    scene: dict[str, Any] = {}
+    for name, axis, span, length in zip("xyz", axes, ranges, ratio, strict=True):
+        title = {
+            "text": axis["title"]["text"].replace(" of the variance", ""),
+            "font": {"size": 12, "color": MUTED},
+        }
+        scene[f"{name}axis"] = axis | look | {"title": title, "range": span, "nticks": int(3 + 4 * length)}
+    # Titles stand outside the box, while UMAP has none and leaves its corners empty.
+    far = 0.4 * ratio.max() + (0.62 if shown.axes else 0.35)
+    return scene | {
+        "aspectmode": "manual",
+        "aspectratio": _at(ratio),
+        "camera": {"eye": _at(far * np.array([0.9, -1.6, 0.85])), "center": {"z": -0.2 if shown.axes else 0}},
+        "annotations": [one | {"showarrow": False} for one in labels],
+    }
+
+
 def _axes(shown: Map, labels: list[dict[str, Any]], reach: np.ndarray | None) -> dict[str, Any]:
     titles = [plain(title, 60) for title in shown.axes] or [""] * shown.points.shape[1]
-    axes: list[dict[str, Any]] = [{"title": {"text": title}, "visible": bool(title)} for title in titles]
+    axes: list[dict[str, Any]] = [
+        {"title": {"text": title}, "visible": bool(title)} | marked(shown.marks.get(dim, {}))
+        for dim, title in enumerate(titles)
+    ]
     if len(axes) == 3:
-        camera = {"eye": {"x": 1.9, "y": -1.9, "z": 1.3}}
-        scene = {
-            f"{name}axis": axis
-            | {"gridcolor": GRID, "showspikes": False, "zeroline": False, "tickfont": {"size": 10}}
-            for name, axis in zip("xyz", axes, strict=True)
-        }
-        return {
-            "scene": scene
-            | {
-                "aspectmode": "data",
-                "camera": camera,
-                "annotations": [one | {"showarrow": False} for one in labels],
-            }
-        }
+        return {"scene": _scene(shown, axes, labels)}
     # Fixed ranges keep overlays such as a large eps circle from shrinking the points.
     seen = shown.points if reach is None else np.vstack([shown.points, reach])
     low, high = np.nanmin(seen, axis=0), np.nanmax(seen, axis=0)
-    margin = 0.08 * ((np.nanmax(shown.even, axis=0) - np.nanmin(shown.even, axis=0)).max() or 1)
-    margins = np.array([margin, margin / shown.stretch])
+    extent = (np.nanmax(shown.even, axis=0) - np.nanmin(shown.even, axis=0)).max() or 1
+    margins = (0.08 if len(shown.points) <= NAMED_ROWS else 0.04) * extent / shown.lengths
     x, y = (axis | fitted(a, b) for axis, a, b in zip(axes, low - margins, high + margins, strict=True))
-    y |= {"scaleanchor": "x"} if shown.stretch == 1 else {}
+    y |= {} if shown.free else {"scaleanchor": "x", "scaleratio": shown.stretch}
     if shown.locate:
         x |= {"ticksuffix": "°", "labelalias": coastlines.past_180(shown.points)}
-        y |= {"ticksuffix": "°", "scaleanchor": "x", "scaleratio": shown.stretch}
-        y["labelalias"] = coastlines.PAST_THE_POLES
+        y |= {"ticksuffix": "°", "labelalias": coastlines.PAST_THE_POLES}
     return {"xaxis": x, "yaxis": y, "annotations": labels, "dragmode": "lasso"}

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from dash import dcc, html
 
-from clusterdeck.components.charts.figures import INK, axis, chart, heatmap, plain, signed, ticks
+from clusterdeck.components.charts.figures import INK, axis, grid, heatmap, plain, signed, ticks
 from clusterdeck.components.page import Content
 from clusterdeck.components.panels import editing
 from clusterdeck.components.widgets import messages, pictures, rows
@@ -144,5 +144,5 @@ def effects(analysis: Analysis, profiles: list[Profile]) -> Content | None:
     ]
     y = axis(autorange="reversed", **ticks([plain(names[i], 22) for i in shown]))
     said = f"The {len(shown)} most telling of {len(names):,} features." if len(names) > len(shown) else None
-    figure = chart([cells | {"meta": {"set": changes}}], axis("Cluster", **ticks(labels)), y)
+    figure = grid(cells | {"meta": {"set": changes}}, axis("Cluster", **ticks(labels)), y)
     return Content(figure=figure, bottom=said and messages.hint(said))

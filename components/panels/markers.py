@@ -5,7 +5,7 @@ from dash import html
 
 from clusterdeck.components.charts import colouring
 from clusterdeck.components.charts.colouring import SHADES
-from clusterdeck.components.charts.figures import axis, chart, colour_bar, plain, targets, ticks
+from clusterdeck.components.charts.figures import axis, chart, colour_bar, plain, rows_high, targets, ticks
 from clusterdeck.components.page import Content
 from clusterdeck.components.widgets import messages
 from clusterdeck.compute.analysis.analysis import Analysis
@@ -66,4 +66,7 @@ def dot_plot(analysis: Analysis, clusters: list[int], clickable: bool = True) ->
         messages.hint(said, " Click one to colour the map." * clickable),
         messages.action("Export all markers", "export", data_format=".markers.csv"),
     ]
-    return Content(figure=chart([dots], x, y), bottom=html.Div(bottom, className="row wrap"))
+    return Content(
+        figure=chart([dots], x, y, meta=rows_high(len(genes), WIDEST + 1, 26)),
+        bottom=html.Div(bottom, className="row wrap"),
+    )

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from dash import html
 
-from clusterdeck.components.charts.figures import axis, chart, heatmap, plain, ticks
+from clusterdeck.components.charts.figures import axis, grid, heatmap, plain, ticks
 from clusterdeck.components.page import Content, View
 from clusterdeck.components.panels import map
 from clusterdeck.components.widgets import messages, rows, thumbnails
@@ -71,8 +71,8 @@ def truth(view: View) -> Content | None:
     # Each known label stands under the cluster that holds most of it, so that agreement is a diagonal.
     lead = counts.drop(index=CROSSED + 1, errors="ignore")
     counts = counts[lead.idxmax().sort_values(kind="stable").index] if len(lead) else counts
-    across = [*(plain(readable(level), 11) for level in common), "Others", "No label"]
-    down = [*(plain(analysis.names.given.get(c, c), 14) for c in range(CROSSED)), "Others", "Noise"]
+    across = [*(plain(readable(level), 16) for level in common), "Others", "No label"]
+    down = [*(plain(analysis.names.given.get(c, c), 16) for c in range(CROSSED)), "Others", "Noise"]
     numbers = {"texttemplate": "%{z}", "textfont": {"size": 10}} if counts.shape[1] <= 12 else {}
     cells = heatmap(
         np.where(counts > 0, counts, np.nan),
@@ -96,7 +96,7 @@ def truth(view: View) -> Content | None:
         )
     return Content(
         html.P(said),
-        chart([cells], x, y),
+        grid(cells, x, y),
         messages.hint("ARI is 1 for the same grouping and near 0 for chance."),
     )
 

@@ -12,6 +12,7 @@ from clusterdeck.components.charts.figures import (
     chart,
     colour_bar,
     heatmap,
+    rows_high,
     segments,
     ticks,
 )
@@ -124,7 +125,7 @@ def _heat(view: View) -> Content:
         said = f"Steadiest plateau (bold outline): {thumbnails.outcome(grid.fits[best].get())}."
         use = messages.button("Use it", _changes(analysis, best), title=_named(analysis, best))
         offer = html.Div([html.Span(said), use], className="note")
-    return Content(figure=chart(traces, x, y), bottom=offer)
+    return Content(figure=chart(traces, x, y, meta=rows_high(shape[0], most=24)), bottom=offer)
 
 
 def _around(view: View) -> Content:

@@ -1,11 +1,12 @@
 """Where each row is drawn."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from clusterdeck.compute.analysis.analysis import Analysis
+from clusterdeck.compute.analysis.units import Unit, unit
 from clusterdeck.compute.data.roles import known
 from clusterdeck.compute.data.sources import table
 from clusterdeck.compute.engine.steps import step
@@ -33,13 +34,21 @@ class Map:
     basis: np.ndarray | None = None
     middle: np.ndarray | None = None
     stretch: float = 1  # how much longer a unit is drawn up than across
+    depth: float = 1  # and in 3-D, how much longer on the third axis
+    free: bool = False  # its axes have unlike units and no distance to keep, so each may fill the plot
+    marks: dict[int, dict[float, float]] = field(default_factory=dict)  # of each bent axis, as in a `Unit`
     # For a map of the Earth, whose points are (longitude, latitude): where flat places are on it.
     locate: Callable[[np.ndarray], np.ndarray] | None = None
 
     @property
     def even(self) -> np.ndarray:
         """The points in the proportions that they are drawn in."""
-        return self.points if self.stretch == 1 else self.points * [1, self.stretch]
+        return self.points if self.stretch == self.depth == 1 else self.points * self.lengths
+
+    @property
+    def lengths(self) -> np.ndarray:
+        """How long a unit of each axis is drawn."""
+        return np.array([1, self.stretch, self.depth])[: self.points.shape[1]]
 
 
 def chosen_columns(analysis: Analysis) -> tuple[str, str] | None:
@@ -74,7 +83,8 @@ def _on_columns(analysis: Analysis, names: tuple[str, str]) -> Map:
     about += f" (less {counted(gaps, 'row')} with a gap there)" * bool(gaps)
     across, up = (np.nanmax(column) - np.nanmin(column) or 1 for column in points.T)
     alike = 1 / LIKE_RANGES < across / up < LIKE_RANGES
-    return Map("columns", points, list(names), call.key, about, stretch=1 if alike else float(across / up))
+    stretch = 1 if alike else float(across / up)
+    return Map("columns", points, list(names), call.key, about, stretch=stretch, free=not alike)
 
 
 def _west(longitudes: np.ndarray) -> float:
@@ -113,40 +123,49 @@ def draw(analysis: Analysis, kind: str = "") -> Map:
         return _on_columns(analysis, names)
     if kind == "umap":
         return Map(kind, analysis.spaces.umap.get(), [], analysis.spaces.umap.key, "drawn with UMAP")
-    prep, data = analysis.data.preparation, analysis.data.prepared
+    prep = analysis.data.preparation
     if kind == "columns" and isinstance(prep.content, Places):
         return _on_earth(analysis, prep.content)
-    scaled = analysis.data.metric == "precomputed"
-    if kind == "pca" and not scaled:
-        pca = principal_components(prep)
-        points, basis, middle = pca.scores[:, :dims], pca.axes[:dims], pca.middle
-        axes = [f"PC{i + 1} ({share:.1%} of the variance)" for i, share in enumerate(pca.variance[:dims])]
-        about = "drawn with PCA"
-    else:
-        points, middle = data.x[:, :dims].astype(float), np.zeros(data.x.shape[1])
-        basis = np.eye(points.shape[1], len(middle))
-        axes = [name + _treatment(analysis, name) for name in data.dims[:dims]]
-        about = f"drawn on the first {dims} columns" if len(middle) > dims else "drawn on its own columns"
-        about = "drawn by classical scaling" if scaled else about
-    short = dims - points.shape[1]
-    points, basis = np.pad(points, ((0, 0), (0, short))), np.pad(basis, ((0, short), (0, 0)))
-    return Map(kind, points, axes + [""] * short, f"{prep.key}{kind}{dims}", about, basis, middle)
+    key = f"{prep.key}{kind}{dims}"
+    if kind != "pca" or analysis.data.metric == "precomputed":
+        return _on_features(analysis, kind, dims, key)
+    pca = principal_components(prep)
+    axes = [f"PC{i + 1} ({share:.1%} of the variance)" for i, share in enumerate(pca.variance[:dims])]
+    short = dims - len(axes)
+    points, basis = (
+        np.pad(pca.scores[:, :dims], ((0, 0), (0, short))),
+        np.pad(pca.axes[:dims], ((0, short), (0, 0))),
+    )
+    return Map(kind, points, axes + [""] * short, key, "drawn with PCA", basis, pca.middle)
 
 
-def _treatment(analysis: Analysis, name: str) -> str:
-    """What was done to a prepared column, to follow its name on an axis."""
-    numbers = analysis.data.prepared.fitted.numbers
-    if not numbers or name not in numbers.columns:
-        return ""
-    at, balance, scale = numbers.columns.index(name), numbers.balance, analysis.data.scale
-    standardised = scale in ("standard", "balanced") and at not in balance.flags + balance.codes
-    words = {
-        "log-like": at in numbers.log_units,
-        "standardised" if standardised else "scaled": scale != "none",
-        "far values pulled in": at in balance.pulled,
-    }
-    done = [word for word, applies in words.items() if applies]
-    return f" ({', '.join(done)})" if done else ""
+def _on_features(analysis: Analysis, kind: str, dims: int, key: str) -> Map:
+    """The first prepared columns in their own units, each stretched so that the rows lie as they were clustered."""
+    x = analysis.data.prepared.x
+    units = [unit(analysis.data, dim) if dim < x.shape[1] else Unit("") for dim in range(dims)]
+    centres, spreads = np.array([(one.centre, one.spread) for one in units]).T
+    basis, middle = (
+        spreads[:, None] * np.eye(dims, x.shape[1]),
+        -(centres / spreads) @ np.eye(dims, x.shape[1]),
+    )
+    points = np.pad(x[:, :dims], ((0, 0), (0, max(0, dims - x.shape[1])))) * spreads + centres
+    about = f"drawn on the first {dims} columns" if x.shape[1] > dims else "drawn on its own columns"
+    if analysis.data.metric == "precomputed":
+        about = "drawn by classical scaling"
+    elif (spreads != 1).any() or any(one.bent for one in units):
+        about += " (in their units, but spaced as scaled)"
+    return Map(
+        kind,
+        points,
+        [one.title for one in units],
+        key,
+        about,
+        basis,
+        middle,
+        stretch=float(spreads[0] / spreads[1]),
+        depth=float(spreads[0] / spreads[2]) if dims == 3 else 1,
+        marks={dim: one.marks for dim, one in enumerate(units) if one.bent},
+    )
 
 
 def from_space(analysis: Analysis, shown: Map) -> tuple[np.ndarray, np.ndarray] | None:

@@ -14,7 +14,7 @@ from clusterdeck.compute.evaluate.amounts import amounts
 from clusterdeck.compute.evaluate.profiles import CATEGORY_COLUMNS, descriptions
 from clusterdeck.compute.evaluate.tallies import ALL, Tally, tallies
 from clusterdeck.compute.problem import Problem
-from clusterdeck.compute.wording import amount, listed, percent
+from clusterdeck.compute.wording import amount, listed, percent, separator
 
 COLUMNS, BESIDE, TOTALS = 6, 2, 2  # unless the user chooses: features, other columns, and shares of totals
 TELLING = 0.1  # the share of its variance from which a column that was not clustered on is shown
@@ -31,8 +31,7 @@ def figure(value: float, share: bool, spread: float = np.nan) -> str:
     if not 1e-5 < spread < 1e13:
         return amount(value)
     digits = max(0, 1 - int(np.floor(np.log10(spread))))
-    year = 1800 < value < 2200 and spread < 50
-    return f"{round(value, digits) + 0.0:{'' if year else ','}.{digits}f}"
+    return f"{round(value, digits) + 0.0:{separator(value - spread, value + spread)}.{digits}f}"
 
 
 @dataclass(frozen=True)

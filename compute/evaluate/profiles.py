@@ -40,7 +40,7 @@ class Trait:
         """Here and elsewhere, as people read them."""
         if self.answer:
             return [f"{self.own:.1f} “{self.answer}”", f"{self.rest:.1f}"]
-        return [amount(self.own), amount(self.rest)]
+        return [amount(self.own, self.rest), amount(self.rest, self.own)]
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from clusterdeck.compute.scoring.sweeps import rounded
+from clusterdeck.compute.wording import separator
 
 LONGEST, BEAM = 3, 8
 WORTH = 0.02  # what another condition must add to F1
@@ -19,7 +20,7 @@ class Rule:
 
     def __str__(self) -> str:
         return " and ".join(
-            f"{name} {how} {value if how == 'is' else f'{value:,.10g}'}"
+            f"{name} is {value}" if how == "is" else f"{name} {how} {value:{separator(float(value))}.10g}"
             for name, how, value in self.conditions
         )
 
