@@ -96,7 +96,12 @@ def panel(decorate: Callable[[View, Map], Overlay] = lambda view, shown: Overlay
             overlay.tools = [levels.buttons(view), evidence.button(view), *overlay.tools]
             said = "Pinned. Change anything, then open Compare."
             pin = messages.button(
-                "Pin to compare", {"pin": links.nested(analysis)}, "link pin", data_toast=said
+                ["Pin", html.Span(" to compare")],
+                {"pin": links.nested(analysis)},
+                "link pin",
+                data_toast=said,
+                aria_label="Pin to compare",
+                title="Pin to compare",
             )
             title = html.Div([title, pin], className="pinnable")
         tools = html.Div(overlay.tools, className="row wrap") if overlay.tools else None
