@@ -67,7 +67,7 @@
       let last;
       for (const tick of ticks) {
         const box = tick.getBoundingClientRect(), stacked = name === "y" || /rotate\(-?90,/.test(tick.getAttribute("transform"));
-        const free = slanted || !last || !touch(last, box, stacked ? -3 : GAP); // a line's box is higher than its letters
+        const free = slanted || !last || !touch(last, box, stacked ? -3 : 2 * GAP); // a line's box is higher than its letters
         reveal(tick, free);
         if (free) last = box;
       }

@@ -166,8 +166,8 @@ def agreement(view: View) -> Content | None:
     matrix = [[None if a is b else scores.ari(a, b) for b in found.values()] for a in found.values()]
     texts = [["" if value is None else score(value) for value in row] for row in matrix]
     cells = heatmap(matrix, zmin=0, zmax=1, text=texts, texttemplate="%{text}", xgap=2, ygap=2)
-    names = ticks([title.split()[-1] for title in found])
-    figure = grid(cells, axis(**names, tickangle=0), axis(autorange="reversed", **names))
+    names = ticks([title.replace("Gaussian mixture", "Mixture") for title in found])
+    figure = grid(cells, axis(**names), axis(autorange="reversed", **names))
     return Content(
         figure=figure,
         bottom=messages.hint(
@@ -260,7 +260,7 @@ PAGE = Page(
             lambda view: None if view.analysis.settings.pin is None else methods(view),
             "wide",
         ),
-        Panel("guide", "A first pass in three steps", guide),
+        Panel("guide", "A first pass", guide),
         Panel("suggestions", "Suggestions, best first", results.suggestions, "wide"),
         evidence.PANEL,
     ),

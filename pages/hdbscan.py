@@ -120,10 +120,10 @@ def persistence(view: View) -> Content | None:
         for c, size in zip(clusters, fit.sizes[clusters].tolist(), strict=True)
     ]
     table = rows.table(
-        ["Cluster", "Persistence", "Value", "Rows", "Mean strength"], body, "Persistence", "sizes"
+        ["Cluster", "Persistence", "Value", "Rows", "Strength"], body, "Persistence", "sizes"
     )
     return Content(
-        bottom=[table, pager, messages.hint("A persistent cluster lasts over a wide range of densities.")]
+        bottom=[table, pager, messages.hint("A persistent cluster lasts over a wide range of densities. Strength is its rows' mean.")]
     )
 
 

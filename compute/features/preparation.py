@@ -16,7 +16,7 @@ from clusterdeck.compute.features.fitted import Encoder, FittedPreparation
 from clusterdeck.compute.features.numbers import Codes, Numbers, as_matrix
 from clusterdeck.compute.geometry.trees import distinct_rows
 from clusterdeck.compute.problem import Note, Problem
-from clusterdeck.compute.wording import counted, listed
+from clusterdeck.compute.wording import counted, listed, percent
 
 TIED_COLUMNS = 6  # in more, even ratings seldom repeat a whole row
 UNSAMPLED = "not in the sample"
@@ -203,6 +203,6 @@ def _oddities(x: np.ndarray, prep: Preparation, shares: dict[str, float]) -> lis
         notes.append(Note(text, warning=True))
     top = max(shares, key=shares.__getitem__)
     if len(shares) > 2 and not prep.content and shares[top] > 0.8 and prep.scale != "standard":
-        text = f"{top} makes up {shares[top]:.0%} of the distance between rows."
+        text = f"{top} makes up {percent(shares[top])} of the distance between rows."
         notes.append(Note(text, "Standardise", {"scale": "standard"}, warning=True))
     return notes
