@@ -20,7 +20,7 @@ if not __package__ and "clusterdeck" not in sys.modules:
     sys.modules["clusterdeck"] = importlib.util.module_from_spec(_spec)
     _spec.loader.exec_module(sys.modules["clusterdeck"])
 
-from clusterdeck.compute.engine import config
+from clusterdeck.compute.engine import config, uncompiled
 from clusterdeck.compute.problem import Problem
 
 if TYPE_CHECKING:
@@ -131,6 +131,7 @@ def _run(arguments: list[str]) -> None:
     )
     options = parser.parse_intermixed_args(arguments)
     config.set_up_libraries()
+    uncompiled.leave_unused_uncompiled()
     from clusterdeck.components.export import exports
     from clusterdeck.compute.analysis.opening import from_pairs
     from clusterdeck.compute.engine import steps
@@ -182,6 +183,7 @@ def _warm(arguments: list[str]) -> None:
     parser.add_argument("links", nargs="*", metavar="LINK", help="a link copied from the app")
     options = parser.parse_args(arguments)
     config.set_up_libraries()
+    uncompiled.leave_unused_uncompiled()
     from clusterdeck.components.server.warming import warm
     from clusterdeck.pages import PAGES
 

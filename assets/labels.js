@@ -48,7 +48,7 @@
       const { x, y } = annotations[label.dataset.index], [px, py] = pixel(x, y), own = drawn[i], [wide, high] = [own.width / 2, own.height / 2];
       const beside = (away) => SIDES.map(([dx, dy]) => around(px + dx * (wide + away / Math.hypot(dx, dy)), py + dy * (high + away / Math.hypot(dx, dy)), wide, high));
       const inwards = (box) => around(Math.min(Math.max(box.left + wide, edge.left + wide + 1), edge.right - wide - 1), box.top + high, wide, high);
-      const steps = many ? [] : bold(label) ? [4, 11, 20] : [9];
+      const steps = many ? [] : bold(label) ? [4, 11, 20] : [9, 15, 21];
       const places = [own, ...steps.flatMap(beside)].map(inwards).filter(fits);
       const box = places.find((one) => clear(one) && (many || !buries(one))) ?? places.find(clear) ?? (bold(label) && places[0]);
       reveal(label, box);

@@ -119,11 +119,15 @@ def persistence(view: View) -> Content | None:
         ]
         for c, size in zip(clusters, fit.sizes[clusters].tolist(), strict=True)
     ]
-    table = rows.table(
-        ["Cluster", "Persistence", "Value", "Rows", "Strength"], body, "Persistence", "sizes"
-    )
+    table = rows.table(["Cluster", "Persistence", "Value", "Rows", "Strength"], body, "Persistence", "sizes")
     return Content(
-        bottom=[table, pager, messages.hint("A persistent cluster lasts over a wide range of densities. Strength is its rows' mean.")]
+        bottom=[
+            table,
+            pager,
+            messages.hint(
+                "A persistent cluster lasts over a wide range of densities. Strength is its rows' mean."
+            ),
+        ]
     )
 
 

@@ -1,8 +1,9 @@
 """Fill the folder of compiled code that the tests share, and their servers with them."""
 
-from clusterdeck.compute.engine import config
+from clusterdeck.compute.engine import config, uncompiled
 
 config.set_up_libraries()  # before numba is imported
+uncompiled.leave_unused_uncompiled()
 
 from clusterdeck.compute.jobs.precompile import warm  # noqa: E402
 

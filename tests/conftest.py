@@ -5,13 +5,14 @@ import tempfile
 import pytest
 from hypothesis import HealthCheck, settings
 
-from clusterdeck.compute.engine import config
+from clusterdeck.compute.engine import config, uncompiled
 
-# Compiled code is kept between runs, since UMAP alone takes over a minute. Everything else starts empty.
+# Compiled code is kept between runs, since UMAP alone takes half a minute. Everything else starts empty.
 os.environ.pop("CLUSTERDECK_HOME", None)
 os.environ.pop("CLUSTERDECK_REDIS_URL", None)
 os.environ.pop("CLUSTERDECK_URL", None)
 config.set_up_libraries()
+uncompiled.leave_unused_uncompiled()
 if "PYTEST_XDIST_WORKER" in os.environ:  # the other core is taken, and a fit would wait for its thread there
     for library in ("OMP", "OPENBLAS"):
         os.environ.setdefault(f"{library}_NUM_THREADS", "1")

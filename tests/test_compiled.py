@@ -56,3 +56,21 @@ def test_without_a_folder_to_write_in_nothing_is_kept(tmp_path):
 def test_no_kernel_is_cached_past_the_decorator():
     files = (ROOT / "compute").rglob("*.py")
     assert [path.name for path in files if "cache=True" in path.read_text("utf-8")] == []
+
+
+@pytest.mark.parametrize("own_process", [True, False])
+def test_only_our_own_processes_leave_umaps_search_uncompiled(own_process):
+    program = f"""
+import sys, clusterdeck
+from clusterdeck.compute.engine import uncompiled
+clusterdeck.cluster("iris", method="column", column__name="species")
+if {own_process}:
+    uncompiled.leave_unused_uncompiled()
+    import numba, umap
+    jitted = numba.extending.is_jitted
+    assert jitted(umap.layouts.rdist) and not jitted(umap.label_prop.procrustes_align)
+    assert not jitted(sys.modules["pynndescent.distances"].euclidean) and not numba.config.DISABLE_JIT
+else:
+    assert not any(type(finder).__module__ == uncompiled.__name__ for finder in sys.meta_path)
+"""
+    subprocess.run([sys.executable, "-P", "-c", program], check=True)

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 import psutil
 from cachetools import TTLCache
 
-from clusterdeck.compute.engine import config
+from clusterdeck.compute.engine import config, uncompiled
 from clusterdeck.compute.problem import Problem
 
 if TYPE_CHECKING:
@@ -77,6 +77,7 @@ def run(call: "Call", report: "Reporter") -> Problem | None:
 
 def serve(pipe: Connection, queue: str, chosen: config.Config) -> None:
     config.use(chosen)
+    uncompiled.leave_unused_uncompiled()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group; the parent decides
     end_with_parent()
     # Pages come first when every core is busy.
