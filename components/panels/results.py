@@ -73,7 +73,8 @@ def truth(view: View) -> Content | None:
     counts = counts[lead.idxmax().sort_values(kind="stable").index] if len(lead) else counts
     across = [*(plain(readable(level), 16) for level in common), "Others", "No label"]
     down = [*(plain(analysis.names.given.get(c, c), 16) for c in range(CROSSED)), "Others", "Noise"]
-    numbers = {"texttemplate": "%{z}", "textfont": {"size": 10}} if counts.shape[1] <= 12 else {}
+    font = {"size": 15 if view.analysis.settings.present == "1" else 10}
+    numbers = {"texttemplate": "%{z}", "textfont": font} if counts.shape[1] <= 12 else {}
     cells = heatmap(
         np.where(counts > 0, counts, np.nan),
         "%{z} rows",
@@ -85,7 +86,7 @@ def truth(view: View) -> Content | None:
     x = axis(
         plain(analysis.data.roles.truth),
         tickangle=-45 * (len("".join(across[:-2])) > 24),
-        tickfont={"size": 11},
+        tickfont={"size": font["size"] + 1},
         **ticks([across[i] for i in counts.columns]),
     )
     y = axis("Cluster", autorange="reversed", **ticks([down[i] for i in counts.index]))
