@@ -9,14 +9,17 @@ from functools import cached_property, partial
 
 import numpy as np
 from helpers import same_partition
+from shapes import planted
 from sklearn.metrics import adjusted_rand_score
 
 from clusterdeck.compute.analysis.settings import SETTINGS
+from clusterdeck.compute.engine.sampling import seeded_rows
 from clusterdeck.compute.engine.steps import step
-from clusterdeck.compute.methods import dbscan, gmm, hdbscan, hierarchical, kmeans
+from clusterdeck.compute.evaluate.suggest import candidates, ranking
+from clusterdeck.compute.methods import dbscan, gmm, hdbscan, hierarchical, kmeans, leiden
 from clusterdeck.compute.scoring import scores
 from clusterdeck.compute.spaces.embedding import umap
-from clusterdeck.compute.spaces.graphs import tree
+from clusterdeck.compute.spaces.graphs import recall, tree
 from clusterdeck.compute.spaces.space import Space
 
 SIZE, MIN_SAMPLES = 50, 10
@@ -33,12 +36,13 @@ class Case:
     metric: str
     radii: tuple = ()
     counts: tuple = ()
+    approximate: bool = False
 
     @cached_property
     def space(self):
         call = points.call(f"{self.x.shape}")
         call.put(self.x)
-        return Space(call, self.metric)
+        return Space(call, self.metric, self.approximate)
 
     @cached_property
     def unit(self):
@@ -174,6 +178,70 @@ def sklearn_gmm(case):
     return lambda: min(model(k).fit(case.x).bic(case.x) for k in range(1, 13))
 
 
+def our_suggestion(case):
+    def run():
+        best = ranking.best(ranking.Question(case.space, 42, True))
+        return candidates.call(case.space, best.method, best.values, 42).get().labels
+
+    return run
+
+
+def evoc(case):
+    from evoc import EVoC
+
+    return lambda: EVoC(random_state=None).fit_predict(case.x.astype(np.float32))  # a seed would slow it
+
+
+def usual_hdbscan(case):
+    """Our default settings for this data."""
+    return hdbscan.resolve(case.space, {"min_cluster_size": None, "min_samples": None, "selection": "eom"})
+
+
+def our_usual_hdbscan(case):
+    return lambda: hdbscan.METHOD.fit(case.space, usual_hdbscan(case)).get().labels
+
+
+def fast_usual_hdbscan(case):
+    from fast_hdbscan import HDBSCAN
+
+    usual = usual_hdbscan(case)
+    model = HDBSCAN(min_cluster_size=usual["min_cluster_size"], min_samples=usual["min_samples"] - 1)
+    return lambda: model.fit_predict(case.x)
+
+
+def our_leiden(case):
+    return lambda: leiden.fit(case.space, 1.0, 15, 42).labels
+
+
+def scanpy_leiden(case):
+    import scanpy
+
+    def run():
+        cells = scanpy.AnnData(case.x.astype(np.float32))
+        scanpy.pp.neighbors(cells, 15, use_rep="X")
+        scanpy.tl.leiden(cells, flavor="igraph", n_iterations=2, directed=False)
+        return cells.obs["leiden"].cat.codes.to_numpy()
+
+    return run
+
+
+def our_all_four(case):
+    """In one process, so that they share the graph. Returns its recall."""
+    works = [ours(case) for ours, _, _ in AT_SCALE.values()]
+
+    def run():
+        for work in works:
+            work()
+        return recall(case.space, 15)
+
+    return run
+
+
+def same_groups(case, ours, theirs):
+    a, b = (adjusted_rand_score(planted(len(case.x)), labels) for labels in (ours, theirs))
+    return a >= b - 0.05, f"ARI to the planted groups {a:.3f} against {b:.3f}"
+
+
 def same_partitions(case, ours, theirs):
     same = [same_partition(a, b) for a, b in zip(ours, theirs, strict=True)]
     return all(same), f"{sum(same)} of {len(same)} identical"
@@ -191,7 +259,7 @@ def same_heights(case, ours, theirs):
 def same_trust(case, ours, theirs):
     from sklearn.manifold import trustworthiness
 
-    rows = scores.seeded_rows(len(case.x), 4000)
+    rows = seeded_rows(len(case.x), 4000)
     a, b = (
         trustworthiness(case.x[rows], points[rows], n_neighbors=10, metric=case.metric)
         for points in (ours, theirs)
@@ -240,3 +308,10 @@ WORK = {
 }
 # Who checks the answer if the fastest peer cannot: fast_hdbscan's tree is approximate on wide data.
 REFEREES = {"hdbscan": sklearn_hdbscan, "another-size": sklearn_hdbscan}
+# The same for large.py: ours, the fastest peer with its name, and the check
+AT_SCALE = {
+    "suggestion": (our_suggestion, ("EVoC", evoc), same_groups),
+    "HDBSCAN": (our_usual_hdbscan, ("fast_hdbscan", fast_usual_hdbscan), same_groups),
+    "Leiden": (our_leiden, ("scanpy", scanpy_leiden), same_groups),
+    "UMAP": (our_umap, ("umap-learn, new layout", partial(stock_umap, compatible=False)), same_trust),
+}

@@ -22,14 +22,13 @@ REPEATS, REPEATED_UNDER = 3, 3  # work under 3 seconds is done three times, and 
 FIRST_FITS = ["dbscan", "hdbscan", "ward", "umap", "kmeans-sweep", "gmm-sweep"]
 
 
-def contend(pipe, contender, data):
+def contend(pipe, contender, data, warm_rows):
     warnings.simplefilter("ignore")
     x = data[0]
     # Enough rows for UMAP's large-data code to be loaded too; a sweep needs only a few.
     name = getattr(contender, "func", contender).__name__
-    few = x[
-        : 600 if "sweep" in name or "gmm" in name or "kmeans" in name else 5000 if "umap" in name else 2500
-    ]
+    usual = 600 if "sweep" in name or "gmm" in name or "kmeans" in name else 5000 if "umap" in name else 2500
+    few = x[: warm_rows or usual]
     try:
         contender(Case(few[:-1], *data[1:]))()
         for _ in range(REPEATS):
@@ -47,11 +46,11 @@ def contend(pipe, contender, data):
         pipe.close()
 
 
-def run(contender, data, patience):
+def run(contender, data, patience, warm_rows=None):
     """(seconds, peak bytes, answer), or None if it ran out of patience or memory."""
     context = multiprocessing.get_context("spawn")
     pipe, far_end = context.Pipe()
-    process = context.Process(target=contend, args=(far_end, contender, data))
+    process = context.Process(target=contend, args=(far_end, contender, data, warm_rows))
     process.start()
     far_end.close()
     results = []

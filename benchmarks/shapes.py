@@ -3,10 +3,16 @@
 import numpy as np
 
 
+def planted(rows: int, count: int = 12, random: np.random.Generator | None = None) -> np.ndarray:
+    """The group of each row of `groups`."""
+    random = random or np.random.default_rng(0)
+    return random.choice(count, rows, p=np.arange(1, count + 1) / (count * (count + 1) / 2))
+
+
 def groups(rows: int, dims: int, count: int = 12, seed: int = 0) -> np.ndarray:
     """Elongated groups of unequal size."""
     random = np.random.default_rng(seed)
-    labels = random.choice(count, rows, p=np.arange(1, count + 1) / (count * (count + 1) / 2))
+    labels = planted(rows, count, random)
     x = random.normal(size=(rows, dims))
     for group in range(count):
         stretch = random.normal(size=(dims, dims)) * random.lognormal(0, 0.7, (dims, 1)) / dims**0.5

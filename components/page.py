@@ -23,6 +23,7 @@ DATA_SETTINGS = (
     "metric",
     "space",
     "pca.components",
+    "neighbours",
     "sample",
     "seed",
 )

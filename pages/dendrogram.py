@@ -21,10 +21,11 @@ from clusterdeck.components.panels import evidence, map
 from clusterdeck.components.panels.selection import row_panel, selection_panel
 from clusterdeck.components.widgets import messages, thumbnails
 from clusterdeck.compute.analysis.analysis import Analysis
+from clusterdeck.compute.engine.sampling import seeded_rows
 from clusterdeck.compute.methods import hierarchical
 from clusterdeck.compute.problem import Problem
 from clusterdeck.compute.scoring import scores
-from clusterdeck.compute.spaces.space import sampled, seeded_rows
+from clusterdeck.compute.spaces.space import sampled
 from clusterdeck.compute.wording import listed, score
 
 STRIPES, FEATURES, CELLS = 300, 30, 120

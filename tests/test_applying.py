@@ -23,7 +23,6 @@ from clusterdeck.compute.export.applying import Applied, apply
 from clusterdeck.compute.jobs import worker
 from clusterdeck.compute.methods import METHODS
 from clusterdeck.compute.problem import Problem
-from clusterdeck.compute.saved import neighbours
 from clusterdeck.compute.saved.editing import Wanted, edit
 from clusterdeck.compute.saved.labeller import MAIN, Labeller, labeller_of
 from clusterdeck.compute.saved.shifts import Summary, shifts
@@ -227,14 +226,6 @@ def test_pictures_and_the_model_that_a_file_names(tmp_path):
     with pytest.raises(Problem, match="someone/else"):
         Labeller.from_files(files)
     assert Labeller.from_files(files, "someone/else").names == result.labeller.names
-
-
-def test_a_large_table_is_searched_by_cells_and_finds_nearly_the_same():
-    old, new = planted(9000, 0)[0].to_numpy(), planted(500, 1)[0].to_numpy()
-    near, every = neighbours.nearest(old, new, 3), cdist(new, old)
-    assert (near.points[:, 0] == every.argmin(axis=1)).mean() > 0.95
-    assert near.distances[:, 0].sum() < 1.02 * every.min(axis=1).sum()
-    assert (neighbours.nearest(old, old, 1).points[:, 0] == np.arange(9000)).all()
 
 
 def test_shifts_are_in_the_columns_own_units():

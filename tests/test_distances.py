@@ -10,10 +10,11 @@ from sklearn.cluster import DBSCAN
 from sklearn.metrics import silhouette_samples
 
 from clusterdeck.compute.analysis import links, maps
+from clusterdeck.compute.engine.sampling import seeded_rows
 from clusterdeck.compute.methods import hierarchical
 from clusterdeck.compute.problem import Problem
 from clusterdeck.compute.spaces.graphs import tree
-from clusterdeck.compute.spaces.space import sampled, seeded_rows
+from clusterdeck.compute.spaces.space import sampled
 
 
 def crooked(size):

@@ -97,7 +97,7 @@ def test_spanning_trees_are_minimal(x, metric, min_samples):
 @given(x=tables(ties=False), copies=st.integers(0, 30))
 def test_ward_in_rounds_equals_scipy(x, copies):
     x = np.vstack([x, x[:copies]])
-    assert cophenet(ward(x)) == pytest.approx(cophenet(linkage(x, "ward")), abs=1e-9)
+    assert cophenet(ward(x)[0]) == pytest.approx(cophenet(linkage(x, "ward")), abs=1e-9)
 
 
 AWKWARD = {
@@ -139,7 +139,7 @@ def test_the_search_is_exact_across_boxes(kind, dims, k, metric):
 def test_ward_across_boxes_equals_scipy(dims):
     random = np.random.default_rng(dims)
     x = random.normal(size=(1500, dims)) * random.lognormal(size=(1500, 1))
-    assert ward(x) == pytest.approx(linkage(x, "ward"))
+    assert ward(x)[0] == pytest.approx(linkage(x, "ward"))
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "manhattan"])
@@ -153,7 +153,7 @@ def test_silhouettes_keep_their_digits_far_from_the_middle(apart, metric):
 
 def test_ward_with_ties_accounts_for_all_the_variance():
     x = np.random.default_rng(0).integers(0, 9, (3000, 4)).astype(float)
-    assert np.square(ward(x)[:, 2]).sum() / 2 == pytest.approx(np.square(x - x.mean(axis=0)).sum())
+    assert np.square(ward(x)[0][:, 2]).sum() / 2 == pytest.approx(np.square(x - x.mean(axis=0)).sum())
 
 
 @given(st.lists(st.tuples(st.integers(-1, 4), st.integers(-1, 4)), min_size=2))

@@ -46,6 +46,7 @@ _RESOLVED: dict[str, Callable[[Analysis], Any]] = {
     "metric": lambda a: a.data.metric,
     "space": lambda a: a.spaces.kind,
     "pca.components": lambda a: a.spaces.components if a.spaces.kind == "pca" else None,
+    "neighbours": lambda a: a.spaces.neighbours,
     "map": lambda a: a.spaces.map_kind,
     "map.x": lambda a: a.settings.map_x or "",
     "map.y": lambda a: a.settings.map_y or "",

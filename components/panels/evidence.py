@@ -8,11 +8,11 @@ from dash import html
 from clusterdeck.components.page import Content, Panel, View, if_ready
 from clusterdeck.components.widgets import messages, rows, thumbnails
 from clusterdeck.compute.analysis.analysis import Analysis
+from clusterdeck.compute.engine.sampling import seeded_rows
 from clusterdeck.compute.evaluate.evidence.conclusion import Conclusion
 from clusterdeck.compute.evaluate.evidence.null import MOST_ROWS, Verdict
 from clusterdeck.compute.evaluate.evidence.stability import DISSOLVED, STABLE, Stability
 from clusterdeck.compute.spaces.pca import principal_components
-from clusterdeck.compute.spaces.space import seeded_rows
 from clusterdeck.compute.wording import amount, score
 
 

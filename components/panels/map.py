@@ -68,7 +68,14 @@ def source_line(analysis: Analysis, shown: Map) -> str:
         where = f"in {counted(dims, 'axis', 'axes')} of classical scaling"
     count = counted(rows, "row") if used == rows else f"{used:,} of {rows:,} rows"
     count += ", then edited" * (method.fitted and not analysis.clustering.refittable)
+    if recall := _recall(analysis, shown):
+        count += f" · approximate neighbours, recall {recall:.1%}"
     return f"{'Clustered' if method.fitted else 'Scored'} {where}, {shown.about} · {method.title} on {count}"
+
+
+def _recall(analysis: Analysis, shown: Map) -> float | None:
+    """Of the neighbours behind the clusters, or else behind the map. None if they are exact."""
+    return analysis.clustering.recall or (analysis.spaces.map_recall if shown.kind == "umap" else None)
 
 
 def panel(decorate: Callable[[View, Map], Overlay] = lambda view, shown: Overlay()) -> Panel:
@@ -106,6 +113,8 @@ def panel(decorate: Callable[[View, Map], Overlay] = lambda view, shown: Overlay
             title = html.Div([title, pin], className="pinnable")
         tools = html.Div(overlay.tools, className="row wrap") if overlay.tools else None
         caption = [html.Span(source_line(analysis, shown), className="source"), html.Br(), overlay.caption]
+        if _recall(analysis, shown):
+            caption[1:1] = [" ", messages.button("Use exact", {"neighbours": "exact"}, "link")]
         figure = scatter(analysis, shown, paint, overlay)
         figure["layout"]["meta"]["interim"] = bool(interim)
         return Content(

@@ -212,6 +212,25 @@ class Clustering:
         return notes
 
     @property
+    def recall(self) -> float | None:
+        """The measured share of the true neighbours that the fit was made from. None if it had them all."""
+        if self.spaces.kind == "umap":
+            return self.spaces.map_recall
+        return self.method.recall(self.space, self.resolved) if self.space.approximate else None
+
+    @property
+    def _neighbour_notes(self) -> list[Note]:
+        if (recall := self.recall) is not None:
+            text = (
+                f"Neighbours are approximate. In a seeded sample of rows, {recall:.1%} of those that the exact "
+                "search gives were found (the recall)."
+            )
+            return [Note(text, "Use exact neighbours", {"neighbours": "exact"})]
+        if self.settings.neighbours == "approximate" and self.spaces.neighbours == "exact":
+            return [Note("Neighbours are exact, since approximate ones would be no quicker on this data.")]
+        return []
+
+    @property
     def notes(self) -> list[Note]:
         notes = self._edit_notes + self.fit.notes + self.method.advice(self.space, self.values)
         if self.suggested:
@@ -222,6 +241,7 @@ class Clustering:
             notes.append(Note(text, "Suggest one", {"method": "auto"}))
         if self.spaces.kind == "umap":
             notes.append(Note(UMAP_WARNING, "Cluster on the data", {"space": None}, warning=True))
+        notes += self._neighbour_notes
         if len(self.space) > scores.EXACT_ROWS:
             notes.append(
                 Note(f"The silhouette is the mean over a seeded sample of {scores.SCORED_ROWS:,} rows.")

@@ -32,7 +32,11 @@ def same_settings(settings: Settings, edits: Edits) -> bool:
     def by_id(value: str) -> str:  # `within` may hold the same edits in full
         return value if ID.fullmatch(value) else Edits.named(edits.source, value).id
 
-    now, then = (Settings.sifted(with_edits(one, by_id))[0].given for one in (settings.query, edits.settings))
+    usual = {"neighbours": "exact"}  # as in settings that were stored before there was a choice
+    now, then = (
+        {**usual, **Settings.sifted(with_edits(one, by_id))[0].given}
+        for one in (settings.query, edits.settings)
+    )
     read = table(edits.source)
     if set(split(read, settings.outcomes or ())) & set(split(read, then.get("features", ()))):
         return False  # those clusters were made from what is now an outcome

@@ -46,6 +46,7 @@ def resolved(analysis: Analysis) -> dict[str, Any]:
         "sample": data.preparation.sample,
         "metric": data.metric,
         "space": spaces.kind,
+        "neighbours": spaces.neighbours,
     }
     if spaces.kind == "pca":
         found["pca.components"] = spaces.components

@@ -1,20 +1,26 @@
 """Which space a data set is clustered in, and which it is drawn from."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from clusterdeck.compute.analysis.dataset import Dataset
+from clusterdeck.compute.analysis.edits import Edits
 from clusterdeck.compute.analysis.settings import Settings
 from clusterdeck.compute.data.table import Table
 from clusterdeck.compute.engine.steps import Call
+from clusterdeck.compute.features.preparation import Preparation
 from clusterdeck.compute.problem import Problem
 from clusterdeck.compute.spaces.embedding import umap
+from clusterdeck.compute.spaces.graphs import recall
 from clusterdeck.compute.spaces.pca import WIDE, WIDE_COMPONENTS, pca_scores, principal_components
-from clusterdeck.compute.spaces.space import Space
+from clusterdeck.compute.spaces.space import Space, slow_to_search
 
 FEW_ROWS = 100  # a smaller table of distances is drawn by classical scaling, however many axes it has
+FEW_DIMS = 3  # up to here the exact search is the quicker, at any size
+ALWAYS_SHARED = {"method", "metric", "space", "seed"}
 
 
 @dataclass(frozen=True)
@@ -48,11 +54,41 @@ class Spaces:
 
     @property
     def features(self) -> Space:
-        return Space(self.data.preparation, self._metric)
+        return self._space(self.data.preparation, self._metric, self.data.prepared.x.shape[1])
 
     def _principal(self, components: int) -> Space:
         metric = "euclidean" if self._metric in ("haversine", "precomputed") else self._metric
-        return Space(pca_scores.call(self.data.preparation, components), metric)
+        return self._space(pca_scores.call(self.data.preparation, components), metric, components)
+
+    def _space(self, origin: Preparation | Call[np.ndarray], metric: str, dims: int) -> Space:
+        return Space(origin, metric, self.neighbours == "approximate" and dims > FEW_DIMS)
+
+    @cached_property
+    def neighbours(self) -> str:
+        """exact or approximate: one answer for all the spaces, from the widest of them."""
+        rows, dims = self.data.prepared.x.shape
+        if self.wide and self.kind != "features":
+            dims = min(dims, max(WIDE_COMPONENTS, self.settings.components or 0))
+        if dims <= FEW_DIMS or rows < FEW_ROWS or self._metric == "precomputed":
+            return "exact"
+        if self.settings.neighbours:
+            return self.settings.neighbours
+        return "approximate" if slow_to_search(rows, dims) and not self._from_before else "exact"
+
+    @property
+    def _from_before(self) -> bool:
+        """Whether these are settings that were shared, saved or edited when all neighbours were exact."""
+        if "neighbours" in (texts := self.settings.query.texts()):
+            return False
+        if self.settings.edits:
+            with suppress(Problem):  # the clustering tells it
+                texts = Edits.named(self.data.source, self.settings.edits).settings.texts()
+        return "neighbours" not in texts and texts.keys() >= ALWAYS_SHARED
+
+    @property
+    def map_recall(self) -> float | None:
+        """Of the neighbours that UMAP draws from. None if they are exact."""
+        return recall(self.mapped, self.settings.n_neighbors, distinct=True)
 
     @cached_property
     def clustered(self) -> Space:

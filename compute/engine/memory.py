@@ -19,6 +19,8 @@ def freeze(value: Any, lock: bool = True) -> int:
         if lock:
             value.setflags(write=False)
         return value.nbytes
+    if hasattr(value, "indptr"):  # sparse
+        return value.data.nbytes + value.indices.nbytes + value.indptr.nbytes
     if is_dataclass(value):
         value = [getattr(value, field.name) for field in fields(value)]
     elif isinstance(value, dict):

@@ -16,6 +16,7 @@ from clusterdeck.compute.data import sources, uploads
 from clusterdeck.compute.data.pairs import Pair
 from clusterdeck.compute.data.table import ReadOptions, Table
 from clusterdeck.compute.engine import scratch
+from clusterdeck.compute.engine.sampling import seeded_rows
 from clusterdeck.compute.engine.steps import Call, step
 from clusterdeck.compute.export import listed, tables
 from clusterdeck.compute.export.applying import WRITERS, Applied
@@ -26,7 +27,6 @@ from clusterdeck.compute.saved.labeller import Labeller, labeller_of
 from clusterdeck.compute.saved.reference import weights
 from clusterdeck.compute.saved.shifts import Summary, shifts
 from clusterdeck.compute.settings.common import LOOKING
-from clusterdeck.compute.spaces.space import seeded_rows
 
 LISTED = ".new.rows.csv"
 EXPORTS = {f".new{extension}": extension for extension in WRITERS} | {LISTED: ".csv"}

@@ -86,4 +86,6 @@ def script(analysis: Analysis) -> str:
     if not stock:
         return text
     body = inspect.cleandoc(stock(clustering.space, clustering.resolved | {"seed": analysis.settings.seed}))
+    if (recall := clustering.recall) is not None:
+        body = f"# Clusterdeck's neighbours were approximate (recall {recall:.1%}), so some labels may differ.\n{body}"
     return text + CHECK.format(body=textwrap.indent(body, "    "), points=_stock_input(analysis))

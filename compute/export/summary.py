@@ -25,6 +25,8 @@ def summary(analysis: Analysis, sweep: bool = False) -> dict[str, Any]:
         "scores": analysis.clustering.scores,
         "notes": [*(note.text for note in analysis.notes), *caveats(analysis)],
     }
+    if (recall := analysis.clustering.recall) is not None:
+        result["recall"] = recall
     if roles.outcomes:
         result["outcomes"] = outcomes(Segments(analysis))
     if analysis.clustering.suggested:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from clusterdeck.compute.data.sources import Source, table
 from clusterdeck.compute.data.table import Table
+from clusterdeck.compute.engine.sampling import seeded_rows
 from clusterdeck.compute.engine.steps import need_memory, step
 
 JUDGED = 100  # rows whose triples are looked at
@@ -121,7 +122,7 @@ def _square(source: Source) -> Square | None:
     unequal, asymmetry = int((gaps > ROUNDING * largest).sum()) // 2, np.nansum(gaps)
     values = mirrored(values)
     symmetric = not unequal or bool(asymmetry < 0.3 * np.nansum(np.abs(values - np.nanmean(values))))
-    some = np.sort(np.random.default_rng(0).permutation(len(values))[:JUDGED])
+    some = seeded_rows(len(values), JUDGED)
     meaning = _meaning(values[np.ix_(some, some)], diagonal)
     return Square(columns, triangle is not None, symmetric, unequal, diagonal, meaning, float(largest))
 

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from clusterdeck.compute.data.sources import Source, table
+from clusterdeck.compute.engine.sampling import seeded_rows
 from clusterdeck.compute.engine.steps import step
 from clusterdeck.compute.features import terms
 from clusterdeck.compute.features.content import Description
@@ -23,7 +24,7 @@ def _phrase_table(source: Source, column: str) -> tuple[np.ndarray, Any, np.ndar
     from sklearn.feature_extraction.text import CountVectorizer
 
     texts = table(source).texts(column).fillna("")
-    rows = np.sort(np.random.default_rng(0).permutation(len(texts))[:COUNTED])
+    rows = seeded_rows(len(texts), COUNTED)
     counter = CountVectorizer(analyzer=terms.phrases, binary=True, min_df=2, dtype=np.int32)
     try:
         return rows, counter.fit_transform(texts.iloc[rows].str[:READ]), counter.get_feature_names_out()

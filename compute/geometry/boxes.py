@@ -27,12 +27,12 @@ class Boxes(NamedTuple):
 
     @classmethod
     def around(cls, x: np.ndarray, manhattan: bool) -> "Boxes":
-        (points, allowance), order = rough(x, manhattan, _leading_first(x, manhattan)), np.arange(len(x))
+        (points, allowance), order = rough(x, manhattan, leading_first(x, manhattan)), np.arange(len(x))
         nodes = _split(points, order)
         return cls(order, points, allowance[order], *nodes)
 
 
-def _leading_first(x: np.ndarray, manhattan: bool) -> Callable[[np.ndarray], np.ndarray]:
+def leading_first(x: np.ndarray, manhattan: bool) -> Callable[[np.ndarray], np.ndarray]:
     """A change of columns that keeps the distances, and puts those with most spread first."""
     some = x[:: len(x) // 500 + 1]
     some = some - some.mean(axis=0)

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from clusterdeck.compute.engine.threads import blocks, in_parallel
 from clusterdeck.compute.geometry.trees import Graph
 
 HALVINGS = 20
@@ -17,9 +18,20 @@ def fuzzy_graph(graph: Graph, k: int) -> Any:
     """
     from scipy import sparse
 
-    n, distances = len(graph.rows), graph.distances[:, 1:k]
+    n = len(graph.rows)
     if k < 2:
         return sparse.csr_array((n, n))
+    parts = in_parallel(lambda part: _weights(graph.distances[part, 1:k]), blocks(n, 4096), report=False)
+    starts = np.arange(n + 1, dtype=np.int32) * (k - 1)
+    one_way = sparse.csr_array(
+        (np.vstack(parts, dtype=float).ravel(), graph.rows[:, 1:k].ravel(), starts), (n, n)
+    )
+    back = one_way.T.tocsr()
+    return one_way + back - one_way * back
+
+
+def _weights(distances: np.ndarray) -> np.ndarray:
+    n, k = len(distances), distances.shape[1] + 1
     nearest = np.where(distances > 0, distances, np.inf).min(axis=1, keepdims=True)
     beyond = np.maximum(distances - nearest, 0)
     beyond = (beyond / np.maximum(beyond.max(axis=1, keepdims=True), 1e-300)).astype(np.float32)
@@ -30,6 +42,4 @@ def fuzzy_graph(graph: Graph, k: int) -> Any:
         weights = np.exp(-beyond * np.exp(middle))
         heavy = weights.sum(axis=1, keepdims=True) > np.log2(k)
         low, high = np.where(heavy, middle, low), np.where(heavy, high, middle)
-    starts = np.arange(n + 1) * (k - 1)
-    one_way = sparse.csr_array((weights.ravel().astype(float), graph.rows[:, 1:k].ravel(), starts), (n, n))
-    return (one_way + one_way.T - one_way * one_way.T).tocsr()
+    return weights

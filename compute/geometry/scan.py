@@ -19,11 +19,15 @@ class Rough(NamedTuple):
     allowance: np.ndarray  # the absolute error of distances from each, which comes from rounding it
 
 
+def middle_of(x: np.ndarray) -> np.ndarray:
+    """What to centre on. Outliers must not move it, or the rest would lose digits."""
+    some = x[:: len(x) // 100 + 1]
+    return np.sort(some, axis=0)[len(some) // 2]
+
+
 def rough(x: np.ndarray, manhattan: bool, turn: Callable[[np.ndarray], np.ndarray] = np.asarray) -> Rough:
     """`turn` may change the columns in any way that keeps the distances."""
-    some = x[:: len(x) // 100 + 1]
-    middle = np.sort(some, axis=0)[len(some) // 2]  # outliers must not move it, or the rest would lose digits
-    points = np.zeros((len(x) + STRIDE, turn(some).shape[1]), np.float32)
+    middle, points = middle_of(x), np.zeros((len(x) + STRIDE, turn(x[:1]).shape[1]), np.float32)
 
     def convert(part: slice) -> None:
         points[:-STRIDE][part] = turn(x[part] - middle)

@@ -3,11 +3,17 @@
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
+from clusterdeck.compute.engine.sampling import shuffled_rows
 from clusterdeck.compute.engine.steps import progress
+from clusterdeck.compute.engine.threads import blocks
+from clusterdeck.compute.geometry import approximate
 from clusterdeck.compute.geometry.compiled import kernel
 from clusterdeck.compute.geometry.points import PointSet
 from clusterdeck.compute.geometry.search import nearest
+
+SCOUTS, SCOUTING_ROUNDS = 512, 4
 
 
 class Graph(NamedTuple):
@@ -15,6 +21,7 @@ class Graph(NamedTuple):
 
     rows: np.ndarray
     distances: np.ndarray
+    recall: float | None = None  # as measured, if the search was approximate
 
 
 class Edges(NamedTuple):
@@ -31,11 +38,29 @@ def neighbour_graph(point_set: PointSet, k: int) -> Graph:
     return Graph(rows, point_set.distance(costs))
 
 
+def approximate_graph(point_set: PointSet, k: int) -> Graph:
+    """Only the first k copies of a row can be found: more would never be listed, and would crowd one cell."""
+    if (n := len(point_set)) <= k:
+        return neighbour_graph(point_set, k)
+    copy_of = distinct_rows(point_set.x)[1]
+    members = np.flatnonzero(_place_in_group(copy_of) < k)
+    rows, costs, recall = approximate.nearest(point_set, np.arange(n), k - 1, members, report=True)
+    return Graph(rows, point_set.distance(costs), recall)
+
+
+def _place_in_group(groups: np.ndarray) -> np.ndarray:
+    """For each entry, how many before it have the same value."""
+    order, places = np.argsort(groups, kind="stable"), np.empty(len(groups), np.int64)
+    places[order] = np.arange(len(groups)) - np.searchsorted(groups[order], groups[order])
+    return places
+
+
 def bridges(point_set: PointSet, graph: Graph) -> Edges:
     """The few edges that, added to the graph, make it hold a spanning tree for every min_samples it covers.
 
     They come from the tree at the graph's full width (Neto et al. 2022, CORE-SG). That is Boruvka's method on
     the graph's edges, with a search only from points whose unlisted edges could beat their component's best.
+    For an approximate graph, only a few of those points look (`_scout`).
     """
     n = len(point_set)
     core = graph.distances[:, -1].copy()
@@ -53,6 +78,10 @@ def bridges(point_set: PointSet, graph: Graph) -> Edges:
         # The largest component need not look: the others will find it.
         largest = np.bincount(forest.group).argmax()
         rows = np.flatnonzero(unsure & (forest.group != largest))
+        if graph.recall is not None and len(rows) > SCOUTS:
+            _scout(point_set, forest, rows, reduced_core)
+            floor[rows] = np.maximum(floor[rows], forest.lightest()[forest.group[rows]])
+            continue
         bound = best[forest.group[rows]]
         found, costs = nearest(point_set, rows, 1, forest.group, reduced_core, bound=point_set.reduced(bound))
         hit = found[:, 1] >= 0
@@ -65,6 +94,28 @@ def bridges(point_set: PointSet, graph: Graph) -> Edges:
     return Edges(
         a[new], b[new], point_set.distance((np.abs(gaps) if point_set.manhattan else gaps**2).sum(axis=1))
     )
+
+
+def _scout(point_set: PointSet, forest: "_Forest", rows: np.ndarray, core: np.ndarray) -> None:
+    """Add light edges out of the components of `rows`, from a number of searches that does not grow with them.
+
+    Some rows of each find their nearest in another component. Those look back, and so do the neighbours of the
+    rows with the lightest edges, so that the two ends close in on each other. `core` is reduced.
+    """
+    group, asked = forest.group, np.zeros(len(core), bool)
+    each = max(1, SCOUTS // len(np.unique(group[rows])))
+    rows = rows[shuffled_rows(len(rows), len(rows))]
+    for _ in range(SCOUTING_ROUNDS):
+        rows = rows[_place_in_group(group[rows]) < each]
+        found, costs = nearest(point_set, rows, 1, group, core)
+        asked[rows], ends, lengths = True, found[:, 1], point_set.distance(costs[:, 1])
+        forest.add(Edges(rows, ends, lengths))
+        order = np.argsort(lengths, kind="stable")
+        leaders = order[_place_in_group(group[rows[order]]) == 0]
+        around = forest.graph.rows[np.append(rows[leaders], ends[leaders])].T.ravel()
+        rows = pd.unique(np.append(ends[order], around))
+        if not (rows := rows[~asked[rows]]).size:
+            break
 
 
 def spanning_tree(graph: Graph, extra: Edges, min_samples: int) -> Edges:
@@ -102,7 +153,14 @@ class _Forest:
     def lightest(self) -> np.ndarray:
         self.weights = np.full(len(self.core), np.inf)
         _lightest(
-            *self.graph, *self.extra, self.core, self.group, self.next, self.weights, self.ends, self.lengths
+            *self.graph[:2],
+            *self.extra,
+            self.core,
+            self.group,
+            self.next,
+            self.weights,
+            self.ends,
+            self.lengths,
         )
         return self.weights
 
@@ -202,9 +260,26 @@ def first_positions(linkage: np.ndarray, size: np.ndarray) -> np.ndarray:
 
 def distinct_rows(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The first of each set of identical rows, in order, and every row's place among those."""
+    first = np.arange(len(x))
+    shared = np.flatnonzero(pd.Series(_hashes(x)).duplicated(keep=False))  # only these can be copies
     seen: dict[bytes, int] = {}
-    positions = np.fromiter((seen.setdefault(row.tobytes(), len(seen)) for row in x + 0.0), np.int64, len(x))
-    return np.unique(positions, return_index=True)[1], positions
+    for part in blocks(len(shared), 4096):
+        rows = shared[part]
+        first[rows] = [
+            seen.setdefault(row.tobytes(), i) for i, row in zip(rows.tolist(), x[rows] + 0.0, strict=True)
+        ]
+    own = first == np.arange(len(x))
+    return np.flatnonzero(own), (np.cumsum(own) - 1)[first]
+
+
+def _hashes(x: np.ndarray) -> np.ndarray:
+    """One number for each row, the same for identical rows."""
+    factors = np.random.default_rng(0).integers(2**63, size=x.shape[1], dtype=np.uint64) * 2 + 1
+    hashes = np.empty(len(x), np.uint64)
+    for part in blocks(len(x), 50_000 // (x.shape[1] + 1) + 1):
+        bits = np.add(x[part], 0.0, dtype=np.float64).view(np.uint64)
+        hashes[part] = (bits ^ bits >> 32) @ factors  # round numbers differ only in their high bits
+    return hashes
 
 
 def components(edges: Edges, count: int) -> np.ndarray:

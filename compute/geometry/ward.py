@@ -3,15 +3,18 @@
 import numpy as np
 
 from clusterdeck.compute.engine.steps import progress
+from clusterdeck.compute.geometry import approximate
 from clusterdeck.compute.geometry.points import PointSet
 from clusterdeck.compute.geometry.search import nearest
 from clusterdeck.compute.geometry.trees import Edges, distinct_rows, to_linkage
 
 KEPT = 8  # candidates remembered for each cluster, so that losing its nearest rarely costs a new search
+FEW_STALE = 10_000  # fewer clusters find theirs exactly in less time than it takes to make cells
 
 
-def ward(x: np.ndarray) -> np.ndarray:
-    n = len(x)
+def ward(x: np.ndarray, exact: bool = True) -> tuple[np.ndarray, float | None]:
+    """SciPy's linkage matrix, and the least recall of its searches if any was approximate."""
+    n, recalls = len(x), list[float | None]()
     member, positions = distinct_rows(x)  # one row of each cluster stands for it
     copies = np.flatnonzero(member[positions] != np.arange(n))
     merges = [(member[positions[copies]], copies, np.zeros(len(copies)))]
@@ -25,7 +28,11 @@ def ward(x: np.ndarray) -> np.ndarray:
         stale = np.flatnonzero(~(costs.min(axis=1) <= floor))
         if stale.size:
             point_set = PointSet(centres)
-            rows, fresh = nearest(point_set, stale, KEPT, spread=0.5 / sizes)
+            if exact or len(stale) < FEW_STALE:
+                rows, fresh = nearest(point_set, stale, KEPT, spread=0.5 / sizes)
+            else:
+                rows, fresh, recall = approximate.nearest(point_set, stale, KEPT, spread=0.5 / sizes)
+                recalls.append(recall)
             found[stale], costs[stale] = rows[:, 1:], fresh[:, 1:] * point_set.unit**2
             floor[stale] = costs[stale, -1]
         every, pick = np.arange(len(member)), costs.argmin(axis=1)
@@ -54,7 +61,7 @@ def ward(x: np.ndarray) -> np.ndarray:
 
     a, b, heights = map(np.concatenate, zip(*merges, strict=True))
     order = np.argsort(heights, kind="stable")
-    return to_linkage(Edges(a[order], b[order], heights[order]))
+    return to_linkage(Edges(a[order], b[order], heights[order])), min(filter(None, recalls), default=None)
 
 
 def _mutual_pairs(partner: np.ndarray, cost: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

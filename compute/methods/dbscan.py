@@ -22,7 +22,7 @@ from clusterdeck.compute.problem import Note, Problem
 from clusterdeck.compute.scoring.fit import Fit, by_size
 from clusterdeck.compute.scoring.sweeps import Grid, knee, rounded, spread_counts
 from clusterdeck.compute.settings.declarations import choice, count, number
-from clusterdeck.compute.spaces.graphs import neighbours, tree
+from clusterdeck.compute.spaces.graphs import neighbours, recall, tree
 from clusterdeck.compute.spaces.space import Space
 from clusterdeck.compute.wording import counted
 
@@ -247,6 +247,7 @@ METHOD = Method(
     script=script,
     on_subsample=thinned("min_samples"),
     groundwork=lambda space, values: 2 * space.search_seconds(),
+    recall=lambda space, values: recall(space, values["min_samples"]),
     density=DensitySearch(_options, _scaled_up, on_samples=False),
     stops={"eps": _radii, "min_samples": counts_to(32)},
     shown={

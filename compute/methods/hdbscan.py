@@ -22,7 +22,7 @@ from clusterdeck.compute.problem import Note
 from clusterdeck.compute.scoring.fit import Fit, by_size
 from clusterdeck.compute.scoring.sweeps import Grid, spread_counts
 from clusterdeck.compute.settings.declarations import choice, count
-from clusterdeck.compute.spaces.graphs import tree
+from clusterdeck.compute.spaces.graphs import recall, tree
 from clusterdeck.compute.spaces.space import Space
 
 
@@ -212,6 +212,7 @@ METHOD = Method(
     script=script,
     on_subsample=thinned("min_cluster_size", "min_samples"),
     groundwork=lambda space, values: 2 * space.search_seconds(),
+    recall=lambda space, values: recall(space, values["min_samples"]),
     density=DensitySearch(_options, _scaled_up, _usual),
     stops={
         "min_cluster_size": lambda space, values: spread_counts(2, max(2, len(space) // 3), 60),

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from clusterdeck.compute.engine.sampling import seeded_rows
 from clusterdeck.compute.engine.steps import Call, need_memory, step
 from clusterdeck.compute.features.preparation import Preparation, prepared
 from clusterdeck.compute.geometry.chain import chain_linkage
@@ -23,8 +24,8 @@ from clusterdeck.compute.problem import Note
 from clusterdeck.compute.scoring.fit import Fit, by_size
 from clusterdeck.compute.scoring.sweeps import Grid, rounded
 from clusterdeck.compute.settings.declarations import choice, count, number
-from clusterdeck.compute.spaces.graphs import tree
-from clusterdeck.compute.spaces.space import Space, seeded_rows
+from clusterdeck.compute.spaces.graphs import recall, tree
+from clusterdeck.compute.spaces.space import Space
 from clusterdeck.compute.wording import counted
 
 SMALL = 2000  # up to here all pairs are cheap, and SciPy itself breaks the ties
@@ -39,6 +40,7 @@ class Dendrogram:
     order: np.ndarray  # rows from left to right
     start: np.ndarray  # each node's first place in that order
     size: np.ndarray
+    recall: float | None = None  # of the neighbours that it was built from, if they were approximate
 
     @property
     def heights(self) -> np.ndarray:
@@ -75,7 +77,7 @@ def _cost(space: Space, linkage: str) -> float:
     if linkage == "single":
         return n * 1e-6
     if linkage == "ward" and n > SMALL:
-        return 1.5 * space.search_seconds() + n * 1e-5
+        return (4 if space.approximate else 1.5) * space.search_seconds() + n * 1e-5
     need_memory(n * n * 4.5, f"{linkage.capitalize()} linkage keeps the distance of every pair of rows, and")
     return n * n * (1e-8 + d * 2e-10)
 
@@ -84,18 +86,18 @@ def _cost(space: Space, linkage: str) -> float:
 def dendrogram(space: Space, linkage: str) -> Dendrogram:
     from scipy.cluster import hierarchy
 
-    n = len(space)
+    n, found = len(space), None
     if linkage == "single":
-        merges = to_linkage(tree(space, 1))
+        merges, found = to_linkage(tree(space, 1)), recall(space, 1)
     elif linkage == "ward" and n > SMALL:
-        merges = ward(space.straight)
+        merges, found = ward(space.straight, not space.approximate)
     elif n > SMALL:
         merges = chain_linkage(_distances(space, linkage), n, linkage == "average")
     else:
         merges = hierarchy.linkage(_distances(space, linkage), linkage)
     size = np.append(np.ones(n, np.int64), merges[:, 3].astype(np.int64))
     start = first_positions(merges, size)
-    return Dendrogram(merges, np.argsort(start[:n]), start, size)
+    return Dendrogram(merges, np.argsort(start[:n]), start, size, found)
 
 
 @step("Cutting the tree", lambda space, *_: len(space) * 3e-7)
@@ -289,6 +291,7 @@ METHOD = Method(
     script=script,
     on_subsample=_on_subsample,
     groundwork=_groundwork,
+    recall=lambda space, values: dendrogram(space, values["linkage"]).recall,
     stops={"k": counts_to(20), "height": _heights},
     shown={
         "k": lambda space, values: _cut(space, resolve(space, values)).get().clusters,

@@ -7,12 +7,13 @@ import numpy as np
 
 from clusterdeck.compute.engine.steps import Call, step
 from clusterdeck.compute.engine.threads import in_parallel
+from clusterdeck.compute.geometry import modularity
 from clusterdeck.compute.methods.method import Method, Values, thinned
 from clusterdeck.compute.problem import Note
 from clusterdeck.compute.scoring.fit import Fit, by_size
 from clusterdeck.compute.scoring.sweeps import Grid, rounded
 from clusterdeck.compute.settings.declarations import count, number
-from clusterdeck.compute.spaces.graphs import weighted
+from clusterdeck.compute.spaces.graphs import recall, weighted
 from clusterdeck.compute.spaces.space import Space
 
 NEIGHBOURS = 15
@@ -20,8 +21,13 @@ ROUNDS = 2  # as in scanpy; more gain under 0.002 of modularity
 LADDER = tuple(rounded(2 ** (i / 2)) for i in range(-12, 13))  # resolutions from 1/64 to 64
 
 
-def communities(graph: Any, resolution: float, seed: int) -> np.ndarray:
-    """A label for each node of a symmetric CSR graph. It releases the GIL."""
+def communities(graph: Any, resolution: float, seed: int, large: bool = False) -> np.ndarray:
+    """A label for each node of a symmetric CSR graph. It releases the GIL.
+
+    For a `large` graph our own kernel is several times quicker than the library, and worth compiling.
+    """
+    if large and graph.nnz:
+        return modularity.leiden(graph, resolution, ROUNDS, seed)
     from graspologic_native import leiden_csr
 
     labels = np.zeros(graph.shape[0], np.int64)
@@ -39,24 +45,31 @@ def kept_inside(graph: Any, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]
     return np.bincount(nodes, inside, len(labels)), np.bincount(nodes, graph.data, len(labels))
 
 
-def _fitted(graph: Any, nodes: np.ndarray, resolution: float, seed: int) -> Fit:
+def _fitted(space: Space, graph: Any, nodes: np.ndarray, resolution: float, seed: int) -> Fit:
     """A row's confidence is the share of its edges' weight that stays in its cluster."""
-    found = communities(graph, resolution, seed)
+    found = communities(graph, resolution, seed, space.approximate)
     inside, degree = kept_inside(graph, found)
     total = degree.sum() or 1
-    modularity = inside.sum() / total - np.square(np.bincount(found, degree) / total).sum()
+    score = inside.sum() / total - np.square(np.bincount(found, degree) / total).sum()
     confidence = np.divide(inside, degree, out=np.ones(len(found)), where=degree > 0)
     labels, notes = by_size(found[nodes])[0], []
     if not labels.any() and resolution < LADDER[-1]:
         higher = rounded(max(1, 2 * resolution))
         text = "At this resolution every row is in one cluster."
         notes.append(Note(text, f"Try {higher:g}", {"leiden.resolution": f"{higher:g}"}, warning=True))
-    return Fit(labels, confidence[nodes], {"modularity": float(modularity)}, notes=notes)
+    return Fit(labels, confidence[nodes], {"modularity": float(score)}, notes=notes)
 
 
-@step("Finding communities", lambda space, resolution, neighbours, seed: len(space) * neighbours * 6e-7)
+def _cost(space: Space, resolution: float, neighbours: int, seed: int) -> float:
+    per_link = (
+        6e-7 if space.approximate else 6e-7 * np.clip(len(space) / 50_000, 1, 5)
+    )  # out of the processor's cache
+    return len(space) * neighbours * per_link
+
+
+@step("Finding communities", _cost)
 def fit(space: Space, resolution: float, neighbours: int, seed: int) -> Fit:
-    return _fitted(*weighted(space, neighbours), resolution, seed)
+    return _fitted(space, *weighted(space, neighbours), resolution, seed)
 
 
 def together(space: Space, resolutions: Sequence[float], neighbours: int, seed: int) -> list[Fit]:
@@ -64,7 +77,7 @@ def together(space: Space, resolutions: Sequence[float], neighbours: int, seed: 
     graph, nodes = weighted(space, neighbours)
     calls = {resolution: fit.call(space, resolution, neighbours, seed) for resolution in resolutions}
     new = [resolution for resolution, call in calls.items() if not call.cached]
-    fits = in_parallel(lambda resolution: _fitted(graph, nodes, resolution, seed), new, report=False)
+    fits = in_parallel(lambda resolution: _fitted(space, graph, nodes, resolution, seed), new, report=False)
     for resolution, found in zip(new, fits, strict=True):
         calls[resolution].put(found)
     return [call.get() for call in calls.values()]
@@ -112,4 +125,5 @@ METHOD = Method(
     grid=grid,
     on_subsample=thinned("n_neighbors"),
     groundwork=lambda space, values: space.search_seconds(),
+    recall=lambda space, values: recall(space, values["n_neighbors"], distinct=True),
 )

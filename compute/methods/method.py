@@ -65,6 +65,8 @@ class Method:
     on_subsample: Callable[[Values, int, int], Values] | None = lambda values, n, m: values
     # Seconds for the graph or tree that its fit reads, which a subsample must build anew.
     groundwork: Callable[[Space, Values], float] = lambda space, values: 0
+    # Of the neighbours that its fit reads, in an approximate space. None if they are exact, or it reads none.
+    recall: Callable[[Space, Values], float | None] = lambda space, values: None
     density: DensitySearch | None = None
 
     # Showing

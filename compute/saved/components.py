@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from clusterdeck.compute.engine.sampling import shuffled_rows
 from clusterdeck.compute.features.preparation import Preparation, prepared
 from clusterdeck.compute.saved.reference import MEASURED, reach
 from clusterdeck.compute.spaces.pca import principal_components
@@ -23,7 +24,7 @@ class Components:
         from sklearn.utils.extmath import randomized_svd
 
         pca, x = principal_components(prep, count), prepared(prep).x
-        some = (x[np.random.default_rng(0).permutation(len(x))[:MEASURED]] - pca.middle).astype(float)
+        some = (x[shuffled_rows(len(x), MEASURED)] - pca.middle).astype(float)
         left: list[float] = []
         for fold in range(min(FOLDS, len(some))):
             if len(left) < ENOUGH:

@@ -1,7 +1,7 @@
 """The old rows that are nearest to new ones.
 
-A small table is searched whole. A large one is cut into cells, and a row is compared with the rows in and around its
-own cell, so that the time for a row hardly grows with the table. A copy of an old row always finds that row.
+They are exact unless the old table is large: then the search is the approximate one that makes neighbour graphs, with
+its effort chosen on old rows. A copy of an old row always finds that row.
 """
 
 from typing import NamedTuple
@@ -9,9 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from clusterdeck.compute.engine.threads import blocks, in_parallel
+from clusterdeck.compute.geometry.approximate import tuned
+from clusterdeck.compute.geometry.cells import FULL_EFFORT, Cells
+from clusterdeck.compute.geometry.points import PointSet
 
-CANDIDATES, CANDIDATES_PER_DIM = 1024, 100
-CELL, MOST_CELLS = 256, 512
+EXACT_ROWS, EXACT_ROWS_PER_DIM = 30_000, 300
+FEW_ROWS, FEW_PAIRS = 1000, 200_000_000  # up to either, comparing all pairs beats compiling a search
 PAIRS = 1 << 17  # that are ranked at once, to stay in the processor's cache
 
 
@@ -54,35 +57,13 @@ def _everywhere(old: np.ndarray, new: np.ndarray, k: int, manhattan: bool = Fals
     return Near(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def _centres(old: np.ndarray) -> np.ndarray:
-    """A few rounds of k-means on a sample."""
-    count = min(len(old) // CELL, MOST_CELLS)
-    some = old[np.random.default_rng(0).permutation(len(old))[: 40 * count]].astype(float)
-    centres = some[:count]
-    for _ in range(3):
-        cells, sums = _everywhere(centres, some, 1).points[:, 0], np.zeros_like(centres)
-        np.add.at(sums, cells, some)
-        sizes = np.bincount(cells, minlength=len(centres))
-        centres = sums[sizes > 0] / sizes[sizes > 0, None]
-    return centres
-
-
 def nearest(old: np.ndarray, new: np.ndarray, k: int, manhattan: bool = False) -> Near:
     """For each new row, of which there is at least one. No row's answer depends on the other new rows."""
-    k, enough = min(k, len(old)), max(CANDIDATES, CANDIDATES_PER_DIM * old.shape[1])
-    if len(old) <= 3 * enough:
+    k, exact = min(k, len(old)), len(old) <= max(EXACT_ROWS, EXACT_ROWS_PER_DIM * old.shape[1])
+    if len(old) <= FEW_ROWS or (exact and len(old) * len(new) <= FEW_PAIRS):
         return _everywhere(old, new, k, manhattan)
-    centres = _centres(old)
-    old_cells, new_cells = (_everywhere(centres, x, 1).points[:, 0] for x in (old, new))
-    shifted = old - (middle := old.mean(axis=0, dtype=float))
-    lengths = np.square(shifted).sum(axis=1)
-    found = Near(np.empty((len(new), k), np.int32), np.empty((len(new), k)))
-
-    def search(cell: int) -> None:
-        around = np.argpartition(lengths - 2 * (shifted @ (centres[cell] - middle)), enough)[:enough]
-        candidates, rows = np.union1d(around, np.flatnonzero(old_cells == cell)), new_cells == cell
-        near = _among(old[candidates], new[rows], k, manhattan)
-        found.points[rows], found.distances[rows] = candidates[near.points], near.distances
-
-    in_parallel(search, np.unique(new_cells).tolist())
-    return found
+    point_set = PointSet(old, "manhattan" if manhattan else "euclidean")
+    cells = Cells(point_set)
+    effort = FULL_EFFORT if exact else tuned(point_set, cells, np.arange(len(old)), k)[0]
+    found, costs = cells.nearest_to(new / point_set.unit, k, effort)
+    return Near(found, point_set.distance(costs))

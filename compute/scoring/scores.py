@@ -4,10 +4,11 @@ import joblib
 import numpy as np
 import pandas as pd
 
+from clusterdeck.compute.engine.sampling import seeded_rows
 from clusterdeck.compute.engine.steps import Call, need_memory, step
 from clusterdeck.compute.geometry.silhouette import silhouettes
 from clusterdeck.compute.scoring.fit import Fit
-from clusterdeck.compute.spaces.space import Space, seeded_rows
+from clusterdeck.compute.spaces.space import Space
 
 EXACT_ROWS, SCORED_ROWS = 30_000, 10_000  # above the first, silhouettes are taken for the second many rows
 

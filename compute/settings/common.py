@@ -85,6 +85,9 @@ class Preparing:
         "space", "Cluster in", "Where distances are measured.", "features", "pca:PCA", "umap:UMAP"
     )
     components = count("pca.components", "PCA components", "Dimensions kept for clustering.", 1, 500)
+    neighbours = auto_choice(
+        "neighbours", "Neighbour search", "Approximate is quicker on large data.", "exact", "approximate"
+    )
     sample = count("sample", "Sample", "Cluster this many random rows, not all.", 2, 1_000_000)
     seed = count("seed", "Seed", "The same seed gives the same result.", 0, 2**32 - 1, 42)
     within = text("within", "Within", "The settings of the view that a part was picked in.")

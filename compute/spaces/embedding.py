@@ -4,13 +4,18 @@ import warnings
 
 import numpy as np
 
-from clusterdeck.compute.engine.steps import progress, step
+from clusterdeck.compute.engine.steps import need_memory, progress, step
 from clusterdeck.compute.geometry.trees import Graph, distinct_rows
 from clusterdeck.compute.spaces.graphs import of_distinct_rows
 from clusterdeck.compute.spaces.space import Space
 
 
-@step("Drawing with UMAP", lambda space, *_: 0.3 + len(space) * 6e-5 + space.search_seconds(), queue="map")
+def _cost(space: Space, dims: int, n_neighbors: int, min_dist: float, seed: int) -> float:
+    need_memory(len(space) * n_neighbors * 90, "UMAP")
+    return 0.3 + len(space) * 6e-5 + space.search_seconds()
+
+
+@step("Drawing with UMAP", _cost, queue="map")
 def umap(space: Space, dims: int, n_neighbors: int, min_dist: float, seed: int) -> np.ndarray:
     first, positions = distinct_rows(space.measured()[0])
     if len(first) <= dims + 2:  # too few for UMAP, and few enough for their own principal axes
@@ -18,9 +23,11 @@ def umap(space: Space, dims: int, n_neighbors: int, min_dist: float, seed: int) 
         left, sizes, _ = np.linalg.svd(centred, full_matrices=False)
         return np.pad(left * sizes, ((0, 0), (0, dims)))[positions, :dims]
     k = min(n_neighbors, len(first) - 1)
-    x, graph = space.x[first], of_distinct_rows(space, k)[0]
+    graph = of_distinct_rows(space, k)[0]
     progress(None)
-    return embed(x, Graph(graph.rows[:, :k], graph.distances[:, :k]), dims, min_dist, seed)[positions]
+    return embed(space.x[first], Graph(graph.rows[:, :k], graph.distances[:, :k]), dims, min_dist, seed)[
+        positions
+    ]
 
 
 def umap_epochs(rows: int) -> int:
@@ -34,7 +41,8 @@ def embed(x: np.ndarray, graph: Graph, dims: int, min_dist: float, seed: int) ->
     # UMAP works in float32, so take out offsets and units first.
     x = x - x.mean(axis=0)
     x = np.pad(x, ((0, 0), (0, max(0, dims - x.shape[1]))))
-    distances = graph.distances / (graph.distances[:, -1].mean() or 1)
+    x = (x / np.abs(x).max()).astype(np.float32)
+    distances = (graph.distances / (graph.distances[:, -1].mean() or 1)).astype(np.float32)
     model = UMAP(
         n_neighbors=graph.rows.shape[1],
         n_components=dims,
@@ -43,8 +51,8 @@ def embed(x: np.ndarray, graph: Graph, dims: int, min_dist: float, seed: int) ->
         n_epochs=umap_epochs(len(x)),
         init="pca",  # as trustworthy as the default start, which takes half a minute more to compile
         compatibility_layout=False,  # seeded and parallel at once
-        precomputed_knn=(graph.rows.copy(), distances.astype(np.float32)),
+        precomputed_knn=(graph.rows.copy(), distances),
     )
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # about transforming new rows, which is never done
-        return model.fit_transform((x / np.abs(x).max()).astype(np.float32)).astype(float)
+        return model.fit_transform(x).astype(float)

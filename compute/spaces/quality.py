@@ -4,13 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from clusterdeck.compute.engine.sampling import seeded_rows
 from clusterdeck.compute.engine.steps import Call, step
 from clusterdeck.compute.geometry.matrix import DistanceMatrix
 from clusterdeck.compute.geometry.points import PointSet
 from clusterdeck.compute.geometry.ranks import ranks
 from clusterdeck.compute.geometry.trees import neighbour_graph
 from clusterdeck.compute.spaces.graphs import neighbours
-from clusterdeck.compute.spaces.space import Space, seeded_rows
+from clusterdeck.compute.spaces.space import Space
 
 TRUST_NEIGHBOURS = 10
 TRUST_ROWS = 5000  # above this, trustworthiness is the mean over this many seeded rows
@@ -23,7 +24,11 @@ class Quality:
     k: int
 
 
-@step("Checking the map against the data", lambda space, points: space.scan_seconds() + len(space) * 3e-5)
+def _cost(space: Space, points: Call[np.ndarray]) -> float:
+    return space.scan_seconds() * min(1, 2 * TRUST_ROWS / len(space)) + len(space) * 3e-5
+
+
+@step("Checking the map against the data", _cost)
 def map_quality(space: Space, points: Call[np.ndarray]) -> Quality:
     n = len(space)
     k = max(1, min(TRUST_NEIGHBOURS, (n - 1) // 2))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from clusterdeck.compute.engine import store
+from clusterdeck.compute.engine.sampling import seeded_rows
 from clusterdeck.compute.engine.steps import Call, Recipe, step
 from clusterdeck.compute.features.distances import Distances
 from clusterdeck.compute.features.preparation import Preparation, prepared
@@ -13,6 +14,7 @@ from clusterdeck.compute.geometry.matrix import DistanceMatrix
 from clusterdeck.compute.geometry.points import PointSet
 
 FLAT_KM = 5000  # this far from its centre, the plane of places is stretched by a ninth
+SLOW_SEARCH = 5  # estimated seconds
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,7 @@ class Space(Recipe):
 
     origin: Preparation | Call[np.ndarray]
     metric: str
+    approximate: bool = False  # whether its neighbours are
 
     @property
     def x(self) -> np.ndarray:
@@ -97,18 +100,32 @@ class Space(Recipe):
     def scan_seconds(self) -> float:
         """About how long one pass over all pairs takes."""
         n, d = self.x.shape
-        return n * n * (2e-8 if self.metric == "precomputed" else 3e-10 + d * 1e-11)
+        return n * n * 2e-8 if self.metric == "precomputed" else _scan_seconds(n, d)
 
     def search_seconds(self) -> float:
-        """Boxes save most of the scan in a few dimensions, and cannot be counted on in many."""
-        n, d = self.x.shape
+        """About how long finding every point's neighbours takes."""
         if self.metric == "precomputed":
             return 4 * self.scan_seconds()
-        return n * 3e-6 + min(self.scan_seconds(), n * 1e-7 * 1.7 ** min(d, 40))
+        return (_approximate_seconds if self.approximate else _exact_seconds)(*self.x.shape)
 
 
-def seeded_rows(count: int, most: int) -> np.ndarray:
-    return np.sort(np.random.default_rng(0).permutation(count)[:most])
+def _scan_seconds(rows: int, dims: int) -> float:
+    return rows * rows * (3e-10 + dims * 1e-11)
+
+
+def _exact_seconds(rows: int, dims: int) -> float:
+    """Boxes save most of the scan in a few dimensions, and cannot be counted on in many."""
+    return rows * 3e-6 + min(_scan_seconds(rows, dims), rows * 1e-7 * 1.7 ** min(dims, 40))
+
+
+def _approximate_seconds(rows: int, dims: int) -> float:
+    """For data with groups. One even cloud in many dimensions takes nearly as long as the exact search."""
+    return rows * 6e-6 + min(_scan_seconds(rows, dims) * 30 / rows**0.5, _exact_seconds(rows, dims) / 4)
+
+
+def slow_to_search(rows: int, dims: int) -> bool:
+    """Whether exact neighbours would be a wait, and approximate ones much less of one."""
+    return _exact_seconds(rows, dims) > max(SLOW_SEARCH, 2 * _approximate_seconds(rows, dims))
 
 
 @step("Taking a sample", lambda *_: 0)
@@ -116,9 +133,9 @@ def _part(space: Space, positions: Call[np.ndarray]) -> np.ndarray:
     return space.x[positions.get()]
 
 
-def part(space: Space, positions: Call[np.ndarray]) -> Space:
+def part(space: Space, positions: Call[np.ndarray], approximate: bool = False) -> Space:
     """Some points of a space, in rising order, with their distances as they are in it."""
-    return Space(_part.call(space, positions), space.metric)
+    return Space(_part.call(space, positions), space.metric, approximate)
 
 
 @step("Taking a sample", lambda *_: 0)

@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from clusterdeck.compute.engine.sampling import seeded_rows
 from clusterdeck.compute.engine.steps import progress, reporting, step
 from clusterdeck.compute.evaluate.evidence.gaps import neck, valley
 from clusterdeck.compute.evaluate.evidence.matched import (
@@ -20,7 +21,7 @@ from clusterdeck.compute.evaluate.evidence.matched import (
 from clusterdeck.compute.geometry.trees import distinct_rows
 from clusterdeck.compute.problem import Note
 from clusterdeck.compute.spaces.pca import WIDE, WIDE_COMPONENTS, pca_solver
-from clusterdeck.compute.spaces.space import Space, seeded_rows
+from clusterdeck.compute.spaces.space import Space
 from clusterdeck.compute.wording import counted
 
 NULLS = 40

@@ -75,7 +75,7 @@ def resample(space: Space, method: str, values: Items, seed: int, number: int) -
     fit, resized, settings = METHODS[method].fit, METHODS[method].on_subsample, dict(values) | {"seed": seed}
     assert resized
     whole, rows = fit(space, settings).get(), drawn_rows(len(space), seed, number)
-    drawn = part(space, _subsample.call(space, seed, number))
+    drawn = part(space, _subsample.call(space, seed, number), space.approximate)
     labels = fit(drawn, resized(settings, len(space), len(rows))).get().labels
     jaccard, stayed = best_matches(whole.labels[rows], labels, whole.clusters)
     return Resample(rows.astype(np.int32), stayed, jaccard)

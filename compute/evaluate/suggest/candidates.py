@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from clusterdeck.compute.engine.sampling import seeded_rows
 from clusterdeck.compute.engine.steps import Call
 from clusterdeck.compute.engine.threads import in_parallel
 from clusterdeck.compute.evaluate.suggest.valleys import Valleys, refines, valleys
@@ -16,7 +17,7 @@ from clusterdeck.compute.methods.method import Values
 from clusterdeck.compute.scoring.fit import Fit
 from clusterdeck.compute.scoring.scores import ari
 from clusterdeck.compute.scoring.sweeps import sweep
-from clusterdeck.compute.spaces.space import Space, seeded_rows
+from clusterdeck.compute.spaces.space import Space
 
 MOST_CLUSTERS = 40
 SHORTLIST = 3  # counts that get a full k-means fit
