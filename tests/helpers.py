@@ -156,11 +156,11 @@ class Redis(Running):
 class Worker(Running):
     """`clusterdeck worker`, with a disk of its own."""
 
-    def __init__(self, **environment):
+    def __init__(self, arguments=("--lane", "fit"), **environment):
         self.home = tempfile.mkdtemp(dir=os.environ["CLUSTERDECK_HOME"])
         environment |= {"CLUSTERDECK_HOME": self.home, "PYTHONPATH": str(ROOT / "tests"), "C_FORCE_ROOT": "1"}
         self.process = subprocess.Popen(
-            [sys.executable, ROOT / "app.py", "worker", "--lane", "fit"], env=os.environ | environment
+            [sys.executable, ROOT / "app.py", "worker", *arguments], env=os.environ | environment
         )
 
 
