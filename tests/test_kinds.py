@@ -11,7 +11,7 @@ from simulated_cells import annotated, simulate
 import clusterdeck
 from clusterdeck.components.frame.knock_on import CLEARS
 from clusterdeck.compute.analysis import links
-from clusterdeck.compute.export.tables import write_excel
+from clusterdeck.compute.export.excel import write_table
 from clusterdeck.pages.data import recognised
 
 ROWS = 60
@@ -123,7 +123,7 @@ def test_a_shared_link_repeats_an_embedding_with_a_feature_beside_it():
 
 def test_excel_keeps_every_number_of_a_long_vector(tmp_path):
     vector = np.arange(1100) / 7
-    write_excel(pd.DataFrame({"vector": [vector]}), tmp_path / "out.xlsx")
+    write_table(pd.DataFrame({"vector": [vector]}), tmp_path / "out.xlsx")
     assert json.loads(pd.read_excel(tmp_path / "out.xlsx", engine="calamine").iloc[0, 0]) == vector.tolist()
 
 

@@ -2,7 +2,6 @@
 
 import functools
 import hashlib
-import re
 from collections.abc import Callable
 from pathlib import Path
 
@@ -13,10 +12,10 @@ from clusterdeck.compute.data.sources import Source
 from clusterdeck.compute.engine import scratch
 from clusterdeck.compute.engine.config import ROOT
 from clusterdeck.compute.engine.steps import step
-from clusterdeck.compute.export import labels, listed, new_rows, tables, workbook
+from clusterdeck.compute.export import excel, labels, listed, new_rows, tables, workbook
 from clusterdeck.compute.export.profiles import genes_of, marker_table
 from clusterdeck.compute.export.script import script
-from clusterdeck.compute.export.whole import write_whole
+from clusterdeck.compute.export.whole import check_destination, stem_of, write_whole
 from clusterdeck.compute.problem import Problem
 from clusterdeck.compute.saved import deck, saving
 from clusterdeck.compute.saved.kept import Kept
@@ -35,7 +34,7 @@ def _report(analysis: Analysis, path: Path) -> None:
 WRITERS: dict[str, Callable[[Analysis, Path], object]] = {
     ".csv": lambda analysis, path: tables.write_csv(labels.labelled(analysis), path),
     ".parquet": lambda analysis, path: tables.write_parquet(labels.typed(analysis), path),
-    ".xlsx": lambda analysis, path: tables.write_workbook(workbook.sheets(analysis), path),
+    excel.EXTENSION: lambda analysis, path: excel.write_workbook(workbook.sheets(analysis), path),
     ".html": _report,
     ".py": lambda analysis, path: path.write_text(script(analysis), "utf-8"),
     MARKERS: lambda analysis, path: tables.write_csv(marker_table(analysis), path),
@@ -55,16 +54,17 @@ def _extension(path: Path) -> str:
     return MARKERS if path.name.lower().endswith(MARKERS) else path.suffix.lower()
 
 
+def _check_source(extension: str, analysis: Analysis) -> None:
+    if extension == MARKERS:
+        genes_of(analysis)
+    if extension == excel.EXTENSION:
+        excel.check(analysis.data.source, analysis.data.table)
+
+
 def check(path: Path, analysis: Analysis) -> None:
     """Refuse before the fit what could not be written after it."""
-    if _extension(path) not in WRITERS:
-        raise Problem(f"Cannot write “{path.name}”.", f"End its name in one of {', '.join(WRITERS)}.")
-    if _extension(path) == MARKERS:
-        genes_of(analysis)
-    if not path.parent.is_dir():
-        raise Problem(f"There is no folder {path.parent}.", "Make it first.")
-    if isinstance(analysis.settings.file, Path) and path.exists() and path.samefile(analysis.settings.file):
-        raise Problem(f"{path} is the source, and would be overwritten.", "Choose another name.")
+    check_destination(path, WRITERS, [analysis.settings.file])
+    _check_source(_extension(path), analysis)
 
 
 def write(path: Path, analysis: Analysis) -> None:
@@ -94,19 +94,11 @@ def download(analysis: Analysis, extension: str) -> tuple[str, bytes]:
         return new_rows.download(analysis, extension)
     if extension not in DOWNLOADS:
         raise Problem("There is no such export.")
-    if extension == MARKERS:
-        genes_of(analysis)
+    _check_source(extension, analysis)
     if extension == ".html":
         maps.draw(analysis)  # UMAP belongs on its own worker
     _ = analysis.clustering.fit
-    name = re.sub(
-        r"\.(csv|tsv|txt|xlsx?|parquet|npy|jsonl?|arff|sav|dta|h5ad|zip)(\.gz|\.zip)?$",
-        "",
-        analysis.data.source.title,
-        flags=re.I,
-    )
-    name = re.sub(r"\W+", "-", name).strip("-") or "table"
     source, kept = analysis.data.source, Kept.of(analysis) if extension == deck.EXTENSION else None
     search = str(links.portable(analysis.settings.query, source))
     ending = f"-{extension.split('.')[1]}.csv" if extension in listed.EXPORTS else f"-clusters{extension}"
-    return name + ending, _contents(source, search, extension, _look(), kept)
+    return stem_of(source.title) + ending, _contents(source, search, extension, _look(), kept)

@@ -99,7 +99,8 @@ class Result:
         else:
             frame, flat = flattened(data)
             table = reading.read_table(flat, "", ReadOptions())
-        table = rollup.alike(self._analysis.data.table, table, self._analysis.data.roles)
+        roles = self._analysis.data.roles
+        table = rollup.alike(self._analysis.data.table, table, [*roles.features, roles.content])
         index = _index(table, frame)
         return pd.DataFrame(self._analysis.spaces.transform(table), index, self._analysis.spaces.dims)
 

@@ -10,12 +10,11 @@ import pandas as pd
 from clusterdeck.compute.data import sources
 from clusterdeck.compute.data.orders import rollup
 from clusterdeck.compute.data.table import Table
-from clusterdeck.compute.export import labels, tables
-from clusterdeck.compute.export.whole import write_whole
-from clusterdeck.compute.problem import Problem
+from clusterdeck.compute.export import excel, labels, tables
+from clusterdeck.compute.export.whole import check_destination, write_whole
 from clusterdeck.compute.saved.labeller import Labelled, Labeller
 
-WRITERS = {".csv": tables.write_csv, ".parquet": tables.write_parquet, ".xlsx": tables.write_excel}
+WRITERS = {".csv": tables.write_csv, ".parquet": tables.write_parquet, excel.EXTENSION: excel.write_table}
 
 
 @dataclass(frozen=True)
@@ -26,8 +25,11 @@ class Applied:
     found: Labelled
 
     @classmethod
-    def of(cls, labeller: Labeller, file: sources.File) -> "Applied":
+    def of(cls, labeller: Labeller, file: sources.File, extension: str = "") -> "Applied":
+        """`extension` is of the file that will be written, if any."""
         source, table = labeller.intake.read(file)
+        if extension == excel.EXTENSION:
+            excel.check(source, table)
         return cls(labeller, source, table, labeller.label(table))
 
     @property
@@ -78,17 +80,8 @@ def apply(
 ) -> dict[str, Any]:
     """Label a file's rows, and return what the command prints. `deck` is the labeller's file, which `out` cannot be."""
     if out:
-        _check(out, [given for given in (path, deck) if isinstance(given, Path)])
-    applied = Applied.of(labeller, path)
+        check_destination(out, WRITERS, [path, deck])
+    applied = Applied.of(labeller, path, out.suffix.lower() if out else "")
     if out:
         write_whole(out, applied.write)
     return applied.summary()
-
-
-def _check(out: Path, inputs: list[Path]) -> None:
-    if out.exists() and any(given.exists() and out.samefile(given) for given in inputs):
-        raise Problem(f"{out} is being read, and would be overwritten.", "Choose another name.")
-    if out.suffix.lower() not in WRITERS:
-        raise Problem(f"Cannot write “{out.name}”.", f"End its name in one of {', '.join(WRITERS)}.")
-    if not out.parent.is_dir():
-        raise Problem(f"There is no folder {out.parent}.", "Make it first.")

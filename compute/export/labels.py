@@ -2,11 +2,19 @@
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from pandas.arrays import IntegerArray
 
 from clusterdeck.compute.analysis.analysis import Analysis
 from clusterdeck.compute.data import sources
 from clusterdeck.compute.data.reading.numbers import GAPS
+from clusterdeck.compute.data.reading.raw import joined
 from clusterdeck.compute.data.table import Table
+from clusterdeck.compute.export.tables import BLOCK_CELLS
+
+ADDED = ("cluster", "cluster_name", "confidence", "status")  # a method may add more
+PLAIN = r"^-?(?:0|[1-9]\d{0,14})(?:[.,]\d+)?(?:[eE][-+]?\d+)?$"
 
 
 def labelled(analysis: Analysis, cells: pd.DataFrame | None = None) -> pd.DataFrame:
@@ -53,13 +61,31 @@ def typed(analysis: Analysis) -> pd.DataFrame:
 
 
 def with_numbers(frame: pd.DataFrame, table: Table) -> pd.DataFrame:
-    """Types, in place, a frame that starts with this table's cells."""
-    for name, column in zip(frame.columns, table.columns.values(), strict=False):
-        if column.kind == "number" and frame[name].dtype == "str":
-            cells, values = frame[name], table.frame[column.name]
-            plain = (
-                cells.str.fullmatch(r"-?(?:0|[1-9]\d{0,14})(?:[.,]\d+)?(?:[eE][-+]?\d+)?") & values.notna()
-            )
-            if (plain | cells.isin(GAPS)).all():
-                frame[name] = values.astype("Int64") if not cells.str.contains("[.,eE]").any() else values
-    return frame
+    """A frame that starts with this table's cells, typed."""
+    arrays = {name: cells.array for name, cells in frame.items()}
+    numbers = [
+        (name, column.name)
+        for name, column in zip(frame.columns, table.columns.values(), strict=False)
+        if column.kind == "number" and arrays[name].dtype == "str"
+    ]
+    width = max(
+        1, BLOCK_CELLS // len(frame)
+    )  # a pattern takes longer to compile than to try on a short column
+    for start in range(0, len(numbers), width):
+        block = numbers[start : start + width]
+        cells = joined(pa.array(arrays[name]) for name, _ in block)
+        values = table.frame[[name for _, name in block]].to_numpy(float).T
+        plain = (
+            np.asarray(pc.match_substring_regex(cells, PLAIN).fill_null(False)) & ~np.isnan(values).ravel()
+        )
+        plain[~plain] = pc.is_in(cells.filter(~plain), pa.array(GAPS))
+        for (name, _), own, fits in zip(block, values, plain.reshape(values.shape).all(axis=1), strict=True):
+            if fits:
+                gaps = np.isnan(own)
+                whole = (own % 1 == 0)[~gaps].all() and not _has_point(pa.array(arrays[name]))
+                arrays[name] = IntegerArray(np.where(gaps, 0, own).astype("int64"), gaps) if whole else own
+    return pd.DataFrame(arrays, frame.index, copy=False)
+
+
+def _has_point(cells: pa.Array) -> bool:
+    return pc.any(pc.match_substring_regex(cells, "[.,eE]")).as_py()

@@ -1,9 +1,7 @@
 """The upload that the setting `new` names, labelled by an analysis: the steps behind its page and its download."""
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import PurePath
 
 import numpy as np
 import pandas as pd
@@ -20,6 +18,7 @@ from clusterdeck.compute.engine.sampling import seeded_rows
 from clusterdeck.compute.engine.steps import Call, step
 from clusterdeck.compute.export import listed, tables
 from clusterdeck.compute.export.applying import WRITERS, Applied
+from clusterdeck.compute.export.whole import stem_of
 from clusterdeck.compute.features.numbers import as_matrix
 from clusterdeck.compute.problem import Problem
 from clusterdeck.compute.saved.kept import Kept
@@ -65,9 +64,9 @@ def _labeller(source: sources.Source, search: str, kept: Kept | None) -> Labelle
     return labeller_of(Analysis(Settings.of(search, source.file)), kept)
 
 
-def _applied(pair: Pair, labeller: Call[Labeller]) -> Applied:
+def _applied(pair: Pair, labeller: Call[Labeller], extension: str = "") -> Applied:
     assert pair.new.file
-    return Applied.of(labeller.get(), pair.new.file)
+    return Applied.of(labeller.get(), pair.new.file, extension)
 
 
 def _seconds(pair: Pair, *_: object) -> float:
@@ -125,7 +124,7 @@ def _listed(pair: Pair, call: Call[Labeller], asked: Asked, name: str, first: tu
 @step("Writing the file", _seconds)
 def _contents(pair: Pair, labeller: Call[Labeller], extension: str) -> bytes:
     with scratch.folder(pair.tag) as folder:
-        _applied(pair, labeller).write(path := folder / f"labels{extension}")
+        _applied(pair, labeller, extension).write(path := folder / f"labels{extension}")
         return path.read_bytes()
 
 
@@ -155,7 +154,7 @@ def listing(analysis: Analysis, found: Outcome) -> Listing:
 
 def download(analysis: Analysis, export: str) -> tuple[str, bytes]:
     """The labels file's name and contents, for one of `EXPORTS`."""
-    name = re.sub(r"\W+", "-", PurePath(upload_of(analysis).filename).stem).strip("-") or "table"
+    name = stem_of(upload_of(analysis).filename)
     if export == LISTED:
         pair, labeller = _inputs(analysis)
         shown = Asked.of(analysis.settings), analysis.data.roles.name, tuple(lists.columns(analysis))

@@ -1,48 +1,116 @@
-"""Writing a table as CSV, Parquet or Excel, so that each cell opens as what it was."""
+"""Writing a table as CSV or Parquet, so that each cell opens as what it was."""
 
-import functools
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from datetime import date, datetime, time, timedelta
-from decimal import Decimal
+import codecs
+import os
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from clusterdeck.compute.data.reading.raw import as_text
-from clusterdeck.compute.problem import Problem
+from clusterdeck.compute.data.reading.raw import as_text, joined
 
 SPACE = r"\s\pZ\v\x1c-\x1f\x85"  # all that Python takes for one
 RISKY = rf"^(?:[{SPACE}]*[=+\-@]|[\t\r])"
 NUMBER = rf"^[{SPACE}]*[+-][\d{SPACE}.,$€£%]*(?:[eE][+-]?\d+)?$"
-FIRST_DAY = (1900, 3)  # Excel has no dates before 1900, and takes that year for a leap year
+BLOCK_CELLS = 1_000_000
+TEXT = pa.large_string()
 
 
-def _inert(texts: pd.Series) -> pd.Series:
-    """A leading apostrophe keeps a spreadsheet from running text as a formula. Signed numbers stay as they are."""
-    texts = texts.astype("str")
-    cells = pa.array(texts, pa.large_string())  # pandas would match one Python string at a time
-    risky, number = (pc.match_substring_regex(cells, pattern).fill_null(False) for pattern in (RISKY, NUMBER))
-    risky = np.asarray(pc.and_not(risky, number))
-    return texts.mask(risky, "'" + texts) if risky.any() else texts
-
-
-def _texts(cells: pd.Series) -> pd.Series:
+def as_texts(cells: pd.Series) -> pd.Series:
     return (
         cells if cells.dtype == "str" else cells.astype(object).map(as_text, na_action="ignore").astype("str")
     )
 
 
 def write_csv(frame: pd.DataFrame, path: Path) -> None:
-    """UTF-8 with a byte-order mark, without which Excel assumes a legacy encoding."""
-    frame = frame.copy(deep=False)
-    for name in frame.select_dtypes(["object", "str", "category", "timedelta"]):
-        frame[name] = _inert(_texts(frame[name]))
-    frame.to_csv(path, index=False, header=list(_inert(frame.columns.to_series())), encoding="utf-8-sig")
+    """As pandas would write it, with a byte-order mark, without which Excel assumes a legacy encoding."""
+    with path.open("wb") as file:
+        file.write(codecs.BOM_UTF8)
+        file.write(_lines(_inert(pa.array(frame.columns.astype("str").tolist(), TEXT)), frame.shape[1]))
+        for cells in _blocks(frame):
+            file.write(_lines(cells, frame.shape[1]))
+
+
+def _blocks(frame: pd.DataFrame) -> Iterator[pa.Array]:
+    """The cells as CSV has them, row after row. All columns of a type go together, however many there are."""
+    columns = [_array(cells) for _, cells in frame.items()]
+    by_type = defaultdict[pa.DataType, list[int]](list)
+    for place, column in enumerate(columns):
+        by_type[column.type].append(place)
+    order = np.argsort(np.concatenate(list(by_type.values())))
+    height = max(1, BLOCK_CELLS // len(columns))
+    for start in range(0, len(frame), height):
+        rows, written = min(height, len(frame) - start), []
+        for kind, places in by_type.items():
+            cells = joined(columns[place].slice(start, rows) for place in places)
+            spell = _inert if kind == TEXT else _floats if pa.types.is_floating(kind) else _plain
+            written.append(spell(cells))
+        yield pa.concat_arrays(written).take((order * rows + np.arange(rows)[:, None]).ravel())
+
+
+def _array(cells: pd.Series) -> pa.Array | pa.ChunkedArray:
+    """Numbers as they are, and all else as text."""
+    kind = cells.dtype.kind
+    if kind in "iuf" and cells.dtype != "float16":
+        return pa.array(
+            cells.to_numpy() if isinstance(cells.dtype, np.dtype | pd.SparseDtype) else cells.array
+        )
+    return pa.array((cells.astype("str") if kind in "bfM" else as_texts(cells)).array, TEXT)
+
+
+def _plain(cells: pa.Array) -> pa.Array:
+    return cells.cast(TEXT).fill_null("")
+
+
+def _floats(cells: pa.Array) -> pa.Array:
+    """Arrow finds the same digits as Python, but leaves off .0 and has its own exponents."""
+    values = cells.to_numpy(zero_copy_only=False)
+    sizes, texts = np.abs(values), _plain(pa.array(values, from_pandas=True))
+    far = (sizes >= (1e10 if values.itemsize == 8 else 1e6)) | ((sizes <= 1e-4) & (sizes > 0))
+    texts = _changed(texts, far, lambda _: pa.array(values[far].astype(str), TEXT))
+    return _changed(texts, (values == np.floor(values)) & ~far, lambda some: _between("", some, ".0"))
+
+
+def _inert(cells: pa.Array) -> pa.Array:
+    """A leading apostrophe keeps a spreadsheet from running text as a formula. Signed numbers stay as they are."""
+
+    def guarded(texts: pa.Array) -> pa.Array:
+        risky = _matches(texts, RISKY)
+        risky[risky] = ~_matches(texts.filter(risky), NUMBER)
+        texts = _changed(texts, risky, lambda some: _between("'", some, ""))
+        return _changed(
+            texts,
+            _matches(texts, r'[",\r\n]'),
+            lambda some: _between('"', pc.replace_substring(some, '"', '""'), '"'),
+        )
+
+    cells = cells.fill_null("")
+    plain = pc.is_in(
+        pc.ascii_rtrim(cells, "0123456789."), pa.array(["", "-"], TEXT)
+    )  # quicker than a pattern
+    return _changed(cells, ~np.asarray(plain), guarded)
+
+
+def _matches(texts: pa.Array, pattern: str) -> np.ndarray:
+    return np.array(pc.match_substring_regex(texts, pattern))
+
+
+def _changed(texts: pa.Array, where: np.ndarray, change: Callable[[pa.Array], pa.Array]) -> pa.Array:
+    return pc.replace_with_mask(texts, where, change(texts.filter(where))) if where.any() else texts
+
+
+def _between(before: str, texts: pa.Array, after: str) -> pa.Array:
+    return pc.binary_join_element_wise(pa.scalar(before, TEXT), pa.scalar(after, TEXT), texts)
+
+
+def _lines(cells: pa.Array, width: int) -> pa.Buffer:
+    rows = pa.LargeListArray.from_arrays(np.arange(0, len(cells) + 1, width), cells)
+    lines = _between("", pc.binary_join(rows, pa.scalar(",", TEXT)), os.linesep)
+    return lines.buffers()[2][: pc.sum(pc.binary_length(lines)).as_py()]
 
 
 def write_parquet(frame: pd.DataFrame, path: Path) -> None:
@@ -54,109 +122,5 @@ def write_parquet(frame: pd.DataFrame, path: Path) -> None:
     ]
     frame = frame.copy(deep=False)
     for name in mixed:
-        frame[name] = _texts(frame[name])
+        frame[name] = as_texts(frame[name])
     frame.to_parquet(path, index=False)
-
-
-@dataclass(frozen=True)
-class Sheet:
-    name: str
-    frame: pd.DataFrame
-    formats: Mapping[str, str] = field(default_factory=dict)  # Excel's number formats, by column
-    notes: Sequence[str] = ()  # under the table
-    fitted: bool = True  # whether columns are as wide as their text
-
-
-def write_excel(frame: pd.DataFrame, path: Path) -> None:
-    write_workbook([Sheet("Labels", frame, fitted=False)], path)
-
-
-def write_workbook(sheets: Sequence[Sheet], path: Path) -> None:
-    """Text is written as text, so nothing becomes a formula or a link."""
-    import xlsxwriter
-
-    if any(sheet.frame.shape[1] > 16_384 or sheet.frame.size > 20_000_000 for sheet in sheets):
-        raise Problem(
-            "The table is too large for Excel: 16,384 columns or 20 million cells.", "Use CSV or Parquet."
-        )
-    # Its temporary files hold rows too, so they go where Delete finds them.
-    with xlsxwriter.Workbook(path, {"constant_memory": True, "tmpdir": path.parent}) as book:
-        for sheet in sheets:
-            _write_sheet(book, sheet)
-
-
-def _write_sheet(book: Any, content: Sheet) -> None:
-    frame = content.frame
-    # Widened directly, a single-precision 0.1 would show as 0.100000001.
-    if len(singles := frame.columns[frame.dtypes == "float32"]):
-        frame = frame.astype(dict.fromkeys(singles, "str")).astype(dict.fromkeys(singles, float))
-    timed = [cells.dtype.kind == "M" and (cells > cells.dt.normalize()).any() for _, cells in frame.items()]
-    formats = [content.formats.get(name, "") for name in frame.columns]
-    sheet = book.add_worksheet(content.name)
-    # Or text would become a link, and {=...} a formula.
-    sheet.add_write_handler(str, lambda sheet, *cell: sheet.write_string(*cell))
-    style = functools.cache(lambda shown: book.add_format({"num_format": shown}) if shown else None)
-    sheet.freeze_panes(1, 0)
-    sheet.write_row(0, 0, list(frame.columns), book.add_format({"bold": True}))
-    widths = (
-        {place: _width(cells) for place, (_, cells) in enumerate(frame.items())} if content.fitted else {}
-    )
-    for number, row in enumerate(frame.itertuples(index=False, name=None), 1):
-        for place, cell in enumerate(row):
-            value, shown = _for_excel(cell, timed[place])
-            if sheet.write(number, place, value, style(formats[place] or shown)):
-                what = f"Row {number:,} has a cell longer than Excel allows."
-                raise Problem(what, "Use CSV or Parquet.")
-            if shown:  # a date that does not fit shows as ####
-                widths[place] = max(widths.get(place, 16), len(shown) + 1)
-    for number, note in enumerate(filter(None, content.notes), len(frame) + 2):
-        sheet.write(number, 0, note)
-    for place, width in widths.items():
-        sheet.set_column(place, place, width)
-
-
-def _width(cells: pd.Series) -> int:
-    """In characters."""
-    texts = [cells.name, *(() if cells.dtype.kind == "f" else cells.iloc[:1000])]
-    return int(np.clip(max(len(str(text)) for text in texts) + 2, 12, 60))
-
-
-def _for_excel(cell: Any, timed: bool) -> tuple[object, str]:
-    """A value and its number format. What Excel cannot hold exactly becomes text.
-
-    `timed` says that the column has times of day, so that midnight is one too.
-    """
-    if not pd.api.types.is_scalar(cell):
-        return as_text(cell), ""
-    if pd.isna(cell) or cell == "":
-        return None, ""
-    if isinstance(cell, bool | np.bool_):
-        return bool(cell), ""
-    if isinstance(cell, float | np.floating) and np.isfinite(cell):
-        return cell, ""
-    if isinstance(cell, int | np.integer) and abs(int(cell)) < 10**15:
-        return cell, "0" if abs(int(cell)) >= 10**11 else ""  # or it would show as 4.01E+12
-    if isinstance(cell, Decimal) and Decimal(f"{cell:.15g}") == cell:
-        return float(cell), ""
-    if isinstance(cell, date | time | timedelta) and (shown := _time_format(cell, timed)):
-        return cell / timedelta(days=1) if isinstance(cell, timedelta) else cell, shown
-    return as_text(cell), ""
-
-
-def _time_format(cell: date | time | timedelta, timed: bool) -> str:
-    """Empty for what Excel lacks: time zones, early dates, negative durations, parts of a millisecond."""
-    micro = cell.microseconds if isinstance(cell, timedelta) else getattr(cell, "microsecond", 0)
-    if micro % 1000 or getattr(cell, "nanosecond", 0) or getattr(cell, "tzinfo", None):
-        return ""
-    rest = ":mm:ss.000" if micro else ":mm:ss"
-    if isinstance(cell, timedelta):
-        return f"[h]{rest}" if cell.days >= 0 else ""
-    if isinstance(cell, time):
-        return f"hh{rest}"
-    if (cell.year, cell.month) < FIRST_DAY:
-        return ""
-    return (
-        f"yyyy-mm-dd hh{rest}"
-        if isinstance(cell, datetime) and (timed or cell.time() != time())
-        else "yyyy-mm-dd"
-    )

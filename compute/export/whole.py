@@ -1,11 +1,31 @@
-"""Writing a file so that it appears whole or not at all."""
+"""Where a file goes: its name, whether it can be written there, and writing it whole or not at all."""
 
 import os
+import re
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 
 from clusterdeck.compute.problem import Problem
+
+ENDING = re.compile(
+    r"\.(csv|tsv|txt|xlsx?|ods|parquet|npy|jsonl?|arff|sav|dta|h5ad|zip)(\.gz|\.zip)?$", re.IGNORECASE
+)
+
+
+def stem_of(title: str) -> str:
+    """What a download that is made from a file of this name starts with."""
+    return re.sub(r"\W+", "-", ENDING.sub("", title)).strip("-") or "table"
+
+
+def check_destination(path: Path, extensions: Collection[str], inputs: Iterable[object]) -> None:
+    """Refuse before the work what could not be written after it. Those `inputs` that are paths must survive."""
+    if path.exists() and any(isinstance(one, Path) and one.exists() and path.samefile(one) for one in inputs):
+        raise Problem(f"{path} is being read, and would be overwritten.", "Choose another name.")
+    if path.suffix.lower() not in extensions:
+        raise Problem(f"Cannot write “{path.name}”.", f"End its name in one of {', '.join(extensions)}.")
+    if not path.parent.is_dir():
+        raise Problem(f"There is no folder {path.parent}.", "Make it first.")
 
 
 def write_whole(path: Path, write: Callable[[Path], object]) -> None:

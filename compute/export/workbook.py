@@ -10,9 +10,9 @@ from clusterdeck.compute.analysis.segments import Segments
 from clusterdeck.compute.data.reading.workbook import LABELS, SEGMENTS
 from clusterdeck.compute.evaluate import contrasts
 from clusterdeck.compute.export import labels
+from clusterdeck.compute.export.excel import Sheet
 from clusterdeck.compute.export.profiles import marker_table
 from clusterdeck.compute.export.segments import SHARES, segment_table
-from clusterdeck.compute.export.tables import Sheet
 
 RANKED = 200_000  # rows of a ranking
 LONGEST = 2000  # characters in one cell of the settings

@@ -10,7 +10,6 @@ from clusterdeck.compute.analysis.dataset import Dataset
 from clusterdeck.compute.data import sources
 from clusterdeck.compute.data.orders import rollup
 from clusterdeck.compute.data.orders.plan import Plan
-from clusterdeck.compute.data.roles import Roles
 from clusterdeck.compute.data.table import ReadOptions, Table
 from clusterdeck.compute.features.balance import FAR, NEAR
 from clusterdeck.compute.features.categories import Categories
@@ -86,7 +85,7 @@ class Intake:
         old = rollup.RolledUp(
             pd.DataFrame(), {}, lines=0, starts=np.empty(0), choices=(), **vars(self.rolling)
         )
-        return rollup.alike(old, table, Roles(self.columns, "", "", "", "", "", "", (), (), (), (), ()))
+        return rollup.alike(old, table, self.columns)
 
     def take(self, table: Table, directed: bool) -> Taken:
         """`directed` says that the distance is between directions, which a row of zeros lacks."""

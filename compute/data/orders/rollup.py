@@ -1,5 +1,6 @@
 """A table with one row for each id, made from one with many."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,7 +11,7 @@ from clusterdeck.compute.data.orders.groups import Groups, repeated
 from clusterdeck.compute.data.orders.plan import How, Measure, Plan, plan
 from clusterdeck.compute.data.reading.roles import IS_NAME
 from clusterdeck.compute.data.reading.summaries import summarise
-from clusterdeck.compute.data.roles import Roles, known
+from clusterdeck.compute.data.roles import known
 from clusterdeck.compute.data.table import Column, Table
 from clusterdeck.compute.problem import Problem
 from clusterdeck.compute.wording import counted, listed
@@ -53,14 +54,15 @@ def roll_up(lines: Table, asked: Rollup) -> RolledUp:
     return _follow(lines, groups, plan(lines, groups, per), asked.first, -np.inf)
 
 
-def alike(fitted: Table, new: Table, roles: Roles) -> Table:
+def alike(fitted: Table, new: Table, clustered: Iterable[str]) -> Table:
     """New rows as the fitted table has its own: rolled up in the same way, unless they are already.
 
+    `clustered` are the columns that are needed.
     Recency counts from the fitted rows' last date, or from the new rows' if that is later.
     """
     if not isinstance(fitted, RolledUp):
         return new
-    needed = {*roles.features, roles.content} - {""}
+    needed = set(clustered) - {""}
     counts = {measure.name for measure in fitted.plan.measures if measure.how == "rows"}
     if needed | counts <= set(new.columns):
         return new

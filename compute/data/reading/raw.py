@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
 
@@ -59,6 +60,11 @@ def as_text(cell: object) -> str:
     return str(cell).removesuffix(".0").removesuffix(" 00:00:00")
 
 
+def joined(columns: Iterable[pa.Array | pa.ChunkedArray]) -> pa.Array:
+    """Columns of one type, end to end."""
+    return pa.concat_arrays([part for column in columns for part in getattr(column, "chunks", [column])])
+
+
 def whole_as_integers(column: pd.Series) -> pd.Series:
     """For formats that store 7 as 7.0, which is not how it should be exported."""
     if column.dtype.kind == "f" and (column.dropna() % 1 == 0).all() and column.abs().max() < 2**63:
@@ -112,6 +118,6 @@ def _flip(cells: pd.DataFrame) -> pd.DataFrame:
     if not columns or any(dtype != "str" for dtype in cells.dtypes):
         return cells.T.infer_objects()
     # pandas would make a Python object of every string.
-    flat = pa.chunked_array([pa.array(column) for _, column in cells.items()]).combine_chunks()
+    flat = joined(pa.array(column) for _, column in cells.items())
     steps = np.arange(columns) * rows
     return pd.DataFrame({row: pd.array(flat.take(steps + row), dtype="str") for row in range(rows)})
