@@ -31,3 +31,11 @@ def cohens_d(own: np.ndarray, everyone: np.ndarray) -> np.ndarray:
         whole = (everyone[2] - everyone[1] ** 2 / everyone[0]) / everyone[0]
         pooled = np.maximum(within / np.maximum(everyone[0] - 2, 1), whole / 100)
         return np.nan_to_num((own[1] / own[0] - rest[1] / rest[0]) / np.sqrt(pooled), posinf=0, neginf=0)
+
+
+def quantiles(ordered: np.ndarray, shares: Sequence[float]) -> np.ndarray:
+    """As NumPy's, of values that are sorted already. A sort takes less time than its selection does."""
+    places = np.multiply(shares, len(ordered) - 1)
+    low, high = ordered[np.floor(places).astype(int)], ordered[np.ceil(places).astype(int)]
+    part = places % 1
+    return np.where(part < 0.5, low + (high - low) * part, high - (high - low) * (1 - part))

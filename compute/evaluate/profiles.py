@@ -74,7 +74,7 @@ def describe(
 ) -> list[Profile]:
     """A profile for each of `clusters`, where -1 is the noise. `truth` names the known labels, if there are any."""
     read, rows, fit, names = table(prep.source), prepared(prep).rows, call.get(), prep.numeric
-    raw = prep.numbers()[rows]
+    raw = np.asfortranarray(prep.numbers()[rows])  # it is read by column
     compared = comparable(raw, names, prep.log)
     everyone = moments(compared)
     categorical = [
@@ -126,7 +126,7 @@ def describe(
 
 def _trait(column: Column, effect: float, values: np.ndarray, inside: np.ndarray) -> Trait:
     sides = values[inside].astype(float), values[~inside].astype(float)
-    own, rest = map(np.nanmedian, sides)
+    own, rest = map(np.nanmedian, sides) if column.skewed or column.answers else (0, 0)
     if column.skewed and (own - rest) * effect > 0:
         return Trait(column.name, float(effect), float(own), float(rest), "median")
     answer = column.answer_near(float(own)) if column.answers else ""
@@ -137,9 +137,11 @@ def _trait(column: Column, effect: float, values: np.ndarray, inside: np.ndarray
 def _levels(categories: dict[str, pd.Series], inside: np.ndarray) -> list[tuple[str, str, float, float]]:
     found = []
     for name, column in categories.items():
-        own, rest = (column[side].value_counts(sort=False) / side.sum() for side in (inside, ~inside))
-        common = (own >= rest + 0.1) & (own >= 1.25 * rest) & (own * inside.sum() > 1.5)
-        found += [(name, level, float(own[level]), float(rest[level])) for level in own.index[common]]
+        levels, codes, size = column.cat.categories, column.cat.codes.to_numpy().astype(int) + 1, inside.sum()
+        here, every = (np.bincount(some, minlength=len(levels) + 1)[1:] for some in (codes[inside], codes))
+        own, rest = here / size, (every - here) / (len(inside) - size)
+        common = np.flatnonzero((own >= rest + 0.1) & (own >= 1.25 * rest) & (here > 1))
+        found += [(name, levels[i], float(own[i]), float(rest[i])) for i in common]
     return sorted(found, key=lambda level: level[3] - level[2])[:LEVELS]
 
 

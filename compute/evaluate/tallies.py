@@ -9,6 +9,7 @@ import pandas as pd
 from clusterdeck.compute.data.sources import table
 from clusterdeck.compute.data.table import FEW_VALUES, Column
 from clusterdeck.compute.engine.steps import Call, step
+from clusterdeck.compute.evaluate.effects import quantiles
 from clusterdeck.compute.features.numbers import as_matrix
 from clusterdeck.compute.features.preparation import Preparation, prepared
 from clusterdeck.compute.scoring.fit import Fit
@@ -69,74 +70,66 @@ def values_of(prep: Preparation, name: str, labels: tuple[str, ...]) -> Values:
             return Values("rate", x, counted="yes")
         if column.answers or name not in labels or not column.discrete:
             return Values("number", x)
-    cells = read.texts(name).iloc[rows]
-    known, levels = cells.notna().to_numpy(), cells.value_counts().sort_index()
-    levels = levels.sort_values(ascending=False, kind="stable").index
-    if (
-        1 < column.distinct <= FEW_VALUES
-        and {v.lower() for v in read.texts(name).dropna().unique()} <= YES | NO
-    ):
-        return Values("rate", np.where(known, cells.str.lower().isin(YES), np.nan), counted="yes")
+    codes, texts = pd.factorize(read.texts(name), sort=True)
+    codes = codes[rows]
+    known = codes >= 0
+    if 1 < column.distinct <= FEW_VALUES and set(texts.str.lower()) <= YES | NO:
+        return Values("rate", np.where(known, texts.str.lower().isin(YES)[codes], np.nan), counted="yes")
     # One value among gaps is a ticked box.
     if column.kind in ("date", "vector", "image") or (column.distinct == 1 and column.gaps):
         return Values("rate", known.astype(float), counted="filled in")
-    return Values("category", np.where(known, levels.get_indexer(cells), np.nan), tuple(levels))
+    counts = np.bincount(codes[known], minlength=len(texts))
+    order = np.argsort(-counts, kind="stable")
+    places = np.append(np.argsort(order), np.nan)
+    return Values("category", places[codes], tuple(texts[order[: np.count_nonzero(counts)]].tolist()))
 
 
-def _shares(column: Column, found: Values, groups: pd.Series) -> pd.DataFrame:
-    x = pd.Series(found.x)
+def _shares(column: Column, found: Values, parts: list[np.ndarray], index: pd.Index) -> pd.DataFrame:
     if found.kind == "category":
         names: dict[float, str] = dict(enumerate(found.levels[:LEVELS]))
     elif column.answers:
         names = {code: column.answer_near(code) for code in sorted({code for _, code in column.answers})}
     elif found.kind == "number" and column.distinct <= FEW_VALUES:
-        names = {value: readable(value) for value in np.unique(x.dropna())}
+        names = {value: readable(value) for value in np.unique(parts[-1])}
     else:
         names = {}
-    hits = pd.DataFrame({name: x == value for value, name in names.items()}, x.index)[x.notna()]
-    return pd.concat([hits.groupby(groups).mean(), hits.mean().to_frame(ALL).T])
+    values = {name: value for value, name in names.items()}
+    wanted = np.array(list(values.values()), float)
+    shares = [(x.searchsorted(wanted, "right") - x.searchsorted(wanted)) / (len(x) or np.nan) for x in parts]
+    return pd.DataFrame(np.array(shares), index, list(values))
 
 
-def _commonest(found: Values, groups: pd.Series) -> dict[int | str, list[tuple[str, float]]]:
-    if found.kind != "category":
-        return {}
-    x = pd.Series(found.x).dropna().astype(int)
-    shares = {
-        group: np.bincount(codes) / len(codes)
-        for group, codes in [*x.groupby(groups), (ALL, x)]
-        if len(codes)
-    }
-    return {
-        group: [
-            (found.levels[i], float(one[i])) for i in np.argsort(-one, kind="stable")[:COMMONEST] if one[i]
-        ]
-        for group, one in shares.items()
-    }
+def _commonest(levels: tuple[str, ...], codes: np.ndarray) -> list[tuple[str, float]]:
+    present, counts = np.unique(codes, return_counts=True)
+    first = np.argsort(-counts, kind="stable")[:COMMONEST]
+    return [(levels[int(present[i])], float(counts[i] / len(codes))) for i in first]
 
 
-def tally(column: Column, found: Values, labels: np.ndarray) -> Tally:
-    """`labels` has a group for each of the values."""
-    groups, index = pd.Series(labels), pd.Index([*np.unique(labels).tolist(), ALL], object)
-    x = pd.Series(found.x)
-    amounts = x * np.nan if found.kind == "category" else x
+def _members(labels: np.ndarray) -> dict[int | str, np.ndarray | slice]:
+    """The positions of each group, and then of ALL."""
+    order = np.argsort(labels, kind="stable")
+    groups, starts = np.unique(labels[order], return_index=True)
+    return {**dict(zip(groups.tolist(), np.split(order, starts[1:]), strict=True)), ALL: slice(None)}
 
-    def each(values: pd.Series, how: str) -> pd.Series:
-        return pd.Series([*values.groupby(groups).agg(how), values.agg(how)], index)
 
-    sums, spread = each(amounts, "sum"), list(QUANTILES)
-    quantiles = [amounts.groupby(groups).quantile(spread).unstack(), amounts.quantile(spread).to_frame(ALL).T]
+def _tally(column: Column, found: Values, members: dict[int | str, np.ndarray | slice]) -> Tally:
+    index, category = pd.Index(list(members), object), found.kind == "category"
+    parts = [np.sort(x[~np.isnan(x)]) for x in (found.x[positions] for positions in members.values())]
+    amounts = [x[:0] for x in parts] if category else parts
+    sums, every = np.array([x.sum() for x in amounts]), amounts[-1]
+    spreads = [quantiles(x, QUANTILES) if len(x) else [np.nan] * len(QUANTILES) for x in amounts]
     return Tally(
         column,
         found.kind,
         found.counted,
-        each(x, "count"),
-        each(amounts, "mean"),
-        sums / (sums[ALL] or np.nan),
-        _shares(column, found, groups).reindex(index),
-        _commonest(found, groups),
-        pd.concat(quantiles).reindex(index),
-        float(amounts.std()),
-        bool(sums[ALL] > amounts.abs().sum() / 2),
+        pd.Series([len(x) for x in parts], index),
+        pd.Series(sums / [len(x) or np.nan for x in amounts], index),
+        pd.Series(sums / (sums[-1] or np.nan), index),
+        _shares(column, found, parts, index),
+        {g: _commonest(found.levels, x) for g, x in zip(members, parts, strict=True) if category and len(x)},
+        pd.DataFrame(np.array(spreads), index, list(QUANTILES)),
+        float(every.std(ddof=1)) if len(every) > 1 else np.nan,
+        bool(sums[-1] > np.abs(every).sum() / 2),
     )
 
 
@@ -148,5 +141,5 @@ def _cost(prep: Preparation, call: Call[Fit], names: tuple[str, ...], labels: tu
 def tallies(
     prep: Preparation, call: Call[Fit], names: tuple[str, ...], labels: tuple[str, ...]
 ) -> dict[str, Tally]:
-    columns = table(prep.source).columns
-    return {name: tally(columns[name], values_of(prep, name, labels), call.get().labels) for name in names}
+    columns, members = table(prep.source).columns, _members(call.get().labels) if names else {}
+    return {name: _tally(columns[name], values_of(prep, name, labels), members) for name in names}

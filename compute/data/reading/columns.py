@@ -60,11 +60,12 @@ def type_table(source: Raw) -> Table:
         for name, column in cells.items()
     }
     words = {name: pd.Series(typed[name], name=name) for name in ratings}
-    frame = pd.DataFrame(typed | {name: converter.rate(words[name], ratings[name]) for name in ratings})
+    typed |= {name: converter.rate(words[name], ratings[name]) for name in ratings}
+    frame = pd.DataFrame(typed)
     questions = dict(zip(cells, source.questions, strict=False))
     summaries = [
         summarise(name, column, ratings.get(name, ()), questions.get(name, ""))
-        for name, column in frame.items()
+        for name, column in typed.items()
     ]
     converter.reasons |= {name: IS_ANNOTATION for name in source.annotations if name in cells}
     how = source.how
@@ -85,7 +86,7 @@ def _array(column: pd.Series) -> np.ndarray | pa.Array:
             return values
     if not isinstance(dtype, pd.StringDtype):
         column = column.astype(object).map(_text, na_action="ignore").astype("str")
-    strings = pa.array(column, pa.large_string())
+    strings = pa.array(column.array, pa.large_string())
     return strings.combine_chunks() if isinstance(strings, pa.ChunkedArray) else strings
 
 

@@ -8,6 +8,7 @@ from statistics import multimode
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from clusterdeck.compute.data.reading.annotations import count_annotation_rows
 from clusterdeck.compute.data.reading.headers import FILLERS, find_header, is_heading, is_upper_level
@@ -79,18 +80,20 @@ def tidy(source: Raw) -> Raw:
     if blank.all():
         return replace(source, cells=pd.DataFrame())
     end = _find_end(grid, blank)
-    if below := [_opening(row) for row in _texts(grid.iloc[end:]) if filled(row)]:
+    footer = _texts(grid.iloc[end:]) if end < len(grid) else []  # each slice of a wide grid takes a while
+    if below := [_opening(row) for row in footer if filled(row)]:
         notes.append(
             f"Skipped {counted(len(below), 'row')} of totals or notes below the table: {examples(below)}."
         )
     if empty := int(blank[:end].sum()):
         notes.append(f"Skipped {counted(empty, 'empty row')}.")
-    grid = grid.iloc[:end][~blank[:end]] if empty else grid.iloc[:end]
-    top = _texts(grid.iloc[:1])[0]
-    unused = [i for i, cell in enumerate(top) if not cell.strip() and _blank(grid.iloc[:, i]).all()]
+    if empty or end < len(grid):
+        grid = grid.iloc[:end][~blank[:end]] if empty else grid.iloc[:end]
+    top = _top(grid)
+    unused = [i for i, cell in enumerate(top[0]) if not cell.strip() and _blank(grid.iloc[:, i]).all()]
     if unused:
         notes.append(f"Skipped {counted(len(unused), 'empty column')} with no name.")
-        grid = grid.drop(columns=grid.columns[unused])
+        top = _top(grid := grid.drop(columns=grid.columns[unused]))
     head = _texts(grid.iloc[:HEAD_ROWS, :HEAD_COLUMNS])
     header = source.how.header
     if header is None:
@@ -98,13 +101,12 @@ def tidy(source: Raw) -> Raw:
         if not header:
             notes.append("The first row looks like data, so the columns were numbered.")
     source = replace(source, cells=grid, how=replace(source.how, header=header), notes=notes)
-    return _below_header(source, head) if header else source
+    return _below_header(source, top, head) if header else source
 
 
-def _below_header(source: Raw, head: list[list[str]]) -> Raw:
+def _below_header(source: Raw, top: list[list[str]], head: list[list[str]]) -> Raw:
     """Take the header off a grid, with any further rows that describe the columns."""
     grid, notes = source.cells, list(source.notes)
-    top = _texts(grid.iloc[:3])
     header = find_header(top, head[1:])
     start, questions, annotations = header.rows, header.questions, []
     if start > 1:
@@ -140,6 +142,17 @@ def _opening(row: list[str]) -> str:
 
 def _texts(grid: pd.DataFrame) -> list[list[str]]:
     return [list(map(as_text, row)) for row in grid.to_numpy()] if len(grid) else []
+
+
+def _top(grid: pd.DataFrame) -> list[list[str]]:
+    """The rows that a header can take, at full width."""
+    columns = (
+        pa.array(cells.array).slice(0, 3).to_pylist()
+        if isinstance(cells.dtype, pd.StringDtype)
+        else cells.iloc[:3].tolist()
+        for _, cells in grid.items()
+    )
+    return [list(map(as_text, row)) for row in zip(*columns, strict=True)]
 
 
 def _blank(column: pd.Series) -> np.ndarray:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 import pandas as pd
@@ -16,16 +17,14 @@ from clusterdeck.compute.data.table import ReadOptions
 from clusterdeck.compute.problem import Problem
 
 JSON = re.compile(rb'\s*(\[\s*)?\{\s*"|\s*\[\s*\[|\s*\[[^\n\]]*,[^\n\]]*\]\s*(\[|\Z)')
-NEXT_RECORD = re.compile(
-    rb"(?<=[}\]])(?=[ \t]*[\r\n]\s*[{\[])"
-)  # within one JSON value, a comma would be here
+NEXT_RECORD = re.compile(rb"([}\]])(?=[ \t]*[\r\n]\s*[{\[])")  # within one JSON value, a comma would be here
 SHAPES = 'Save a list of records, such as [{"a": 1, "b": 2}, …], or one record a line.'
 
 
 def read_json(data: bytes, how: ReadOptions) -> Raw:
     """Nested objects become columns such as "address.city", and lists stay JSON text."""
     try:
-        values = json.loads(b"[%b]" % NEXT_RECORD.sub(b",", data))
+        values = json.loads(b"[%b]" % NEXT_RECORD.sub(rb"\1,", data))
         content, notes = _unwrapped(values[0]) if len(values) == 1 else (values, [])
         cells, header = _cells(content)
     except json.JSONDecodeError as error:
@@ -77,8 +76,8 @@ def _cells(content: Any) -> tuple[pd.DataFrame, list[str] | None]:
     if not isinstance(content, list):
         raise TypeError
     if all(isinstance(row, dict) for row in content):
-        rows: list[Any] = [{key: _cell(value) for key, value in _fields(row)} for row in content]
-        header = list(dict.fromkeys(key for row in rows for key in row))
+        rows: list[Any] = list(map(_flat, content))
+        header = list(dict.fromkeys(chain.from_iterable(rows)))
     elif any(isinstance(row, dict) for row in content):
         raise TypeError
     else:
@@ -112,6 +111,12 @@ def _by_row(content: dict[str, dict[str, Any]]) -> tuple[list[str], list[dict[st
         return list(content), list(content.values())
     check_shape(len(inner), len(content))
     return inner, [{name: column.get(key) for name, column in content.items()} for key in inner]
+
+
+def _flat(record: dict[str, Any]) -> dict[str, Any]:
+    if {dict, list}.isdisjoint(map(type, record.values())):
+        return record
+    return {key: _cell(value) for key, value in _fields(record)}
 
 
 def _fields(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

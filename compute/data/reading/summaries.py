@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
+from pandas.api.extensions import ExtensionArray
 
 from clusterdeck.compute.data.table import Answers, Column, Kind
 
@@ -40,8 +41,12 @@ class ColumnSummary:
         return self.column.distinct == self.count
 
 
-def summarise(name: str, column: pd.Series, answers: Answers = (), question: str = "") -> ColumnSummary:
-    found = _numbers(name, column.to_numpy()) if column.dtype.kind == "f" else _strings(name, column)
+def summarise(
+    name: str, column: pd.Series | np.ndarray | ExtensionArray, answers: Answers = (), question: str = ""
+) -> ColumnSummary:
+    found = (
+        _numbers(name, np.asarray(column)) if column.dtype.kind == "f" else _strings(name, pd.Series(column))
+    )
     found = found or ColumnSummary(Column(name, "empty", "describe", "", len(column), 0, ()), 0)
     question = " ".join(question.split())
     if answers or question not in ("", name):

@@ -20,6 +20,7 @@ LIST = rf"^{NUMBER}(?:{BETWEEN}{NUMBER})+$"
 WRITTEN = re.compile(
     rf"\s*(?:(?:array|tensor)\()?[\[({{]+\s*(?:np\.float\d+\()?{NUMBER}|(?:{NUMBER}{BETWEEN}){{7}}"
 )
+MARK = re.compile(r"[\[({\s,;|]")  # every written list has one
 MOSTLY = 0.8  # of the cells must be lists of one length
 LOOKED_AT = 50
 POINTS = 3  # so few numbers are a place, and would lose too much as a direction
@@ -43,10 +44,18 @@ def _written_lists(name: str, cells: pd.Series) -> pa.ListArray:
     return pa.ListArray.from_arrays(texts.offsets, numbers)
 
 
+def _first_cells(cells: pd.Series) -> list:
+    if isinstance(cells.dtype, pd.StringDtype):
+        return pa.array(cells.array).slice(0, 2000).drop_null().slice(0, LOOKED_AT).to_pylist()
+    return cells.iloc[:2000].dropna().iloc[:LOOKED_AT].tolist()
+
+
 def as_vectors(name: str, cells: pd.Series) -> np.ndarray | None:
     """A column of lists as (rows, length), with NaN where a cell is no such list. None for any other column."""
-    if cells.dtype.kind != "O" or not (some := cells.iloc[:2000].dropna().iloc[:LOOKED_AT].tolist()):
+    if cells.dtype.kind != "O" or not (some := _first_cells(cells)):
         return None
+    if isinstance(cells.dtype, pd.StringDtype) and not MARK.search("".join(some)):
+        return None  # as most columns of a wide table do, and at once
     some = [cell for cell in some if not isinstance(cell, str) or cell]
     if some and all(isinstance(cell, list | tuple | np.ndarray) for cell in some):
         try:
