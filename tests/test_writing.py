@@ -14,6 +14,8 @@ import clusterdeck
 from clusterdeck.app import main
 from clusterdeck.components.export import exports
 from clusterdeck.compute.analysis.clustering import Clustering
+from clusterdeck.compute.data.reading import delimited, read_cells
+from clusterdeck.compute.data.table import ReadOptions
 from clusterdeck.compute.export import excel, labels, tables
 from clusterdeck.compute.export.whole import stem_of
 from clusterdeck.compute.problem import Problem
@@ -32,12 +34,15 @@ def test_floats_of_every_size_are_spelt_as_pandas_spells_them(dtype, tmp_path):
     edges = [0, np.inf, np.nan, *10.0 ** np.arange(-8, 24)]
     spread = RNG.normal(size=20_000) * 10.0 ** RNG.integers(-9, 20, 20_000)
     values = np.concatenate([edges, spread, spread.round(), RNG.normal(size=5000).round(3)]).astype(dtype)
-    assert_as_pandas(pd.DataFrame({"a": values, "b": -values, "c": np.nextafter(values, 0)}), tmp_path / "a.csv")
+    assert_as_pandas(
+        pd.DataFrame({"a": values, "b": -values, "c": np.nextafter(values, 0)}), tmp_path / "a.csv"
+    )
 
 
 @pytest.mark.parametrize("block", [1, 40, 1000])
 def test_every_type_keeps_its_row_and_column_across_blocks(block, tmp_path, monkeypatch):
     monkeypatch.setattr(tables, "BLOCK_CELLS", block)
+    monkeypatch.setattr(tables, "FEWEST_ROWS", 1)
     frame = pd.DataFrame(
         {
             'a "name", long': ['say "hi"', "a,b", None, "two\nlines", " é "],
@@ -101,7 +106,10 @@ def points():
     ],
 )
 def test_excels_limits_are_told_before_any_fit(limits, more, said, tmp_path, monkeypatch, capsys):
-    frame, file, out, deck = points().assign(**more), *(tmp_path / n for n in ("a.parquet", "a.xlsx", "a.deck"))
+    frame, file, out, deck = (
+        points().assign(**more),
+        *(tmp_path / n for n in ("a.parquet", "a.xlsx", "a.deck")),
+    )
     frame.to_parquet(file)
     result = clusterdeck.cluster(frame, features=list("abc"), vectors="", method="kmeans", kmeans__k=2)
     result.save(deck)
@@ -121,3 +129,12 @@ def test_excels_limits_are_told_before_any_fit(limits, more, said, tmp_path, mon
 def test_a_download_is_named_after_its_source():
     titles = ["Q1 sales.csv.gz", "v1.2 data.XLSX", "???.csv"]
     assert list(map(stem_of, titles)) == ["Q1-sales", "v1-2-data", "table"]
+
+
+def test_a_file_is_read_and_written_back_whole_across_the_readers_blocks(tmp_path, monkeypatch):
+    monkeypatch.setattr(delimited, "BLOCK_BYTES", 64)
+    for note in ("short", "longer than a block, " * 9):
+        frame = pd.DataFrame({"a": range(50), "b": np.arange(50) / 4, "note": [note, "x,y"] * 25})
+        frame.to_csv(file := tmp_path / "in.csv", index=False)
+        tables.write_csv(read_cells(file, file.name, ReadOptions()), tmp_path / "out.csv")
+        assert (tmp_path / "out.csv").read_bytes()[3:] == file.read_bytes()

@@ -1,6 +1,7 @@
 """All columns ranked by how far they set groups of rows apart. A category counts as a 0/1 column for each value."""
 
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -99,7 +100,8 @@ def telling(ranked: Ranked, call: Call[Fit]) -> tuple[pd.Series, list[str]]:
     summed = pd.DataFrame(parts).groupby(found.entries["column"], sort=False).sum()
     varied = summed[summed["whole"] > 0]
     best = (found.against(i)["column"] for i, cluster in enumerate(told[:FEWEST_CLUSTERS]) if cluster >= 0)
-    defining = [name for names in best for name in names[names.isin(ranked.prep.features)][:1]]
+    features = set(ranked.prep.features)
+    defining = [name for names in best for name in islice(filter(features.__contains__, names), 1)]
     return (varied["between"] / varied["whole"]).sort_values(ascending=False, kind="stable"), defining
 
 

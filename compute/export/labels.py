@@ -52,7 +52,8 @@ def beside(cells: pd.DataFrame, added: pd.DataFrame) -> pd.DataFrame:
         renamed[name] = f"{name}_source"
         while renamed[name] in taken:
             renamed[name] += "_source"
-    return pd.concat([cells.rename(columns=renamed), added.set_axis(cells.index)], axis=1)
+    cells = cells.rename(columns=renamed) if renamed else cells
+    return pd.concat([cells, added.set_axis(cells.index)], axis=1)
 
 
 def typed(analysis: Analysis) -> pd.DataFrame:

@@ -17,6 +17,7 @@ SPACE = r"\s\pZ\v\x1c-\x1f\x85"  # all that Python takes for one
 RISKY = rf"^(?:[{SPACE}]*[=+\-@]|[\t\r])"
 NUMBER = rf"^[{SPACE}]*[+-][\d{SPACE}.,$€£%]*(?:[eE][+-]?\d+)?$"
 BLOCK_CELLS = 1_000_000
+FEWEST_ROWS = 100  # of a block, since each column of each block has its cost
 TEXT = pa.large_string()
 
 
@@ -42,7 +43,7 @@ def _blocks(frame: pd.DataFrame) -> Iterator[pa.Array]:
     for place, column in enumerate(columns):
         by_type[column.type].append(place)
     order = np.argsort(np.concatenate(list(by_type.values())))
-    height = max(1, BLOCK_CELLS // len(columns))
+    height = max(FEWEST_ROWS, BLOCK_CELLS // len(columns))
     for start in range(0, len(frame), height):
         rows, written = min(height, len(frame) - start), []
         for kind, places in by_type.items():
@@ -55,6 +56,8 @@ def _blocks(frame: pd.DataFrame) -> Iterator[pa.Array]:
 def _array(cells: pd.Series) -> pa.Array | pa.ChunkedArray:
     """Numbers as they are, and all else as text."""
     kind = cells.dtype.kind
+    if isinstance(cells.dtype, pd.StringDtype):
+        return pa.array(cells.array, TEXT)
     if kind in "iuf" and cells.dtype != "float16":
         return pa.array(
             cells.to_numpy() if isinstance(cells.dtype, np.dtype | pd.SparseDtype) else cells.array

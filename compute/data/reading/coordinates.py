@@ -20,6 +20,8 @@ def named_pairs(columns: list[Column]) -> list[tuple[str, str]]:
             for found in pattern.finditer(text)
         }
 
+    if not LATITUDE.search(" ".join(column.name for column in columns).lower()):
+        return []  # at once, since every drawing of a wide table asks
     latitudes = stems(LATITUDE, 90)
     longitudes = stems(LONGITUDE, 360) if latitudes else {}
     # In German these two words are also a thing's width and length.

@@ -9,14 +9,14 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import islice, tee
 from statistics import multimode
 
 import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
 from clusterdeck.compute.data import table
-from clusterdeck.compute.data.reading.layout import HEAD_ROWS, filled, find_start, is_footnote, tidy
+from clusterdeck.compute.data.reading.layout import HEAD_ROWS, TOP_ROWS, filled, find_start, is_footnote, tidy
 from clusterdeck.compute.data.reading.limits import check_shape
 from clusterdeck.compute.data.reading.numbers import is_number
 from clusterdeck.compute.data.reading.raw import Raw
@@ -27,6 +27,7 @@ from clusterdeck.compute.problem import Problem
 from clusterdeck.compute.wording import counted
 
 SAMPLE_BYTES = 200_000
+BLOCK_BYTES = 16_000_000  # for each thousand columns
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "space": " "}
 QUOTED_CELL = re.compile(r'(?<![^,;\t|\n])"[^"]*(?:""[^"]*)*"')
 OTHER_FORMAT = re.compile(rb"\s*(%PDF|<\?xml|<!doctype|<html)", re.IGNORECASE)
@@ -103,9 +104,11 @@ def read_delimited(data: bytes, encoding: str, options: ReadOptions) -> Raw:
     how = replace(options, sheet=None, separator=separator, encoding=encoding)
     if triangle := read_triangle((row for _, row in text.rows()), how):
         return triangle
-    skip, notes = find_start(text.head(), options.skip)
-    cells, sentences = _parse(text, skip, options.transpose)
-    source = tidy(Raw(cells.to_pandas(), replace(how, skip=skip), notes=notes))
+    first, again = tee(text.rows())
+    skip, notes = find_start([row for _, row in islice(first, HEAD_ROWS)], options.skip)
+    cells, sentences = _parse(text, list(islice(again, skip, skip + HEAD_ROWS)), options.transpose)
+    top = zip(*(column.to_pylist() for column in cells.slice(0, TOP_ROWS).columns), strict=True)
+    source = tidy(Raw(cells.to_pandas(), replace(how, skip=skip), notes=notes), list(map(list, top)))
     for place, problem in sentences.items():
         if len(source.cells) and place <= source.cells.index[-1]:  # no footnote, so a broken row
             raise problem
@@ -142,9 +145,10 @@ def _sniff(data: bytes) -> str:
     return next((name for name, one in SEPARATORS.items() if one == mark), "tab")
 
 
-def _parse(text: Text, skip: int, transpose: bool) -> tuple[pa.Table, dict[int, Problem]]:
-    """Every row after the first `skip`, as strings, and by position those that can only be footnotes."""
-    top = list(islice(text.rows(), skip, skip + HEAD_ROWS))
+def _parse(
+    text: Text, top: list[tuple[int, list[str]]], transpose: bool
+) -> tuple[pa.Table, dict[int, Problem]]:
+    """Every row from the `top` ones on, as strings, and by position those that can only be footnotes."""
     head = [row for _, row in top if row]
     if not head:
         return pa.table({}), {}
@@ -160,20 +164,21 @@ def _parse(text: Text, skip: int, transpose: bool) -> tuple[pa.Table, dict[int, 
         and not text.padded
     ):
         try:
-            cells = _arrow(text, width)
+            cells = _arrow(text, width, max(BLOCK_BYTES, width * BLOCK_BYTES // 1000))
             if len(cells) == lines:  # otherwise a stray quote may have swallowed rows
                 return cells, {}
         except pa.ArrowInvalid:
             pass
     even, sentences = _even_rows(text, width, head, transpose)
-    return _arrow(Text(even, ","), width), sentences
+    return _arrow(Text(even, ","), width, len(even) + 1), sentences
 
 
-def _arrow(text: Text, width: int) -> pa.Table:
+def _arrow(text: Text, width: int, block: int) -> pa.Table:
+    """Parses `block` bytes at a time, which spares memory, and raises for a row that is longer."""
     names = [str(i) for i in range(width)]
     return arrow_csv.read_csv(
         pa.BufferReader(text.data),
-        arrow_csv.ReadOptions(column_names=names, skip_rows=text.start, block_size=len(text.data) + 1),
+        arrow_csv.ReadOptions(column_names=names, skip_rows=text.start, block_size=block),
         arrow_csv.ParseOptions(
             delimiter=text.separator,
             quote_char='"' if text.quotes else False,

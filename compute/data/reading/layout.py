@@ -8,7 +8,6 @@ from statistics import multimode
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from clusterdeck.compute.data.reading.annotations import count_annotation_rows
 from clusterdeck.compute.data.reading.headers import FILLERS, find_header, is_heading, is_upper_level
@@ -21,6 +20,7 @@ from clusterdeck.compute.wording import counted
 
 HEAD_ROWS = 100
 HEAD_COLUMNS = 200
+TOP_ROWS = 3  # the most that a header takes
 NOTE = re.compile(r"[#*©]|```|(sources?|notes?)\b|\w[\w ]*:", re.IGNORECASE)
 # What a row of units holds under a column of names or dates.
 NO_UNIT = re.compile(r"[(\[].*[)\]]|units?:?|text|([dmyh]{2,4}\W?){2,}", re.IGNORECASE)
@@ -28,7 +28,7 @@ TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt):?", re.IGNORECASE)
 
 
 def filled(row: list[str]) -> list[str]:
-    return [cell for cell in row if cell.strip()]
+    return list(filter(str.strip, row))
 
 
 def is_footnote(row: list[str]) -> bool:
@@ -73,8 +73,11 @@ def _count_titles(head: list[list[str]]) -> int:
     return start or 0
 
 
-def tidy(source: Raw) -> Raw:
-    """Take the header, the footer and what is empty out of a grid whose titles are gone."""
+def tidy(source: Raw, top: list[list[str]] | None = None) -> Raw:
+    """Take the header, the footer and what is empty out of a grid whose titles are gone.
+
+    `top` is its first TOP_ROWS rows, if the caller has them: pandas is slow to give a row of many columns.
+    """
     grid, notes = source.cells, list(source.notes)
     blank = _blank_rows(grid)
     if blank.all():
@@ -89,11 +92,12 @@ def tidy(source: Raw) -> Raw:
         notes.append(f"Skipped {counted(empty, 'empty row')}.")
     if empty or end < len(grid):
         grid = grid.iloc[:end][~blank[:end]] if empty else grid.iloc[:end]
-    top = _top(grid)
+    top = top[:end] if top and not blank[:TOP_ROWS].any() else _texts(grid.iloc[:TOP_ROWS])
     unused = [i for i, cell in enumerate(top[0]) if not cell.strip() and _blank(grid.iloc[:, i]).all()]
     if unused:
         notes.append(f"Skipped {counted(len(unused), 'empty column')} with no name.")
-        top = _top(grid := grid.drop(columns=grid.columns[unused]))
+        grid = grid.drop(columns=grid.columns[unused])
+        top = _texts(grid.iloc[:TOP_ROWS])
     head = _texts(grid.iloc[:HEAD_ROWS, :HEAD_COLUMNS])
     header = source.how.header
     if header is None:
@@ -142,17 +146,6 @@ def _opening(row: list[str]) -> str:
 
 def _texts(grid: pd.DataFrame) -> list[list[str]]:
     return [list(map(as_text, row)) for row in grid.to_numpy()] if len(grid) else []
-
-
-def _top(grid: pd.DataFrame) -> list[list[str]]:
-    """The rows that a header can take, at full width."""
-    columns = (
-        pa.array(cells.array).slice(0, 3).to_pylist()
-        if isinstance(cells.dtype, pd.StringDtype)
-        else cells.iloc[:3].tolist()
-        for _, cells in grid.items()
-    )
-    return [list(map(as_text, row)) for row in zip(*columns, strict=True)]
 
 
 def _blank(column: pd.Series) -> np.ndarray:

@@ -139,7 +139,8 @@ def _coded(codes: Mapping[str, float], words: Mapping[str, float], declared: boo
 
 def coded(words: pd.Series, answers: Answers) -> np.ndarray:
     """The number of each cell, or NaN."""
-    return words.map(dict(answers)).to_numpy(float, na_value=np.nan)
+    known, (places, given) = dict(answers), pd.factorize(words)
+    return np.array([*(known.get(answer, np.nan) for answer in given), np.nan])[places]
 
 
 def recoded(words: pd.Series, answers: Answers) -> np.ndarray:

@@ -87,7 +87,8 @@ def named(source: Raw) -> Raw:
             renamed.append(name)
         names.append(name)
     notes = [f"Repeated column names were numbered: {examples(renamed)}."] if renamed else []
-    cells = source.cells.set_axis(names, axis=1).reset_index(drop=True)
+    cells = source.cells.set_axis(names, axis=1)
+    cells.index = pd.RangeIndex(len(cells))
     return replace(source, cells=cells, notes=source.notes + notes)
 
 
