@@ -76,7 +76,7 @@ def test_formulas_are_disarmed_and_numbers_are_not(tmp_path):
 
 
 def test_plain_numbers_are_typed_column_by_column(monkeypatch):
-    monkeypatch.setattr(labels, "BLOCK_CELLS", 8)
+    monkeypatch.setattr(tables, "BLOCK_CELLS", 8)
     text = b"a,b,c,d,e\n1,1.0,$5,0.5,7\n2,2.0,$6,NA,\n4,5.0,$9,2.5,9\n9,7.0,$1,1e3,3\n"
     found = labels.typed(link(f"data={stored(text, 'a.csv')}&method=kmeans&kmeans.k=2"))
     assert found.dtypes[:5].tolist() == ["Int64", "float64", "str", "float64", "Int64"]

@@ -32,7 +32,7 @@ def _report(analysis: Analysis, path: Path) -> None:
 
 
 WRITERS: dict[str, Callable[[Analysis, Path], object]] = {
-    ".csv": lambda analysis, path: tables.write_csv(labels.labelled(analysis), path),
+    ".csv": labels.write_csv,
     ".parquet": lambda analysis, path: tables.write_parquet(labels.typed(analysis), path),
     excel.EXTENSION: lambda analysis, path: excel.write_workbook(workbook.sheets(analysis), path),
     ".html": _report,

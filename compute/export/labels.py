@@ -1,5 +1,7 @@
 """The labels file: every source row, in order and unchanged, then what the clustering says about it."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -11,7 +13,7 @@ from clusterdeck.compute.data import sources
 from clusterdeck.compute.data.reading.numbers import GAPS
 from clusterdeck.compute.data.reading.raw import joined
 from clusterdeck.compute.data.table import Table
-from clusterdeck.compute.export.tables import BLOCK_CELLS
+from clusterdeck.compute.export import tables
 
 ADDED = ("cluster", "cluster_name", "confidence", "status")  # a method may add more
 PLAIN = r"^-?(?:0|[1-9]\d{0,14})(?:[.,]\d+)?(?:[eE][-+]?\d+)?$"
@@ -19,8 +21,19 @@ PLAIN = r"^-?(?:0|[1-9]\d{0,14})(?:[.,]\d+)?(?:[eE][-+]?\d+)?$"
 
 def labelled(analysis: Analysis, cells: pd.DataFrame | None = None) -> pd.DataFrame:
     """The source's cells as they were written, or the same rows as `cells` has them, with the added columns."""
+    added = added_columns(analysis)
+    return beside(sources.cells(analysis.data.source) if cells is None else cells, added)
+
+
+def write_csv(analysis: Analysis, path: Path) -> None:
+    """`labelled`, whose two parts need not be joined first. That takes long if there are many columns."""
+    added = added_columns(analysis)
+    tables.write_csv(_making_way(sources.cells(analysis.data.source), added), path, added)
+
+
+def added_columns(analysis: Analysis) -> pd.DataFrame:
+    """What the clustering says about every source row."""
     fit, data = analysis.clustering.fit, analysis.data.prepared
-    cells = sources.cells(analysis.data.source) if cells is None else cells
     names = np.array([analysis.names.of(cluster) for cluster in (*range(fit.clusters), -1)], object)
     stability = analysis.clustering.stability if analysis.settings.evidence == "1" else None
     added = pd.DataFrame(
@@ -34,7 +47,7 @@ def labelled(analysis: Analysis, cells: pd.DataFrame | None = None) -> pd.DataFr
         },
         index=data.rows,
     )
-    return beside(cells, on_all_rows(added, len(cells), data.left_out))
+    return on_all_rows(added, len(analysis.data.table.frame), data.left_out)
 
 
 def on_all_rows(added: pd.DataFrame, count: int, left_out: dict[str, np.ndarray]) -> pd.DataFrame:
@@ -46,14 +59,17 @@ def on_all_rows(added: pd.DataFrame, count: int, left_out: dict[str, np.ndarray]
 
 
 def beside(cells: pd.DataFrame, added: pd.DataFrame) -> pd.DataFrame:
+    return pd.concat([_making_way(cells, added), added.set_axis(cells.index)], axis=1)
+
+
+def _making_way(cells: pd.DataFrame, added: pd.DataFrame) -> pd.DataFrame:
     """A source's column that has the name of an added one is renamed."""
     taken, renamed = {*cells.columns, *added.columns}, {}
     for name in added.columns.intersection(cells.columns):
         renamed[name] = f"{name}_source"
         while renamed[name] in taken:
             renamed[name] += "_source"
-    cells = cells.rename(columns=renamed) if renamed else cells
-    return pd.concat([cells, added.set_axis(cells.index)], axis=1)
+    return cells.rename(columns=renamed) if renamed else cells
 
 
 def typed(analysis: Analysis) -> pd.DataFrame:
@@ -70,7 +86,7 @@ def with_numbers(frame: pd.DataFrame, table: Table) -> pd.DataFrame:
         if column.kind == "number" and arrays[name].dtype == "str"
     ]
     width = max(
-        1, BLOCK_CELLS // len(frame)
+        1, tables.BLOCK_CELLS // len(frame)
     )  # a pattern takes longer to compile than to try on a short column
     for start in range(0, len(numbers), width):
         block = numbers[start : start + width]

@@ -4,6 +4,7 @@ import codecs
 import os
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -27,25 +28,28 @@ def as_texts(cells: pd.Series) -> pd.Series:
     )
 
 
-def write_csv(frame: pd.DataFrame, path: Path) -> None:
-    """As pandas would write it, with a byte-order mark, without which Excel assumes a legacy encoding."""
+def write_csv(frame: pd.DataFrame, path: Path, *beside: pd.DataFrame) -> None:
+    """As pandas would write it, with a byte-order mark, without which Excel assumes a legacy encoding.
+
+    `beside` are further columns of the same rows.
+    """
+    names = [str(name) for part in (frame, *beside) for name in part.columns.tolist()]
+    columns = [_array(cells) for part in (frame, *beside) for _, cells in part.items()]
     with path.open("wb") as file:
         file.write(codecs.BOM_UTF8)
-        file.write(_lines(_inert(pa.array(frame.columns.astype("str").tolist(), TEXT)), frame.shape[1]))
-        for cells in _blocks(frame):
-            file.write(_lines(cells, frame.shape[1]))
+        for cells in chain([_inert(pa.array(names, TEXT))], _blocks(columns)):
+            file.write(_lines(cells, len(names)))
 
 
-def _blocks(frame: pd.DataFrame) -> Iterator[pa.Array]:
+def _blocks(columns: list[pa.Array | pa.ChunkedArray]) -> Iterator[pa.Array]:
     """The cells as CSV has them, row after row. All columns of a type go together, however many there are."""
-    columns = [_array(cells) for _, cells in frame.items()]
     by_type = defaultdict[pa.DataType, list[int]](list)
     for place, column in enumerate(columns):
         by_type[column.type].append(place)
     order = np.argsort(np.concatenate(list(by_type.values())))
     height = max(FEWEST_ROWS, BLOCK_CELLS // len(columns))
-    for start in range(0, len(frame), height):
-        rows, written = min(height, len(frame) - start), []
+    for start in range(0, len(columns[0]), height):
+        rows, written = min(height, len(columns[0]) - start), []
         for kind, places in by_type.items():
             cells = joined(columns[place].slice(start, rows) for place in places)
             spell = _inert if kind == TEXT else _floats if pa.types.is_floating(kind) else _plain

@@ -138,4 +138,5 @@ def _read(path: Path | FlatFrame, filename: str, options: ReadOptions) -> Raw:
     if source.cells.empty:
         raise Problem("The table has no rows of data.", "Choose a file that holds a table.")
     check_shape(*source.cells.shape)
-    return named(replace(source, how=replace(source.how, transpose=options.transpose)))
+    source = replace(source, how=replace(source.how, transpose=options.transpose))
+    return named(source, copy=isinstance(path, FlatFrame))

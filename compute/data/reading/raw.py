@@ -72,8 +72,8 @@ def whole_as_integers(column: pd.Series) -> pd.Series:
     return column
 
 
-def named(source: Raw) -> Raw:
-    """Give the cells a plain index and unique, non-empty column names."""
+def named(source: Raw, copy: bool = True) -> Raw:
+    """Give the cells a plain index and unique, non-empty column names. Cells that nobody else has need no `copy`."""
     header = source.header or [""] * source.cells.shape[1]
     wanted = [" ".join(as_text(name).split()) or UNNAMED.format(i) for i, name in enumerate(header, 1)]
     taken, seen = set(wanted), Counter[str]()
@@ -87,8 +87,8 @@ def named(source: Raw) -> Raw:
             renamed.append(name)
         names.append(name)
     notes = [f"Repeated column names were numbered: {examples(renamed)}."] if renamed else []
-    cells = source.cells.set_axis(names, axis=1)
-    cells.index = pd.RangeIndex(len(cells))
+    cells = source.cells.copy(deep=False) if copy else source.cells
+    cells.columns, cells.index = pd.Index(names), pd.RangeIndex(len(cells))
     return replace(source, cells=cells, notes=source.notes + notes)
 
 
