@@ -130,7 +130,8 @@ def _of_a_table(source: Source, roles: Roles, given: Preparing) -> tuple[str, ..
     treated = given.scale not in (None, "auto") or given.log or given.metric == "correlation"
     if given.counts == "no" or (treated and not given.counts):
         return ()
-    features = [table(source).columns[name] for name in roles.features]
+    columns = table(source).columns
+    features = [columns[name] for name in roles.features]
     amounts = [c for c in features if c.kind == "number" and c.low >= 0]
     whole = [column for column in amounts if column.discrete]
     mostly_whole = len(whole) >= MOST * len(features)

@@ -9,6 +9,7 @@ from clusterdeck.compute.data.sources import Source, table
 from clusterdeck.compute.data.table import Table
 from clusterdeck.compute.engine.steps import step
 from clusterdeck.compute.features.content import AFRESH, Content, Description, Encoded, left_open
+from clusterdeck.compute.features.fitted import numbered
 from clusterdeck.compute.features.square import ROUNDING, Square, mirrored, numbers, square
 from clusterdeck.compute.geometry.matrix import classical_scaling
 from clusterdeck.compute.problem import Changes, Note, Problem
@@ -41,7 +42,7 @@ class Scaling:
 
     @property
     def outputs(self) -> list[tuple[str, str]]:
-        return [(self.columns[0], f"Axis {i + 1}") for i in range(self.weights.shape[1])]
+        return numbered(self.columns[0], self.weights.shape[1], "Axis")
 
     def transform(self, table: Table) -> np.ndarray:
         remedy = "Each needs its distance to every row that was clustered."

@@ -12,6 +12,11 @@ from clusterdeck.compute.problem import Problem
 from clusterdeck.compute.wording import listed
 
 
+def numbered(column: str, count: int, stem: str = "") -> list[tuple[str, str]]:
+    """The `outputs` of an encoder that makes many columns of one. They are named after it, or after `stem`."""
+    return [(column, f"{stem or column} {i + 1}") for i in range(count)]
+
+
 class Encoder(Protocol):
     """What each kind of column is fitted to. Its fields are plain values and arrays."""
 

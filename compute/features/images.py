@@ -16,6 +16,7 @@ from clusterdeck.compute.engine.steps import announce, step
 from clusterdeck.compute.engine.threads import blocks, in_parallel
 from clusterdeck.compute.features import dinov2
 from clusterdeck.compute.features.content import Content, Encoded
+from clusterdeck.compute.features.fitted import numbered
 from clusterdeck.compute.problem import Changes, Note, Problem
 from clusterdeck.compute.settings.common import Preparing
 
@@ -96,7 +97,7 @@ class ImageEncoder:
 
     @property
     def outputs(self) -> list[tuple[str, str]]:
-        return [(self.column, f"picture {i + 1}") for i in range(self.dims)]
+        return numbered(self.column, self.dims, "picture")
 
     def transform(self, table: Table) -> np.ndarray:
         """A picture that could not be read is all zeros."""

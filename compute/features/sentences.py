@@ -11,6 +11,7 @@ import pandas as pd
 from clusterdeck.compute.data.table import Table
 from clusterdeck.compute.engine import models
 from clusterdeck.compute.engine.threads import blocks, in_parallel
+from clusterdeck.compute.features.fitted import numbered
 from clusterdeck.compute.problem import Problem
 
 MODEL, REVISION = "Xenova/all-MiniLM-L6-v2", "751bff37182d3f1213fa05d7196b954e230abad9"
@@ -82,7 +83,7 @@ class Sentences:
 
     @property
     def outputs(self) -> list[tuple[str, str]]:
-        return [(self.column, f"{self.column} {i + 1}") for i in range(self.dims)]
+        return numbered(self.column, self.dims)
 
     def transform(self, table: Table) -> np.ndarray:
         return embed(table.texts(self.column), self.model)[0]

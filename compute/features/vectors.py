@@ -10,6 +10,7 @@ from clusterdeck.compute.data.sources import Source, table
 from clusterdeck.compute.data.table import Table
 from clusterdeck.compute.features import counts, markers
 from clusterdeck.compute.features.content import AFRESH, Content, Description, Encoded
+from clusterdeck.compute.features.fitted import numbered
 from clusterdeck.compute.features.topics import topics
 from clusterdeck.compute.problem import Note, Problem
 from clusterdeck.compute.settings.common import Preparing
@@ -23,7 +24,7 @@ class Embedding:
 
     @property
     def outputs(self) -> list[tuple[str, str]]:
-        return [(self.column, f"{self.column} {i + 1}") for i in range(self.dims)]
+        return numbered(self.column, self.dims)
 
     def transform(self, table: Table) -> np.ndarray:
         """A row with no vector is NaN."""

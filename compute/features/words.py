@@ -8,6 +8,7 @@ import pandas as pd
 
 from clusterdeck.compute.data.table import Table
 from clusterdeck.compute.features import terms
+from clusterdeck.compute.features.fitted import numbered
 from clusterdeck.compute.problem import Problem
 
 DIMS = 50  # with more, rare words part rows of one topic
@@ -51,7 +52,7 @@ class Words:
     @property
     def outputs(self) -> list[tuple[str, str]]:
         count = len(self.vocabulary if self.axes is None else self.axes)
-        return [(self.column, f"{self.column} {i + 1}") for i in range(count)]
+        return numbered(self.column, count)
 
     def transform(self, table: Table) -> np.ndarray:
         """A text with no known word is all zeros."""
