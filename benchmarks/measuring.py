@@ -33,6 +33,12 @@ def resident(process):
     return total
 
 
+def private(process=psutil.Process()):  # noqa: B008
+    """Bytes in memory, less those of mapped files. Linux only."""
+    held = process.memory_info()
+    return held.rss - held.shared
+
+
 @contextmanager
 def measured(size=lambda process=psutil.Process(): process.memory_info().rss, every=0.01):  # noqa: B008
     result, done = SimpleNamespace(peak=size(), seconds=0), threading.Event()

@@ -158,10 +158,10 @@ def test_with_no_room_for_a_lock_a_command_goes_on_and_a_job_says_so(monkeypatch
 
 def test_run_refuses_a_sweep_before_it_passes_the_memory_limit(tmp_path):
     np.save(tmp_path / "rows.npy", np.random.default_rng(0).normal(size=(200_000, 2)))
-    limits = {"CLUSTERDECK_MEMORY_GB": "0.9", "CLUSTERDECK_CACHE_GB": "1"}
-    done = run(tmp_path / "rows.npy", "method=dbscan", "--sweep", **limits)
+    limits = {"CLUSTERDECK_MEMORY_GB": "0.75", "CLUSTERDECK_CACHE_GB": "1"}
+    done = run(tmp_path / "rows.npy", "method=dbscan", "dbscan.steps=40", "--sweep", **limits)
     assert done.returncode == 2 and "The sweep would need" in done.stderr and "sample=10000" in done.stderr
-    assert int(done.stderr.split()[-1]) < 0.9e9
+    assert int(done.stderr.split()[-1]) < 0.75e9
 
 
 @pytest.mark.parametrize("settings", ["dbscan.eps_from=0.1", "dbscan.eps_from=0.01&dbscan.eps_to=0.03"])
@@ -170,13 +170,11 @@ def test_the_estimate_for_scoring_is_near_its_real_peak(monkeypatch, settings):
     analysis = link(
         f"data={stored(np.random.default_rng(0).normal(size=(8000, 2)))}&method=dbscan&{settings}"
     )
-    fits = analysis.clustering.grid.fits
-    estimate = scores.scoring_bytes(
-        analysis.clustering.space, len(fits), sum(fit.get().clusters for fit in fits)
-    )
-    scores.score_together(analysis.clustering.space, fits[:1])  # loads the kernel
+    space, fits = analysis.clustering.space, [call.get() for call in analysis.clustering.grid.fits]
+    estimate = scores.scoring_bytes(space, len(fits), sum(fit.clusters for fit in fits))
+    next(scores.score_together(space, [fits[-1].labels]))  # loads the kernel
     tracemalloc.start()
-    scores.score_together(analysis.clustering.space, fits)
+    next(scores.score_together(space, [fit.labels for fit in fits]))
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert estimate / 4 < peak < estimate * 1.1  # how many threads peak at once is chance

@@ -22,6 +22,7 @@ from clusterdeck.compute.analysis.edits import Edits
 from clusterdeck.compute.analysis.settings import Settings
 from clusterdeck.compute.data import sources
 from clusterdeck.compute.data.sources import InMemory
+from clusterdeck.compute.engine import packing
 from clusterdeck.compute.engine.config import ROOT
 from clusterdeck.compute.engine.memory import MISSING, MemoryCache
 from clusterdeck.compute.problem import Problem
@@ -61,7 +62,7 @@ class _Host:
         return None
 
     def result(self, key: str) -> Any:
-        return pickle.loads(blob) if (blob := self.ask("result", key)) else MISSING
+        return packing.unpack(bytearray(blob)).value if (blob := self.ask("result", key)) else MISSING
 
     def wait(self) -> None:
         self._process.wait()

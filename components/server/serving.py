@@ -97,6 +97,9 @@ def serve(
 def _load(create_app: Callable[[], Any], chosen: Config) -> Any:
     config.use(chosen)
     worker.end_with_parent()
+    from clusterdeck.compute.engine import store
+
+    store.keep_at_most(200e6)  # pages read what workers have stored, and large values are mapped
     server = create_app().server
     if chosen.shared:  # the Lessons page does not tell strangers
         from clusterdeck.compute.teaching.lessons import own_folder

@@ -7,8 +7,9 @@ import sqlite3
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
+from typing import IO
 
 import diskcache
 
@@ -68,23 +69,27 @@ def _cache() -> Iterator[diskcache.Cache]:
         raise OSError(str(error)) from error
 
 
-def read(key: str) -> bytes | None:
+def opened(key: str) -> IO[bytes] | None:
     with suppress(OSError), _cache() as cache:
-        return cache.get(key, retry=True)
+        return cache.get(key, read=True, retry=True)
     return None
+
+
+def read(key: str) -> bytes | None:
+    with opened(key) or nullcontext() as file:
+        return file.read() if file else None
 
 
 def touch(key: str) -> None:
     """Count a value as used, without reading it."""
-    with suppress(OSError), _cache() as cache:
-        if file := cache.get(key, read=True, retry=True):
-            file.close()
+    if file := opened(key):
+        file.close()
 
 
-def write(key: str, blob: bytes, tag: str) -> None:
+def write(key: str, file: io.RawIOBase, tag: str) -> None:
     """Raises OSError."""
     with _cache() as cache:
-        cache.set(key, io.BytesIO(blob), read=True, tag=tag, retry=True)
+        cache.set(key, file, read=True, tag=tag, retry=True)
         # Each write evicts at most one value, which is too few when a large one displaces small ones.
         while cache.volume() > cache.size_limit and len(cache) > 2:
             cache.set("", b"", retry=True)

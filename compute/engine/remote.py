@@ -1,6 +1,7 @@
 """Redis, where workers on other machines find results and files. Everything in it is disposable."""
 
 import functools
+import io
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -69,7 +70,7 @@ def read(name: str) -> Iterator[bytes]:
             yield piece
 
 
-def write(name: str, file: IO[bytes]) -> None:
+def write(name: str, file: io.RawIOBase | IO[bytes]) -> None:
     """Store a value whole, or raise a Problem. It is one list: a mark of this writing, then the pieces."""
     mark = secrets.token_hex(8)
     draft = f"draft:{mark}:{name}"

@@ -18,7 +18,7 @@ from typing import Any, Generic, ParamSpec, Protocol, TypeVar
 
 import psutil
 
-from clusterdeck.compute.engine import config, scratch, store
+from clusterdeck.compute.engine import config, packing, scratch, store
 from clusterdeck.compute.engine.config import ROOT
 from clusterdeck.compute.problem import Problem
 
@@ -230,8 +230,14 @@ def _setting(variable: ContextVar, value: Any) -> Iterator[None]:
         variable.reset(token)
 
 
-def quick(seconds: float = CHEAP_SECONDS) -> Any:
-    return _setting(_budget, seconds)
+@contextmanager
+def quick(seconds: float = CHEAP_SECONDS) -> Iterator[None]:
+    try:
+        with _setting(_budget, seconds):
+            yield
+    finally:
+        if _budget.get() is None:  # the request is over
+            packing.release()
 
 
 def storing() -> Any:
@@ -260,6 +266,9 @@ def too_big(what: str) -> Problem:
 
 def need_memory(size: float, what: str) -> None:
     """Refuse, before it starts, work that would not fit beside what the job or command holds already."""
-    held = psutil.Process().memory_info().rss if _budget.get() is None else 0
+    held = 0
+    if _budget.get() is None:
+        packing.release()
+        held = psutil.Process().memory_info().rss
     if max(size / 0.9, held + size) > config.current().memory_limit:
         raise too_big(f"{what} would need about {(held + size) / 1e9:,.1f} GB, over the memory limit.")

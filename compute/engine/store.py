@@ -4,24 +4,25 @@ Every key ends in the tag of its source, and so does the name of all else that h
 """
 
 import hashlib
-import io
-import pickle
+import tempfile
 import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any, Protocol
 from weakref import WeakSet
 
 from cachetools import LRUCache
 
-from clusterdeck.compute.engine import config, disk, remote, scratch
+from clusterdeck.compute.engine import config, disk, packing, remote, scratch
 from clusterdeck.compute.engine.memory import MISSING, freeze
 from clusterdeck.compute.problem import Problem
 
 TAG_LENGTH = 16
 TOUCH_SECONDS = 60  # how often a value that is served from memory tells the disk that it is in use
+MAPPED_VALUES = 40  # each holds a file open, and macOS allows a process 256
 
 
 class Holder(Protocol):
@@ -37,9 +38,11 @@ class _Entry:
     touched: float
 
 
-_memory: LRUCache = LRUCache(
-    min(800e6, config.current().memory_limit / 4), getsizeof=lambda entry: entry.size
-)
+def _room(size: float) -> LRUCache:
+    return LRUCache(min(size, config.current().memory_limit / 4), getsizeof=lambda entry: entry.size)
+
+
+_memory = _room(800e6)
 _lock = threading.RLock()
 _last_deletion = 0
 holders: WeakSet[Holder] = WeakSet()
@@ -51,11 +54,32 @@ def tag(owner: str) -> str:
     return hashlib.sha256(owner.encode()).hexdigest()[:TAG_LENGTH]
 
 
+def keep_at_most(size: float) -> None:
+    """Bytes of recent values, in this process's own memory."""
+    global _memory
+    _memory = _room(size)
+
+
 def remember(key: str, value: Any, size: int) -> None:
     """In this process only."""
     freeze(value)
     with _lock, suppress(ValueError):  # raised for a value larger than the whole memory
         _memory[key] = _Entry(value, size + 500, time.monotonic())
+
+
+def _stored(key: str) -> packing.Loaded:
+    if file := disk.opened(key):
+        with file:
+            return packing.load(file)
+    pieces = remote.read(f"result:{key}") if config.current().redis_url else iter(())
+    if not (first := next(pieces, b"")):
+        return packing.Loaded(MISSING, 0, False)
+    if not packing.is_mapped(len(first)):
+        return packing.unpack(bytearray().join([first, *pieces]))
+    # A file with no name leaves nothing for Delete to find: it ends with the value.
+    with tempfile.TemporaryFile(dir=config.folder("scratch")) as file:
+        file.writelines(chain([first], pieces))
+        return packing.load(file)
 
 
 def get(key: str) -> Any:
@@ -68,33 +92,40 @@ def get(key: str) -> Any:
             disk.touch(key)
         return entry.value
     try:
-        blob = disk.read(key)
-        if blob is None and config.current().redis_url:
-            blob = b"".join(remote.read(f"result:{key}"))
-        if not blob:
-            return MISSING
-        value = pickle.loads(blob)
+        value, size, mapped = _stored(key)
     except Exception:  # a damaged entry can raise anything, and is only a miss
         return MISSING
-    remember(key, value, len(blob))
+    if value is not MISSING:
+        remember(key, value, size + mapped * int(_memory.maxsize / MAPPED_VALUES))
     return value
 
 
 def put(key: str, value: Any) -> None:
     """Raises a Problem if the value is only in this process's memory."""
-    blob = pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
-    remember(key, value, len(blob))
-    if len(blob) > config.current().cache_limit // 2:  # it would push out the results that it is needed with
+    packed, mapped = packing.Packed(value), False
+    try:
+        _write(key, packed)
+        mapped = packing.is_mapped(packed.size) and not config.current().redis_url
+    finally:
+        if mapped:
+            freeze(value)  # and let go: its next reader maps the file
+        else:
+            remember(key, value, packed.size)
+
+
+def _write(key: str, packed: packing.Packed) -> None:
+    # It would push out the results that it is needed with.
+    if packed.size > config.current().cache_limit // 2:
         raise Problem(
-            f"A result of {len(blob) / 1e6:,.0f} MB does not fit in the cache.",
+            f"A result of {packed.size / 1e6:,.0f} MB does not fit in the cache.",
             "Use a sample, or raise CLUSTERDECK_CACHE_GB.",
             "sample",
         )
     if config.current().redis_url:
-        remote.write(f"result:{key}", io.BytesIO(blob))
+        remote.write(f"result:{key}", packed)
         return
     try:
-        disk.write(key, blob, key[-TAG_LENGTH:])
+        disk.write(key, packed, key[-TAG_LENGTH:])
     except OSError as error:
         raise Problem("The result could not be stored.", "The disk may be full: free some space.") from error
 

@@ -10,7 +10,7 @@ import pandas as pd
 
 from clusterdeck.compute.data.sources import table
 from clusterdeck.compute.data.table import Column
-from clusterdeck.compute.engine.steps import Call, progress, step
+from clusterdeck.compute.engine.steps import Call, need_memory, progress, step
 from clusterdeck.compute.evaluate.effects import cohens_d, comparable, moments
 from clusterdeck.compute.evaluate.rules import Rule, find_rule
 from clusterdeck.compute.evaluate.thin_splits import thin_splits
@@ -65,6 +65,9 @@ def descriptions(prep: Preparation, call: Call[Fit]) -> dict[int, Description]:
 
 def _cost(prep: Preparation, space: Space, fit: Call[Fit], clusters: tuple[int, ...], truth: str) -> float:
     data = prepared(prep)
+    need_memory(
+        len(prep.numeric) * (8 * len(table(prep.source).frame) + 16 * len(data.x)), "Describing the clusters"
+    )
     return data.x.size * 5e-8 + len(clusters) * (0.008 + len(data.x) * 2e-6)
 
 

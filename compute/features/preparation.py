@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from clusterdeck.compute.data.sources import Source, table
-from clusterdeck.compute.engine.steps import Call, Recipe, step
-from clusterdeck.compute.features.categories import Categories
+from clusterdeck.compute.engine.steps import Call, Recipe, need_memory, step
+from clusterdeck.compute.features.categories import MAX_CATEGORIES, Categories
 from clusterdeck.compute.features.content import Content
 from clusterdeck.compute.features.correlation import centred
 from clusterdeck.compute.features.fitted import Encoder, FittedPreparation
@@ -99,8 +99,14 @@ class _Rows:
 
 
 def _cost(prep: Preparation) -> float:
+    read = table(prep.source)
+    rows, columns = len(read.frame), [read.columns[name] for name in prep.plain]
+    kept = min(prep.sample or rows, rows)
+    width = sum(1 if one.kind == "number" else min(one.distinct, MAX_CATEGORIES) for one in columns)
+    cell = 4 if (read.frame.dtypes == np.float32).any() else 8  # bytes
+    need_memory(cell * (rows * len(columns) + 3 * kept * width) + 200 * kept, "Preparing the columns")
     own = prep.content.seconds() if prep.content else 0
-    return own + len(table(prep.source).frame) * (3e-6 + len(prep.features) * 5e-8)
+    return own + rows * (1.5e-6 + len(prep.features) * 2e-8) + kept * width * 3e-8
 
 
 @step("Preparing the columns", _cost)

@@ -70,13 +70,16 @@ class Texts(Content):
         return {"encoder": self.encoder}
 
     def seconds(self) -> float:
-        return 1
+        if self.encoder != WORDS:
+            return 1
+        return 0.3 + table(self.source).texts(self.columns[0]).str.len().sum() * 3e-7
 
     def encode(self, rows: np.ndarray) -> Encoded:
         name = self.columns[0]
         texts = table(self.source).texts(name)
         empty = texts.isna().to_numpy()[rows]
         if self.encoder == WORDS:
+            need_memory(1500 * len(rows) + 8 * texts.iloc[rows].str.len().sum(), "Counting the words")
             words, x = Words.fit(texts.iloc[rows], self.seed)
             alone = np.count_nonzero(x, axis=1) == 0
             note = Note(f"Its words were turned into {x.shape[1]} numbers by TF-IDF and SVD.")

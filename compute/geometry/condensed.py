@@ -66,4 +66,5 @@ def condense(linkage: np.ndarray, smallest: int) -> Condensed:
                 falls[child] = falls[node] if falls[node] else density
             if child >= n:
                 queue.append(child)
-    return Condensed(parent[:count], birth[:count], size[:count], branch[:n], falls[:n])
+    branches = parent[:count].copy(), birth[:count].copy(), size[:count].copy()  # a view would keep the whole
+    return Condensed(*branches, branch[:n].copy(), falls[:n].copy())

@@ -29,7 +29,7 @@ def _others() -> None:
     linkage = trees.to_linkage(tree)
     condense(linkage, 5)
     trees.first_positions(linkage, np.ones(2 * len(_X) - 1, np.int64))
-    silhouettes(_X, "manhattan", trees.components(tree, 50)[None] % 2, _ROWS)
+    silhouettes(_X, "manhattan", [trees.components(tree, 50) % 2], _ROWS)
     ranks(PointSet(_X), _ROWS, alone.rows)
     PointSet(_X[:10]).pairs()
 

@@ -51,8 +51,8 @@ def starts(space: Space, k: int, seed: int) -> list[np.ndarray]:
 
 def _cost(space: Space, k: int, shape: str, seed: int) -> float:
     n, d = space.x.shape
-    need_memory(k * 8 * (8 * n + 20 * d * d * (shape == "full")), "The mixture")
-    return 0.01 + k * (0.002 + n * (5e-7 + d * (d * 1e-9 if shape == "full" else 1e-8)))
+    need_memory(24 * n * d + k * 8 * (8 * n + 20 * d * d * (shape == "full")), "The mixture")
+    return 0.01 + k * (0.002 + n * (5e-7 + d * (d * 1e-9 if shape == "full" else 3e-8)))
 
 
 def _columns(probabilities: np.ndarray) -> dict[str, np.ndarray]:
@@ -123,7 +123,7 @@ def fit(space: Space, k: int, shape: str, seed: int) -> Fit:
 
 def _check_cost(space: Space, k: int, shape: str, seed: int, work: left_out.Plan) -> float:
     n, d = space.x.shape
-    need_memory(k * 8 * (12 * n + 20 * d * d * (shape == "full")), "Checking the mixture")
+    need_memory(24 * n * d + k * 8 * (12 * n + 20 * d * d * (shape == "full")), "Checking the mixture")
     ovals = {"full": k, "tied": 1}.get(shape, 0)
     one_pass = k * (1.5e-8 + d * 6e-10) + ovals * d * d * 1.2e-11  # over one row
     return work.rounds * left_out.FOLDS * (0.007 + (25 * work.rows + n) * one_pass)

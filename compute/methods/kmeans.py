@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from clusterdeck.compute.engine.steps import step
+from clusterdeck.compute.engine.steps import need_memory, step
 from clusterdeck.compute.geometry import sphere
 from clusterdeck.compute.methods import stock
 from clusterdeck.compute.methods.animation import UNSEEN, Animation, Frame
@@ -37,7 +37,13 @@ def lloyd(
     return model.labels_, model.cluster_centers_
 
 
-@step("Fitting k-means", lambda space, k, seed: 0.01 + len(space) * k * (space.x.shape[1] + 10) * 3e-8)
+def _cost(space: Space, k: int, seed: int) -> float:
+    n, d = space.x.shape
+    need_memory(2 * space.x.nbytes + n * (8 * k + 100), "k-means")
+    return 0.01 + n * k * (d + 10) * 3e-8
+
+
+@step("Fitting k-means", _cost)
 def fit(space: Space, k: int, seed: int) -> Fit:
     from scipy.spatial.distance import cdist
 

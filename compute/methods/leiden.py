@@ -61,10 +61,8 @@ def _fitted(space: Space, graph: Any, nodes: np.ndarray, resolution: float, seed
 
 
 def _cost(space: Space, resolution: float, neighbours: int, seed: int) -> float:
-    per_link = (
-        6e-7 if space.approximate else 6e-7 * np.clip(len(space) / 50_000, 1, 5)
-    )  # out of the processor's cache
-    return len(space) * neighbours * per_link
+    # The library slows down once a graph leaves the processor's cache.
+    return len(space) * neighbours * 6e-7 * (1 if space.approximate else np.clip(len(space) / 50_000, 1, 5))
 
 
 @step("Finding communities", _cost)

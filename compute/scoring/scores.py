@@ -1,12 +1,14 @@
 """Scores of a clustering, alone and against known labels."""
 
+from collections.abc import Iterator, Sequence
+
 import joblib
 import numpy as np
 import pandas as pd
 
 from clusterdeck.compute.engine.sampling import seeded_rows
 from clusterdeck.compute.engine.steps import Call, need_memory, step
-from clusterdeck.compute.geometry.silhouette import silhouettes
+from clusterdeck.compute.geometry.silhouette import queries_at_once, silhouettes
 from clusterdeck.compute.scoring.fit import Fit
 from clusterdeck.compute.spaces.space import Space
 
@@ -17,29 +19,32 @@ def _scored(count: int) -> int:
     return count if count <= EXACT_ROWS else SCORED_ROWS
 
 
-def silhouette_seconds(space: Space) -> float:
-    return space.scan_seconds() * _scored(len(space)) / len(space)
+def silhouette_seconds(space: Space, labelings: int = 1) -> float:
+    n = len(space)
+    return (space.scan_seconds() / n + labelings * n * 2e-11) * _scored(n)
 
 
 def scoring_bytes(space: Space, labelings: int, clusters: int = 0) -> float:
     """The peak of `score_together`, given the clusters of all labelings together."""
     n, d = space.x.shape
-    sums = clusters * min(_scored(n), 256 * joblib.cpu_count()) * 16  # each thread's, for its block of rows
-    return max(30 * labelings * n, 17 * labelings * n + sums) + n * (32 * d + 64)
+    sums = clusters * (16 + 8 * min(_scored(n), queries_at_once(clusters) * joblib.cpu_count()))
+    return labelings * (5 * n + 4 * _scored(n) + 12 * min(n, 16_384)) + sums + n * (20 * d + 64)
 
 
-def score_together(space: Space, fits: tuple[Call[Fit], ...]) -> np.ndarray:
-    """Silhouettes as (fits, rows), from one pass over the pairs."""
-    need_memory(
-        scoring_bytes(space, len(fits), sum(fit.get().clusters for fit in fits)), "Scoring the clusters"
-    )
-    labelings = np.array([fit.get().labels for fit in fits])
-    return silhouettes(*space.measured(), labelings, seeded_rows(len(space), _scored(len(space))))
+def score_together(space: Space, labelings: Sequence[np.ndarray]) -> Iterator[np.ndarray]:
+    """Each labeling's silhouettes, from one pass over the pairs. Rows that are not scored get NaN."""
+    clusters = sum(int(labels.max()) + 1 for labels in labelings)
+    need_memory(scoring_bytes(space, len(labelings), clusters), "Scoring the clusters")
+    rows = seeded_rows(len(space), _scored(len(space)))
+    for scored in silhouettes(*space.measured(), labelings, rows):
+        values = np.full(len(space), np.nan, np.float32)
+        values[rows] = scored
+        yield values
 
 
 @step("Scoring the clusters", lambda space, fit: silhouette_seconds(space) * (fit.get().clusters > 1))
 def row_silhouettes(space: Space, fit: Call[Fit]) -> np.ndarray:
-    return score_together(space, (fit,))[0]
+    return next(score_together(space, [fit.get().labels]))
 
 
 def mean(values: np.ndarray) -> float | None:

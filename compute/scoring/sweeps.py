@@ -36,27 +36,33 @@ class Grid:
 
 
 def _cost(space: Space, fits: tuple[Call[Fit], ...]) -> float:
-    labels = 4 * len(fits) * len(space)
+    labels = 2 * len(fits) * len(space)
     need_memory(scores.scoring_bytes(space, len(fits)) + labels, "The sweep")
-    return sum(fit.step.cost(*fit.args) + 1e-3 for fit in fits) + scores.silhouette_seconds(space)
+    return sum(fit.step.cost(*fit.args) + 1e-3 for fit in fits) + scores.silhouette_seconds(space, len(fits))
+
+
+def _narrow(labels: np.ndarray) -> np.ndarray:
+    """A copy in the fewest bytes. It is all that a sweep holds of a fit, which may be thirty times as large."""
+    return labels.astype(np.min_scalar_type(-int(labels.max()) - 2))
 
 
 @step("Sweeping the settings", _cost, parts=lambda space, fits: fits)
 def sweep(space: Space, fits: tuple[Call[Fit], ...]) -> list[dict[str, Any]]:
     """Each fit's cluster count, noise, largest share, silhouette and own scores."""
-    results, scoring = [], scores.scoring_bytes(fits[0].args[0], len(fits))
+    rows, labelings = [], []
+    scoring = scores.scoring_bytes(fits[0].args[0], len(fits))
     for fit in fits:
-        need_memory(scoring, "The sweep")  # only running a fit shows how much it holds besides its labels
-        results.append(fit.get())
-        progress(len(results) / len(fits))
-    rows = []
-    for fit, result, values in zip(fits, results, scores.score_together(space, fits), strict=True):
-        scores.row_silhouettes.call(space, fit).put(
-            values
-        )  # so that choosing a cell needs no pass of its own
+        need_memory(scoring, "The sweep")  # only running a fit shows how much it leaves in memory
+        result = fit.get()
+        labelings.append(_narrow(result.labels))
         largest = float(result.sizes.max(initial=0) / len(result.labels))
         summary = {"clusters": result.clusters, "noise": result.noise, "largest_share": largest}
-        rows.append(summary | {"silhouette": scores.mean(values)} | result.scores | result.flags)
+        rows.append(summary | {"silhouette": None} | result.scores | result.flags)
+        progress(len(rows) / len(fits))
+    for fit, row, values in zip(fits, rows, scores.score_together(space, labelings), strict=True):
+        # So that choosing a cell needs no pass of its own.
+        scores.row_silhouettes.call(space, fit).put(values)
+        row["silhouette"] = scores.mean(values)
     return rows
 
 
@@ -68,7 +74,7 @@ class Plateaus:
 
 @step("Looking for plateaus", lambda space, fits, width: len(fits) * len(space) * 1e-7)
 def _plateaus(space: Space, fits: tuple[Call[Fit], ...], width: int) -> Plateaus:
-    results = [fit.get() for fit in fits]
+    results = [Fit(_narrow(fit.get().labels)) for fit in fits]
     known: dict[tuple[int, int], float] = {}
 
     def agree(a: int, b: int) -> float:

@@ -23,11 +23,10 @@ def umap(space: Space, dims: int, n_neighbors: int, min_dist: float, seed: int) 
         left, sizes, _ = np.linalg.svd(centred, full_matrices=False)
         return np.pad(left * sizes, ((0, 0), (0, dims)))[positions, :dims]
     k = min(n_neighbors, len(first) - 1)
-    graph = of_distinct_rows(space, k)[0]
+    wide = of_distinct_rows(space, k)[0]
+    graph = Graph(wide.rows[:, :k], wide.distances[:, :k])
     progress(None)
-    return embed(space.x[first], Graph(graph.rows[:, :k], graph.distances[:, :k]), dims, min_dist, seed)[
-        positions
-    ]
+    return embed(space.x[first], graph, dims, min_dist, seed)[positions]
 
 
 def umap_epochs(rows: int) -> int:
@@ -36,7 +35,7 @@ def umap_epochs(rows: int) -> int:
 
 
 def embed(x: np.ndarray, graph: Graph, dims: int, min_dist: float, seed: int) -> np.ndarray:
-    from umap import UMAP  # a minute of compiling on a new machine: only the map worker comes here
+    from umap import UMAP  # half a minute of compiling on a new machine: only the map worker comes here
 
     # UMAP works in float32, so take out offsets and units first.
     x = x - x.mean(axis=0)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from clusterdeck.compute.engine.steps import step
+from clusterdeck.compute.engine.steps import need_memory, step
 from clusterdeck.compute.features.preparation import Preparation, prepared
 from clusterdeck.compute.geometry.trees import distinct_rows
 
@@ -14,7 +14,7 @@ WIDE_COMPONENTS = 50
 
 @dataclass(frozen=True)
 class Pca:
-    scores: np.ndarray
+    scores: np.ndarray  # column by column, so that a map reads only the two that it draws
     axes: np.ndarray  # components x dims
     middle: np.ndarray
     variance: np.ndarray  # each component's share of the total
@@ -25,7 +25,13 @@ def pca_solver(rows: int, dims: int) -> str:
     return "randomized" if min(rows, dims) > 1000 else "covariance_eigh" if rows >= dims else "full"
 
 
-@step("Finding principal components", lambda prep, count: prepared(prep).x.size * 5e-8)
+def _cost(prep: Preparation, count: int) -> float:
+    x = prepared(prep).x
+    need_memory(x.nbytes + 16 * len(x) * min(count, x.shape[1]), "Finding principal components")
+    return x.size * 5e-8
+
+
+@step("Finding principal components", _cost)
 def _pca(prep: Preparation, count: int) -> Pca:
     from sklearn.decomposition import PCA
 
@@ -35,7 +41,10 @@ def _pca(prep: Preparation, count: int) -> Pca:
     with np.errstate(invalid="ignore"):  # identical rows have no variance to share out
         scores = model.fit_transform(x - middle)
     return Pca(
-        scores.astype(float), model.components_, middle, np.nan_to_num(model.explained_variance_ratio_)
+        scores.astype(float, order="F"),
+        model.components_,
+        middle,
+        np.nan_to_num(model.explained_variance_ratio_),
     )
 
 

@@ -1,0 +1,83 @@
+"""Peak memory on a large table: of the density sweeps, and of the web process while a visitor goes through the pages.
+
+python benchmarks/memory.py [sweeps | web] [--rows ROWS]
+
+Resident memory counts the pages of mapped files, which processes share and the system can take back. Private memory
+does not. Linux only.
+"""
+
+import argparse
+import hashlib
+import json
+import multiprocessing
+import time
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
+
+import measuring
+import pandas as pd
+import psutil
+from helpers import Server, draw, on
+from shapes import groups
+
+PAGES = ("", "data", "kmeans", "clusters")
+
+
+@contextmanager
+def reported(name, process):
+    cpu = sum(process.cpu_times()[:2])
+    with (
+        measuring.measured(lambda: process.memory_info().rss) as resident,
+        measuring.measured(lambda: measuring.private(process)) as own,
+    ):
+        yield
+    peaks = f"{resident.peak / 1e9:.2f} GB resident, {own.peak / 1e9:.2f} GB private"
+    print(f"{name}: {peaks}, {sum(process.cpu_times()[:2]) - cpu:.1f} CPU s, {own.seconds:.0f} s", flush=True)
+
+
+def sweep(method, rows):
+    clustering = on(groups(rows, 2, seed=1), f"method={method}").clustering
+    with reported(f"{method} sweep of {rows:,} x 2", psutil.Process()):
+        grid = clustering.grid
+        cells, plateaus = grid.table(), grid.plateaus()
+    print(
+        f"  {len(cells)} cells, with the hash {hashlib.sha256(repr((cells, plateaus)).encode()).hexdigest()[:12]}"
+    )
+
+
+def sweeps(rows):
+    for method in ("dbscan", "hdbscan"):
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+            process.submit(sweep, method, rows).result()
+
+
+def visit(server, address):
+    """Have a page drawn until no job is left, as a browser does."""
+    deadline = time.monotonic() + 3600
+    while (drawn := draw(server, address))["jobs"]:
+        assert time.monotonic() < deadline
+        time.sleep(2)
+    assert '"failure"' not in str(drawn["slots"]), address
+
+
+def web(rows):
+    table = pd.DataFrame(groups(rows, 50)).add_prefix("x").to_parquet()
+    with Server() as server:
+        process = server.workers()[0].parent()
+        with reported(f"The web process, {rows:,} x 50", process):
+            with reported(f"  upload of {len(table) / 1e6:.0f} MB", process):
+                data = json.loads(server.request("PUT", "/api/uploads?name=large.parquet", table)[1])["id"]
+            search = f"data={data}&map=pca&method=kmeans&kmeans.k=12&kmeans.max_k=3"
+            for page in PAGES:
+                with reported(f"  /{page}", process):
+                    visit(server, {"path": f"/{page}", "search": search})
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser()
+    parser.add_argument("part", nargs="?", choices=("sweeps", "web"))
+    parser.add_argument("--rows", type=int, default=1_000_000)
+    asked = parser.parse_args()
+    for part in (sweeps, web):
+        if asked.part in (None, part.__name__):
+            part(asked.rows)
