@@ -14,7 +14,8 @@
         if (x >= 0 && x <= xaxis._length && y >= 0 && y <= yaxis._length) seen.push({ row, x, y, colour: trace.marker.color, dim: selected && !selected.has(i) });
       });
     }
-    if (seen.length > Math.max(FEW, ZOOMED * rows.reduce((sum, some) => sum + (some?.length ?? 0), 0))) return [];
+    const zoomed = plot.layout.meta?.thinned?.zoomed; // such a map has few points but those in view
+    if (!zoomed && seen.length > Math.max(FEW, ZOOMED * rows.reduce((sum, some) => sum + (some?.length ?? 0), 0))) return [];
     // The selected first. Otherwise in a fixed shuffle, or the first folder's pictures would stand for all.
     const rank = ({ row, dim }) => Boolean(dim) + ((row * 0.618034) % 1);
     for (const point of seen.filter(({ row }) => has(row)).sort((a, b) => rank(a) - rank(b))) {

@@ -22,10 +22,8 @@
 
   // A dimmed figure is of an earlier address: its rows and branches may not be those of this one.
   const isCurrent = (name) => document.getElementById(`panel-${name}`)?.classList.contains("ready");
-  deck.figureIn = (plot) => {
-    const name = plot.closest(".panel")?.id.slice("panel-".length);
-    return isCurrent(name) ? figures[name] : undefined;
-  };
+  const panelOf = (plot) => plot.closest(".panel")?.id.slice("panel-".length);
+  deck.figureIn = (plot) => (isCurrent(panelOf(plot)) ? figures[panelOf(plot)] : undefined);
 
   deck.themed = (json) => {
     const probe = document.body.appendChild(document.createElement("i")), known = {};
@@ -106,7 +104,10 @@
     }
     const data = plot.data.map((trace) => (trace.type === "scattergl" && format === "svg" ? { ...trace, type: "scatter" } : trace));
     const size = { width: plot.clientWidth, height: plot.clientHeight, scale: format === "png" ? 3 : 1 };
-    window.Plotly.downloadImage({ data, layout: plot.layout }, { format, filename: `clusterdeck-${graph}`, ...size });
+    const said = plot.layout.meta?.thinned?.said; // a file has no line under it to say so
+    const footnote = { text: said, x: 0, xref: "paper", xanchor: "left", y: 1, yref: "paper", yanchor: "top", font: { size: 10 }, bgcolor: plot._fullLayout.paper_bgcolor };
+    const layout = said ? { ...plot.layout, annotations: [...(plot.layout.annotations ?? []), footnote] } : plot.layout;
+    window.Plotly.downloadImage({ data, layout }, { format, filename: `clusterdeck-${graph}`, ...size });
   };
 
   // Packed as in compute/analysis/subsets.py.
@@ -117,6 +118,24 @@
     const deflated = await new Response(new Blob([bits]).stream().pipeThrough(new CompressionStream("deflate"))).arrayBuffer();
     deck.go({ select: `rows.${toBase64(new Uint8Array(deflated)).replaceAll("+", "-").replaceAll("/", "_").replaceAll("=", "")}` });
     deck.showFigures({}, toBase64(bits));
+  };
+  // A thinned map lacks most of its rows, so the server says which of them an outline holds.
+  const CORNERS = 1000; // as in components/server/drawing.py
+  let outlines = 0;
+  const selectWithin = async (plot, { meta }, { lassoPoints, range }) => {
+    const { x, y } = lassoPoints ?? { x: [0, 1, 1, 0].map((end) => range.x[end]), y: [0, 0, 1, 1].map((end) => range.y[end]) };
+    const outline = x.map((_, i) => [x[i], y[i]]).filter((_, i) => i % Math.ceil(x.length / CORNERS) === 0);
+    const hidden = [...new Set(plot.data.filter((trace) => trace.visible === "legendonly").map((trace) => trace.legendgroup))];
+    const panel = panelOf(plot), mine = ++outlines, here = location.href, params = deck.params();
+    params.delete("select");
+    document.body.dataset.state = "drawing";
+    const asked = { path: deck.path(), search: params.toString(), panel, map: meta.thinned.map, outline, hidden };
+    const { select, message } = await deck.post("api/lasso", JSON.stringify(asked)).then((answer) => answer.json()).catch(() => ({ message: "The lasso got no answer. Draw it again." }));
+    if (mine !== outlines) return;
+    if (select && location.href === here) return deck.go({ select });
+    if (message) deck.toast(message);
+    if (figures[panel]) show(panel, figures[panel].json); // takes the outline away
+    deck.draw();
   };
   deck.actions.unselect = () => {
     if (!selection) return;
@@ -155,9 +174,9 @@
       const figure = deck.figureIn(plot);
       if (!figure) return;
       const rows = (lasso?.points ?? []).map((point) => rowOf(figure, point)).filter((row) => row !== undefined);
-      if (!rows.length) return;
+      if (figure.meta.thinned ? !(lasso?.lassoPoints?.x.length > 2 || lasso?.range) : !rows.length) return;
       clearTimeout(lassoing); // Plotly reports each lasso twice, and the first report may miss its last stretch
-      lassoing = setTimeout(() => select(rows));
+      lassoing = setTimeout(() => (figure.meta.thinned ? selectWithin(plot, figure, lasso) : select(rows)));
     });
   };
   document.addEventListener("dblclick", (event) => event.target.closest(".js-plotly-plot") && deck.params().has("select") && deck.actions.unselect());

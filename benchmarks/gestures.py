@@ -1,9 +1,12 @@
 """Cached gestures in Chromium, made with the mouse and the keyboard, and timed from input to repaint.
 
 python benchmarks/gestures.py [ROWS ...] [--page /dbscan]
+
+Tables have 10 columns. Above 100,000 rows they have 2, and only the gestures on the map itself are made.
 """
 
 import argparse
+import itertools
 import json
 import os
 import shutil
@@ -130,6 +133,23 @@ def lasso(one, turn):
     return one.page.mouse.up
 
 
+SHIFTS = itertools.count()
+
+
+def zoom(one, turn):
+    """A new box each time, as a large map's drawing follows its zoom and would otherwise be kept."""
+    one.page.evaluate("deck.go({ zoom: null })")
+    one.settle().page.locator("#panel-map .plot").hover()
+    one.page.locator('#panel-map [data-attr="dragmode"][data-val="zoom"]').click()
+    box, shift = one.page.locator("#panel-map .nsewdrag").bounding_box(), next(SHIFTS) % 40
+    for i, at in enumerate([(0.2, 0.45)[turn], (0.8, 0.55)[turn]]):
+        one.page.mouse.move(box["x"] + at * box["width"] + shift, box["y"] + at * box["height"], steps=2)
+        if not i:
+            one.page.mouse.down()
+    one.page.wait_for_timeout(400)
+    return one.page.mouse.up
+
+
 SIZE = "hdbscan.min_cluster_size"
 GESTURES = {
     "/?method=hdbscan": {
@@ -139,6 +159,7 @@ GESTURES = {
         "theme": click('[data-action="theme"]'),
         "point": mark("map"),
         "lasso": lasso,
+        "zoom": zoom,
     },
     "/kmeans?": {"slide k": arrows('[id="slider-kmeans.k"]')},
     "/dbscan?": {
@@ -158,6 +179,15 @@ GESTURES = {
     },
     "/data?": {"role": arrows("#panel-columns select")},
     "/steps?data=moons&method=dbscan": {"step": press("Step")},
+}
+LARGE = 100_000
+ON_LARGE_MAPS = {
+    "/?method=kmeans&kmeans.k=8": {
+        "slide k": arrows('[id="slider-kmeans.k"]'),
+        **{
+            name: GESTURES["/?method=hdbscan"][name] for name in ("colour", "theme", "point", "lasso", "zoom")
+        },
+    }
 }
 
 
@@ -201,9 +231,10 @@ if __name__ == "__main__":
             executable_path=shutil.which("chromium"), args=["--enable-unsafe-swiftshader"]
         )
         for rows in options.rows:
-            data, one = stored(groups(rows, 10)), Visitor(browser, server.url)
-            print(f"{rows:,} rows x 10")
-            for address, gestures in GESTURES.items():
+            columns, pages = (2, ON_LARGE_MAPS) if rows > LARGE else (10, GESTURES)
+            data, one = stored(groups(rows, columns)), Visitor(browser, server.url)
+            print(f"{rows:,} rows x {columns}")
+            for address, gestures in pages.items():
                 path = address.partition("?")[0]
                 if path not in (options.page or [path]):
                     continue
@@ -213,6 +244,6 @@ if __name__ == "__main__":
                     f"  {path}: {', '.join(f'{name} {time:.0f} ms' for name, time in times.items())}",
                     flush=True,
                 )
-                if path == "/":
+                if path == "/" and rows <= LARGE:
                     against_bare(browser, server, data, times["type a cluster size"])
             one.page.close()

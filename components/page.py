@@ -60,6 +60,8 @@ class View:
     spare_seconds: float = SPARE_SECONDS
     unhurried: bool = True  # False while someone waits for this drawing
     extras: list[Call] = field(default_factory=list)  # what `unasked` had to do without
+    zooms: dict[str, np.ndarray] | None = None  # (lows, highs) by panel; None where no zoom is ever heard of
+    thinned: dict[str, Any] = field(default_factory=dict)  # by panel, all of a map that leaves rows undrawn
     _shared: dict[Callable, Any] = field(default_factory=dict)
 
     def once(self, make: Callable[[Analysis], T]) -> T:

@@ -9,7 +9,7 @@ from dash import html
 from clusterdeck.components import web
 from clusterdeck.components.charts import colouring, figures
 from clusterdeck.components.charts.colouring import Colouring
-from clusterdeck.components.charts.scatter import Overlay, markers, point_size, scatter
+from clusterdeck.components.charts.scatter import Overlay, markers, point_size
 from clusterdeck.components.page import Content, Page, Panel, View, if_ready
 from clusterdeck.components.panels import map
 from clusterdeck.components.widgets import messages, row_table, rows
@@ -123,7 +123,7 @@ def _traces(analysis: Analysis, some: Some, points: np.ndarray) -> list[dict[str
 
 def _in_view(shown: Map, points: np.ndarray) -> tuple[np.ndarray, int]:
     """The points with the farthest brought in, lest one wild row shrink the map to a dot. Also how many were."""
-    low, high = np.nanmin(shown.points, axis=0), np.nanmax(shown.points, axis=0)
+    low, high = shown.bounds
     if shown.locate:
         return points, 0
     room = np.where(high > low, high - low, 1) / 2
@@ -138,13 +138,15 @@ def drawing(view: View) -> Content:
     found = _found(view)
     (shown, interim), paint = map.current(view), colouring.clusters(analysis)
     if not found:
-        source = messages.hint(map.source_line(analysis, shown))
-        return Content([map.headline(view, analysis), interim], scatter(analysis, shown, paint), source)
+        figure, drawn = map.plotted(view, "map", analysis, shown, paint)
+        source = messages.hint(map.source_line(analysis, shown), html.Br(), drawn)
+        return Content([map.headline(view, analysis), interim], figure, source)
     some, used = found.some, int(found.sizes.sum())
     points, exact = new_rows.placed(analysis, shown, some)
     points, brought_in = _in_view(shown, points)
     faint = Colouring([replace(group, marker=group.marker | {"opacity": 0.16}) for group in paint.groups])
-    figure = scatter(analysis, shown, faint, Overlay(over=_traces(analysis, some, points), reach=points))
+    overlay = Overlay(over=_traces(analysis, some, points), reach=points)
+    figure, drawn = map.plotted(view, "map", analysis, shown, faint, overlay)
     for trace in figure["data"]:  # a click or a lasso would pick old rows, which are only the backdrop here
         if "rows" in trace.get("meta", {}):
             trace |= {"meta": {}, "hoverinfo": "skip", "showlegend": False}
@@ -161,6 +163,7 @@ def drawing(view: View) -> Content:
         " Each is placed among its nearest old rows, however far those are." * (not exact),
         f" A sample of {len(points):,} is shown." * (len(points) < used),
         f" {counted(brought_in, 'row lies', 'rows lie')} farther out than drawn." * bool(brought_in),
+        *([" Of the old rows: ", drawn] if drawn else []),
     ]
     return Content([html.P(headline, className="headline"), interim], figure, messages.hint(*caption))
 

@@ -8,7 +8,6 @@ from dash import html
 from clusterdeck.components.charts import colouring
 from clusterdeck.components.charts.figures import axis, grid, heatmap, ticks
 from clusterdeck.components.charts.flow import flow
-from clusterdeck.components.charts.scatter import scatter
 from clusterdeck.components.page import Content, Page, Panel, View, if_ready, method_controls
 from clusterdeck.components.panels import evidence, map, results
 from clusterdeck.components.panels.selection import row_panel, selection_panel
@@ -32,7 +31,7 @@ def pinned(view: View) -> Content | None:
     other = pair.other
     shown = view.soon(lambda: maps.draw(other)) or maps.draw(other, "pca")
     matched = pair.drawn({key: analysis.settings[key] for key in ("row", "present")})
-    figure = scatter(matched, shown, colouring.clusters(matched))
+    figure, drawn = map.plotted(view, "pinned", matched, shown, colouring.clusters(matched))
     now, then = links.resolved(analysis), links.resolved(other)
     differ = [
         f"{SETTINGS[key].label} {SETTINGS[key].worded(then[key])}"
@@ -58,6 +57,7 @@ def pinned(view: View) -> Content | None:
         messages.hint(
             html.Span(map.source_line(other, shown), className="source"),
             html.Br(),
+            drawn,
             "Numbers and colours follow the other map.",
         ),
     )

@@ -59,19 +59,18 @@ def overlay(view: View, shown: Map) -> Overlay:
     )
     size = point_size(len(levels)) * (1 if shown.points.shape[1] == 2 else 0.6)
     projected = analysis.settings.present == "1"
-    rings = markers(
-        shown.points[ambiguous(analysis)],
-        symbol="circle-open",
-        size=size + (9 if projected else 4),
-        color=INK,
-        opacity=0.8,
-        line={"width": (1 if len(levels) > 1000 else 1.6) + projected},
-    )
+    rings = {
+        "symbol": "circle-open",
+        "size": size + (9 if projected else 4),
+        "color": INK,
+        "opacity": 0.8,
+        "line": {"width": (1 if len(levels) > 1000 else 1.6) + projected},
+    }
     offers = {"cluster": "Components", "entropy": "Entropy", "probability_0": "Probability of 0"}
     said: list = ["Fainter is less certain; ambiguous rows are ringed. "]
     result = Overlay(
         paint,
-        over=[rings],
+        marks=[colouring.Group(ambiguous(analysis), rings)],
         ringed=True,
         caption=html.Span(said),
         tools=[messages.segments("color", offers, analysis.settings.color, "Colour")],

@@ -17,7 +17,7 @@ from clusterdeck.components.charts.figures import (
     signed,
     ticks,
 )
-from clusterdeck.components.charts.scatter import Overlay, scatter, spokes
+from clusterdeck.components.charts.scatter import Overlay, spokes
 from clusterdeck.components.page import Content, Page, Panel, View, if_ready
 from clusterdeck.components.panels import map
 from clusterdeck.components.panels.selection import row_panel, selection_panel
@@ -57,12 +57,13 @@ def one_map(kind: str, view: View) -> Content:
     tools = messages.segments(
         "color", {"cluster": "Clusters", "neighbours": "Where it misleads"}, analysis.settings.color, "Colour"
     )
-    figure = scatter(analysis, shown, colouring.chosen(analysis, shown), overlay)
+    name = "map" if kind == "umap" else kind
+    figure, drawn = map.plotted(view, name, analysis, shown, colouring.chosen(analysis, shown), overlay)
     source = html.Span(map.source_line(analysis, shown), className="source")
     return Content(
         [html.P(said, className="headline"), html.Div(tools, className="row wrap")],
         figure,
-        messages.hint(source, ". ", caption),
+        messages.hint(source, ". ", drawn, caption),
     )
 
 

@@ -43,20 +43,23 @@ def _noise(positions: np.ndarray, name: str) -> list[Group]:
     return [Group(positions, marker, name, 0.75)] if positions.size else []
 
 
+def _split(codes: np.ndarray) -> dict[int, np.ndarray]:
+    """The positions of each code that occurs, from -1 to 126, in one pass."""
+    small = (codes + 1).astype(np.uint8)
+    parts = np.split(np.argsort(small, kind="stable"), np.bincount(small).cumsum()[:-1])
+    return {code: part for code, part in enumerate(parts, -1) if part.size}
+
+
 def categories(codes: np.ndarray, names: list[str], nothing: str) -> Colouring:
     """Codes from 0, with small groups drawn over large; -1 lies lowest, as grey crosses. Names must be `plain`."""
-    groups = _noise(np.flatnonzero(codes < 0), nothing)
-    styles = np.where(codes < IN_LEGEND, codes, IN_LEGEND + (codes - IN_LEGEND) % STYLES)
-    found, sizes = np.unique(styles[codes >= 0], return_counts=True)
-    for code in found[np.lexsort((-sizes, found >= IN_LEGEND))].tolist():
+    if codes.max(initial=0) >= IN_LEGEND + STYLES:
+        codes = np.where(codes < IN_LEGEND, codes, IN_LEGEND + (codes - IN_LEGEND) % STYLES)
+    found = _split(codes)
+    groups = _noise(found.pop(-1, codes[:0]), nothing)
+    for code in sorted(found, key=lambda code: (code >= IN_LEGEND, -len(found[code]))):
         name = names[code] if code < IN_LEGEND else SMALLER
         groups.append(
-            Group(
-                np.flatnonzero(styles == code),
-                {"color": colour(code), "symbol": symbol(code)},
-                name,
-                rank=code + 1,
-            )
+            Group(found[code], {"color": colour(code), "symbol": symbol(code)}, name, rank=code + 1)
         )
     return Colouring(groups)
 
@@ -79,8 +82,9 @@ def restyled(
     """Split each cluster's group by kind, giving each kind a (growth, marker) of its own. Noise stays."""
     groups = []
     for group in colouring.groups:
+        own_kinds = kinds[group.positions]
         for kind, (grow, marker) in enumerate(styles if group.marker["color"] != NOISE else []):
-            if (positions := group.positions[kinds[group.positions] == kind]).size:
+            if (positions := group.positions[own_kinds == kind]).size:
                 own = group.marker | marker
                 own["symbol"] = marker.get("symbol", "{}").format(group.marker["symbol"])
                 groups.append(replace(group, positions=positions, marker=own, grow=grow))
@@ -103,9 +107,11 @@ def measure(
     low, high = span or (float(values[known].min()), float(values[known].max()))
     shades = SHADES[::-1] if worst == "low" else SHADES
     bins = np.round((values - low) / (high - low or 1) * (len(shades) - 1))
-    first = {"low": len(shades), "high": 0}.get(worst, np.median(bins[known]))
-    for level in sorted(np.unique(bins[known]), key=lambda level: abs(level - first)):
-        groups.append(Group(np.flatnonzero(bins == level), {"color": shades[int(level)]}))
+    bins = np.where(known, bins.clip(0, len(shades) - 1), -1).astype(np.int8)
+    first = {"low": len(shades), "high": 0}[worst] if worst else float(np.median(bins[known]))
+    found = _split(bins)
+    for level in sorted(sorted(found.keys() - {-1}), key=lambda level: abs(level - first)):
+        groups.append(Group(found[level], {"color": shades[level]}))
     scale = [[i / (len(shades) - 1), shade] for i, shade in enumerate(shades)]
     bar = colour_bar(plain(title)) | {"len": 0.6}
     return Colouring(
@@ -196,8 +202,8 @@ def unusable(analysis: Analysis) -> Problem | None:
 def _of_column(values: pd.Series, title: str, discrete: bool = False) -> Colouring:
     if pd.api.types.is_float_dtype(values) and not discrete:
         return measure(values.to_numpy(), title)
+    codes, found = pd.factorize(values)
     counts = values.value_counts()
     levels = counts.index.sort_values() if len(counts) <= IN_LEGEND else counts.index
-    return categories(
-        levels.get_indexer(values), [plain(readable(level), 24) for level in levels[:IN_LEGEND]], "No value"
-    )
+    names = [plain(readable(level), 24) for level in levels[:IN_LEGEND]]
+    return categories(np.append(levels.get_indexer(found), -1)[codes], names, "No value")

@@ -8,6 +8,7 @@ interactive (assets/plots.js and handles.js):
 - a trace's `shapes`: (text, settings) for each of its fills, lines or markers, which is then itself the target
 - the layout's `legend`: true for a map, whose zoom and isolated entries are in the address
 - the layout's `interim`: true for a map that stands in for another, whose zoom is not its own
+- the layout's `thinned`: for a map that leaves rows undrawn, its key, whether it is zoomed, and what it draws
 - the layout's `drag`: the setting that the first shape, a line, stands for
 - the layout's `height`: the pixels that its rows of cells or names need, margins apart (assets/sizing.js)
 - the layout's `aspect`: a map's height over its width, for screens on which it has a row to itself

@@ -1,13 +1,13 @@
 """The map as a figure: points, labels and axes."""
 
 import textwrap
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
-from clusterdeck.components.charts import coastlines, colouring
-from clusterdeck.components.charts.colouring import Colouring
+from clusterdeck.components.charts import coastlines, colouring, thinning
+from clusterdeck.components.charts.colouring import Colouring, Group
 from clusterdeck.components.charts.figures import (
     GRID,
     INK,
@@ -25,7 +25,7 @@ from clusterdeck.components.charts.figures import (
 )
 from clusterdeck.components.page import Figure
 from clusterdeck.compute.analysis.analysis import Analysis
-from clusterdeck.compute.analysis.maps import Map
+from clusterdeck.compute.analysis.maps import Map, bounds
 from clusterdeck.compute.analysis.units import unit
 
 LABELLED, NAMED = 30, 120  # the largest clusters get their number or name on the map
@@ -38,6 +38,7 @@ NAMED_ROWS, NUMBERED_ROWS = (
     40,
     20,
 )  # up to this many rows, each point gets its name, or failing that its number
+MEMBERS = 5000  # of a larger cluster on a large map, about so many decide where its label stands
 DIAGONAL = 1.6  # of the box around a 3-D map, which then fits its panel however it is turned
 
 
@@ -48,6 +49,7 @@ class Overlay:
     colouring: Colouring | None = None  # used in place of plain cluster colours
     under: list[dict[str, Any]] = field(default_factory=list)
     over: list[dict[str, Any]] = field(default_factory=list)
+    marks: list[Group] = field(default_factory=list)  # such as rings, over those of their rows that are drawn
     caption: Any = ""
     tools: list[Any] = field(default_factory=list)  # buttons under the headline
     reach: np.ndarray | None = None  # more points that must be in view
@@ -60,17 +62,23 @@ def point_size(rows: int) -> float:
 
 
 def scatter(
-    analysis: Analysis, shown: Map, paint: Colouring, overlay: Overlay | None = None, clusters: bool = True
+    analysis: Analysis,
+    shown: Map,
+    paint: Colouring,
+    overlay: Overlay | None = None,
+    clusters: bool = True,
+    detail: thinning.Detail | None = None,
 ) -> Figure:
-    """With `clusters`, points are sized by confidence and clusters are labelled."""
+    """With `clusters`, points are sized by confidence and clusters are labelled. `detail` thins the rows."""
     overlay, points, rows = overlay or Overlay(), shown.points, analysis.data.prepared.rows
     solid = points.shape[1] == 3
     kind = "scatter3d" if solid else "scatter" if len(rows) <= SVG_POINTS else "scattergl"
-    size = point_size(len(rows)) * (0.6 if solid else 1) * (1.2 if analysis.settings.present == "1" else 1)
+    crowd = int(np.clip(detail.in_view, thinning.EVERY_ROW / 10, thinning.EVERY_ROW)) if detail else len(rows)
+    size = point_size(crowd) * (0.6 if solid else 1) * (1.2 if analysis.settings.present == "1" else 1)
     confidence = analysis.clustering.fit.confidence if clusters else None
     traces: list[dict[str, Any]] = []
     named: set[str] = set()
-    for group in paint.groups:
+    for group in _drawn(paint.groups, detail):
         marker: dict[str, Any] = {
             "opacity": 0.9,
             "size": size * group.grow,
@@ -100,11 +108,12 @@ def scatter(
     if paint.scale:
         nowhere = dict.fromkeys("xyz"[: points.shape[1]], (None,))
         traces.append({"type": kind, "mode": "markers", "marker": paint.scale, "showlegend": False} | nowhere)
-    over = overlay.over + _marked(analysis, points, size)
+    over = [markers(points[group.positions], **group.marker) for group in _drawn(overlay.marks, detail)]
+    over += overlay.over + _marked(analysis, points, size)
     # WebGL lies above SVG, so what belongs over the points must be of their kind.
     over = [trace | {"type": kind} for trace in over]
     layout = _axes(shown, _labels(analysis, shown, paint, clusters, overlay.lift), overlay.reach)
-    land = [coastlines.land(points)] if shown.locate else []
+    land = [coastlines.land(shown.bounds)] if shown.locate else []
     legend = {
         "itemsizing": "constant",
         "itemclick": "toggleothers",
@@ -135,6 +144,12 @@ def scatter(
     )
 
 
+def _drawn(groups: list[Group], detail: thinning.Detail | None) -> list[Group]:
+    if not detail:
+        return groups
+    return [replace(group, positions=group.positions[detail.drawn[group.positions]]) for group in groups]
+
+
 def markers(points: np.ndarray, **marker: Any) -> dict[str, Any]:
     """Extra points, which are no rows."""
     where = {name: coordinates(values) for name, values in zip("xyz", points.T, strict=False)}
@@ -161,8 +176,13 @@ def own_axis(analysis: Analysis, dim: int) -> dict[str, Any]:
     )
 
 
+def _sides(shown: Map) -> np.ndarray:
+    """In the proportions that they are drawn in."""
+    return np.ptp(shown.bounds, axis=0) * shown.lengths
+
+
 def _aspect(shown: Map) -> float:
-    across, up = np.nanmax(shown.even, axis=0) - np.nanmin(shown.even, axis=0)
+    across, up = _sides(shown)
     return round(max(float(up / across), 0.6), 2) if across else 1  # a flatter map has no room for labels
 
 
@@ -190,16 +210,26 @@ def _two_lines(name: str) -> list[str]:
     return [plain(first, 2 * LINE), *([plain(" ".join(rest), LINE + 2)] if rest else [])]
 
 
+def _members(labels: np.ndarray, drawn: np.ndarray, count: int) -> list[np.ndarray]:
+    """The drawn positions of the first `count` clusters."""
+    if len(labels) > thinning.EVERY_ROW:
+        rates = MEMBERS / np.bincount(labels + 1).clip(1).astype(np.float32)
+        drawn = drawn & (thinning.lots(len(labels)) < rates[labels + 1])
+    positions = np.flatnonzero(drawn & (labels >= 0) & (labels < count))
+    positions = positions[np.argsort(labels[positions].astype(np.int16), kind="stable")]
+    return np.split(positions, np.bincount(labels[positions]).cumsum()[:-1])
+
+
 def _labels(
     analysis: Analysis, shown: Map, paint: Colouring, clusters: bool, lift: bool
 ) -> list[dict[str, Any]]:
-    points, even, drawn = shown.points, shown.even, ~np.isnan(shown.points[:, 0])
+    points, drawn = shown.points, ~np.isnan(shown.points[:, 0])
     labels, few = [], len(points) <= NAMED_ROWS and not analysis.data.table.pictures
     names = analysis.data.row_names(analysis.data.prepared.rows) if few else []
     numbered = all(name.isdigit() for name in names)
     if few and (len(points) <= NUMBERED_ROWS or not numbered):
         # Lessons point at rows by number, so each keeps its label. assets/labels.js finds it a free side.
-        named = _uncrowded(even, drawn) if analysis.data.content else drawn
+        named = _uncrowded(shown.even, drawn) if analysis.data.content else drawn
         style = {"font": {"color": MUTED}, "xanchor": "left", "xshift": 10, "yshift": -13}
         labels += [_at(points[i]) | style | {"text": plain(names[i], 16)} for i in np.flatnonzero(named)]
     if not clusters:
@@ -211,19 +241,20 @@ def _labels(
         and not analysis.names.given
     ):
         return labels
-    extent, taken = np.ptp(even[drawn], axis=0).max(), list[np.ndarray]()
+    extent, taken = _sides(shown).max(), list[np.ndarray]()
     tints = {group.name: group.marker["color"] for group in paint.groups if group.name}
     many = len(analysis.names.given) > LISTED
     boxed = analysis.clustering.fit.clusters <= LISTED  # more frames would bury the points
-    for cluster in range(min(analysis.clustering.fit.clusters, NAMED if many else LABELLED)):
-        if not (positions := np.flatnonzero((analysis.clustering.fit.labels == cluster) & drawn)).size:
+    every = _members(analysis.clustering.fit.labels, drawn, NAMED if many else LABELLED)
+    for cluster, positions in enumerate(every):
+        if not positions.size:
             continue
-        members = even[positions]
+        members = points[positions] * shown.lengths
         gaps = np.square(members - np.median(members, axis=0)).sum(axis=1)
         # A label stands above a cluster that it would hide. Otherwise on a member: a ring's middle is empty.
         above = few or np.sqrt(gaps.mean()) < SMALL * extent
         position = positions[members[:, 1].argmax() if above else gaps.argmin()]
-        at = even[position]
+        at = points[position] * shown.lengths
         shift = 22 if few or lift else 14 if above else 0
         if not many and sum(np.abs(at - other).max() < SMALL * extent for other in taken) % 2:
             shift -= 20  # out of the way of a larger cluster's label
@@ -247,7 +278,7 @@ def _labels(
 
 def _scene(shown: Map, axes: list[dict[str, Any]], labels: list[dict[str, Any]]) -> dict[str, Any]:
     """A box of equal scales, as large as fits. No side is so short that its ticks and title have no room."""
-    low, high = np.nanmin(shown.points, axis=0), np.nanmax(shown.points, axis=0)
+    low, high = shown.bounds
     sides = 1.06 * (high - low) * shown.lengths
     sides = np.maximum(sides, sides.max() / 3 or 1)
     ratio = DIAGONAL * sides / np.linalg.norm(sides)
@@ -284,13 +315,12 @@ def _axes(shown: Map, labels: list[dict[str, Any]], reach: np.ndarray | None) ->
     if len(axes) == 3:
         return {"scene": _scene(shown, axes, labels)}
     # Fixed ranges keep overlays such as a large eps circle from shrinking the points.
-    seen = shown.points if reach is None else np.vstack([shown.points, reach])
-    low, high = np.nanmin(seen, axis=0), np.nanmax(seen, axis=0)
-    extent = (np.nanmax(shown.even, axis=0) - np.nanmin(shown.even, axis=0)).max() or 1
+    low, high = shown.bounds if reach is None else bounds(np.vstack([shown.bounds, reach]))
+    extent = _sides(shown).max() or 1
     margins = (0.08 if len(shown.points) <= NAMED_ROWS else 0.04) * extent / shown.lengths
     x, y = (axis | fitted(a, b) for axis, a, b in zip(axes, low - margins, high + margins, strict=True))
     y |= {} if shown.free else {"scaleanchor": "x", "scaleratio": shown.stretch}
     if shown.locate:
-        x |= {"ticksuffix": "°", "labelalias": coastlines.past_180(shown.points)}
+        x |= {"ticksuffix": "°", "labelalias": coastlines.past_180(shown.bounds)}
         y |= {"ticksuffix": "°", "labelalias": coastlines.PAST_THE_POLES}
     return {"xaxis": x, "yaxis": y, "annotations": labels, "dragmode": "lasso"}

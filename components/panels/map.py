@@ -1,20 +1,22 @@
 """The one map, with the result above it and its source below."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from dash import html
 
-from clusterdeck.components.charts import colouring
+from clusterdeck.components.charts import colouring, thinning
+from clusterdeck.components.charts.colouring import Colouring
 from clusterdeck.components.charts.scatter import (
     Overlay,
     scatter,
 )
-from clusterdeck.components.page import Content, Panel, View
+from clusterdeck.components.page import Content, Figure, Panel, View
 from clusterdeck.components.panels import editing, evidence, levels
 from clusterdeck.components.widgets import messages
-from clusterdeck.compute.analysis import links, maps
+from clusterdeck.compute.analysis import lasso, links, lists, maps
 from clusterdeck.compute.analysis.analysis import Analysis
 from clusterdeck.compute.analysis.maps import Map
 from clusterdeck.compute.engine.steps import Pending
@@ -39,6 +41,51 @@ def current(view: View) -> tuple[Map, Any]:
     if stopped:
         return maps.draw(analysis, "pca"), messages.retry_note(f"Showing PCA in place of UMAP. {stopped}")
     return maps.draw(analysis, "pca"), messages.note(Note("Showing PCA for now. UMAP is on its way."))
+
+
+@dataclass(frozen=True)
+class Whole:
+    """A thinned map with all its rows."""
+
+    shown: Map
+    paint: Colouring
+    rows: np.ndarray
+
+    def lassoed(self, outline: np.ndarray, hidden: list[str]) -> np.ndarray:
+        """Source rows, but for those under the legend's `hidden` entries."""
+        listed = np.ones(len(self.rows), bool)
+        for group in self.paint.groups:
+            if group.name in hidden:
+                listed[group.positions] = False
+        positions = lasso.enclosed(self.shown.points, outline)
+        return self.rows[positions[listed[positions]]]
+
+
+def plotted(
+    view: View,
+    name: str,
+    analysis: Analysis,
+    shown: Map,
+    paint: Colouring,
+    overlay: Overlay | None = None,
+    interim: bool = False,
+) -> tuple[Figure, Any]:
+    """The figure of the panel `name` and, for a map too large to draw every row, a line that says what it draws."""
+    rows, detail, line = analysis.data.prepared.rows, None, None
+    refines = view.zooms is not None and shown.points.shape[1] == 2 and not interim
+    if len(rows) > thinning.EVERY_ROW:
+        picked = rows[:0] if view.selection is None else lists.positions_of(analysis, view.selection)
+        detail = thinning.detail(shown, paint, (view.zooms or {}).get(name) if refines else None, picked)
+        if (place := analysis.data.position_of(analysis.settings.row)) is not None:
+            detail.drawn[place] = True
+        view.thinned[name] = Whole(shown, paint, rows)
+    figure = scatter(analysis, shown, paint, overlay, detail=detail)
+    figure["layout"]["meta"]["interim"] = interim
+    if detail:
+        about = {"map": shown.key, "zoomed": detail.zoomed, "said": thinning.worded(detail, False)}
+        figure["layout"]["meta"]["thinned"] = about
+        line = html.Span([thinning.worded(detail, refines), html.Br()], className="drawn")
+    return figure, line
 
 
 def headline(view: View, analysis: Analysis) -> html.P:
@@ -96,7 +143,7 @@ def panel(decorate: Callable[[View, Map], Overlay] = lambda view, shown: Overlay
         warnings = messages.notes(note for note in analysis.notes if note.warning and note not in advice)
         if shown.kind == "columns" and shown.basis is not None and shown.basis.shape == (2, 3):
             overlay.tools.append(messages.button("Show all three columns", {"map.dims": 3}))
-        if shown.locate and np.ptp(shown.points, axis=0).max() < TOWN:
+        if shown.locate and np.ptp(shown.bounds, axis=0).max() < TOWN:
             overlay.caption = html.Span([overlay.caption, " Coasts can be a few km off."])
         title: Any = headline(view, analysis)
         if not analysis.settings.lesson:
@@ -112,11 +159,11 @@ def panel(decorate: Callable[[View, Map], Overlay] = lambda view, shown: Overlay
             )
             title = html.Div([title, pin], className="pinnable")
         tools = html.Div(overlay.tools, className="row wrap") if overlay.tools else None
-        caption = [html.Span(source_line(analysis, shown), className="source"), html.Br(), overlay.caption]
+        figure, drawn = plotted(view, "map", analysis, shown, paint, overlay, bool(interim))
+        source = html.Span(source_line(analysis, shown), className="source")
+        caption = [source, html.Br(), drawn, overlay.caption]
         if _recall(analysis, shown):
             caption[1:1] = [" ", messages.button("Use exact", {"neighbours": "exact"}, "link")]
-        figure = scatter(analysis, shown, paint, overlay)
-        figure["layout"]["meta"]["interim"] = bool(interim)
         return Content(
             [title, tools, editing.state(analysis), interim, *warnings], figure, messages.hint(*caption)
         )

@@ -22,6 +22,7 @@ OnDrawn = Callable[[dict[str, Any]], None]  # takes each drawing
 
 def register(app: Dash, pages: Sequence[Page], pool: Pool, on_drawn: OnDrawn | None = None) -> None:
     by_path, warm = {page.path: page for page in pages}, threading.Event()
+    app.server.config["PAGES"] = by_path
 
     def warm_up() -> None:
         pool.wait_until_warm()  # by then the kernels are compiled, and only need loading

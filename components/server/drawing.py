@@ -10,12 +10,13 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import numpy as np
 from cachetools import TTLCache
 from dash import html
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, FiniteFloat
 
 from clusterdeck.components import web
-from clusterdeck.components.charts import colouring
+from clusterdeck.components.charts import colouring, thinning
 from clusterdeck.components.export import exports
 from clusterdeck.components.frame import controls, knock_on, lesson, shell
 from clusterdeck.components.page import Content, Page, Panel, Stopped, View, if_ready, to_json
@@ -58,6 +59,17 @@ class Request(BaseModel):
     idle: bool = False  # it has rested at this address, so work that nobody asked for may start
 
 
+class Lasso(BaseModel):
+    """An outline on a thinned map, which only the server can fill with rows."""
+
+    path: str
+    search: str = Field(max_length=200_000)
+    panel: str
+    map: str  # the key of the one that it was drawn on
+    outline: list[tuple[FiniteFloat, FiniteFloat]] = Field(min_length=3, max_length=1000)
+    hidden: list[str] = Field([], max_length=100)  # entries of the legend
+
+
 # A class opens the same few links at once, so finished drawings are kept for a while.
 _recent: TTLCache = TTLCache(
     60_000_000, 600, getsizeof=lambda drawn: sum(len(text) for _, text in drawn["slots"].values())
@@ -81,8 +93,12 @@ def draw(page: Page, request: Request, submit: Callable[[Call], None]) -> dict[s
     framing = {key: texts for key, texts in query.texts().items() if key in FRAMING}
     query = query.changed(dict.fromkeys(FRAMING))
     settings, mistakes = Settings.sifted(query)
+    # Only a thinned map follows the zoom, so that all others are shared however each visitor has zoomed.
+    zoom = framing.get("zoom", [])
+    if zoom and not if_ready(lambda: len(Analysis(settings).data.table.frame) > thinning.EVERY_ROW):
+        zoom = []
     # Nothing that differs between visitors may be missing from this key.
-    key: tuple = page.path, query, request.export, *web.own_uploads()
+    key: tuple = page.path, query, tuple(zoom), request.export, *web.own_uploads()
     # A deleted upload and an edited lesson take effect at once.
     upload = if_ready(lambda: uploads.find(settings.data))
     key += (request.edit is None, upload, *lessons.stamps(lessons.own_folder()))
@@ -92,7 +108,7 @@ def draw(page: Page, request: Request, submit: Callable[[Call], None]) -> dict[s
     if not drawn or (request.idle and drawn["extras"]):
         stopped = {job: Stopped(*problem) for job, problem in request.stopped.items()}
         view = View(Analysis(settings), stopped=stopped, umap_on_screen=request.umap, submit=submit)
-        view.unhurried = request.idle
+        view.unhurried, view.zooms = request.idle, _zooms(zoom)
         if config.current().shared:  # a visitor may have only one worker, which their next fit needs
             view.spare_seconds = 0
         if if_ready(lambda: colouring.of_another_fit(view.analysis)):
@@ -112,26 +128,57 @@ def draw(page: Page, request: Request, submit: Callable[[Call], None]) -> dict[s
     return drawn | framed | {"number": request.number, "slots": changed, "lost": lost}
 
 
+def _zooms(texts: list[str]) -> dict[str, np.ndarray]:
+    """(lows, highs) of each flat map, from the setting `zoom`. What does not fit is passed over."""
+    found = {}
+    for panel, ends in dict(text.partition(":")[::2] for text in texts).items():
+        with suppress(ValueError):
+            box = np.sort(np.array(ends.split(","), float).reshape(2, 2)).T
+            if (np.abs(box) < 1e300).all() and (box[0] < box[1]).all():
+                found[panel] = box
+    return found
+
+
+def lassoed(page: Page, lasso: Lasso) -> np.ndarray:
+    """The source rows inside it. The panel is drawn again, since it alone knows its map and its legend."""
+    settings, _ = Settings.sifted(links.on_page(Query.parse(lasso.search), page.path))
+    view = View(Analysis(settings), spare_seconds=0)
+    _narrow(page, view)
+    for panel in page.panels:
+        if panel.name == lasso.panel:
+            panel.draw(view)
+    whole = view.thinned.get(lasso.panel)
+    if not whole or whole.shown.key != lasso.map or whole.shown.points.shape[1] != 2:
+        raise Problem("The map has changed since that lasso.", "Draw it again.")
+    return whole.lassoed(np.array(lasso.outline), lasso.hidden)
+
+
 def _reread(query: Query, read_as: str) -> tuple[Query, str]:
     """The settings carried over from an earlier reading, and what they lost on the way."""
     query, lost = rereading.reread(Query.parse(read_as), query)
     return query, f"What does not fit this reading was cleared: {listed(lost)}." if lost else ""
 
 
+def _narrow(page: Page, view: View) -> None:
+    """Give the view the analysis that this page shows."""
+    given = view.analysis = Analysis(view.analysis.settings, unedited=page.path in OF_THE_FIT_ITSELF)
+    view.analysis = if_ready(lambda: page.narrow(given)) or given
+    # A first candidate could not be narrowed as the final one will be.
+    if (
+        view.analysis is given
+        and given.settings.method == "auto"
+        and page.clusters
+        and not given.settings.edits
+    ):
+        view.analysis = _soonest(view)
+
+
 def _draw(
     page: Page, request: Request, view: View, have: dict[str, str], mistakes: dict[str, Problem]
 ) -> dict[str, Any]:
     """`mistakes` are the address's bad settings, which the analysis leaves out."""
-    given = view.analysis = Analysis(view.analysis.settings, unedited=page.path in OF_THE_FIT_ITSELF)
-    analysis = view.analysis = if_ready(lambda: page.narrow(given)) or given
-    # A first candidate could not be narrowed as the final one will be.
-    if (
-        analysis is given
-        and analysis.settings.method == "auto"
-        and page.clusters
-        and not given.settings.edits
-    ):
-        analysis = view.analysis = _soonest(view)
+    _narrow(page, view)
+    analysis = view.analysis
     step = lesson.current(analysis, page)
     view.selection = if_ready(lambda: page.highlight(analysis))
     try:

@@ -1,4 +1,4 @@
-"""Requests that are no Dash callbacks: health, uploads, the hovered row and thumbnails."""
+"""Requests that are no Dash callbacks: health, uploads, the hovered row, a large map's lasso and thumbnails."""
 
 import io
 from contextlib import suppress
@@ -6,12 +6,14 @@ from typing import IO, Any
 from urllib.parse import urlsplit
 
 import segno
-from flask import Blueprint, Response, abort, request, send_file
+from flask import Blueprint, Response, abort, current_app, request, send_file
+from pydantic import ValidationError
 
 from clusterdeck.components import web
 from clusterdeck.components.export import exports
-from clusterdeck.components.server import reach
+from clusterdeck.components.server import drawing, reach
 from clusterdeck.components.widgets import pictures, rows
+from clusterdeck.compute.analysis import subsets
 from clusterdeck.compute.analysis.analysis import Analysis
 from clusterdeck.compute.analysis.settings import Settings
 from clusterdeck.compute.data import uploads
@@ -77,6 +79,19 @@ def delete(id: str) -> dict[str, str]:
 def hovered(row: int) -> dict[str, Any]:
     with steps.quick(0):
         return rows.card(asked(), row) or abort(404)
+
+
+@api.post("/api/lasso")
+def lasso() -> dict[str, str | None]:
+    """The setting `select` for an outline on a thinned map; None if it holds no row."""
+    try:
+        drawn = drawing.Lasso.model_validate_json(request.get_data())
+    except ValidationError:
+        raise Problem("This lasso is malformed.") from None
+    page = current_app.config["PAGES"].get(drawn.path.rstrip("/") or "/") or abort(404)
+    with steps.quick():
+        inside = drawing.lassoed(page, drawn)
+    return {"select": subsets.pack(inside) if inside.size else None}
 
 
 @api.post("/api/thumbnails")

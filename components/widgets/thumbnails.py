@@ -12,6 +12,7 @@ from clusterdeck.components.charts.figures import NOISE, PALETTE
 from clusterdeck.components.page import View
 from clusterdeck.components.widgets import messages
 from clusterdeck.components.widgets.pictures import data_uri
+from clusterdeck.compute.analysis.maps import bounds
 from clusterdeck.compute.problem import Problem
 from clusterdeck.compute.scoring import scores
 from clusterdeck.compute.scoring.fit import Fit
@@ -23,16 +24,21 @@ _COLOURS = bytes(3) + b"".join(bytes.fromhex(colour[1:]) for colour in (NOISE, *
 
 def image(points: np.ndarray, labels: np.ndarray, span: np.ndarray | None = None) -> html.Img:
     """`span` holds points whose extent the image covers, where several images share one."""
-    drawn = ~np.isnan(points[:, 0])
-    points, labels = points[drawn], labels[drawn]
+    if (gaps := np.isnan(points[:, 0])).any():
+        points, labels = points[~gaps], labels[~gaps]
     radius = float(np.interp(np.log10(len(points)), [1, 2.3, 3.3, 4.3], [9, 4.5, 2.3, 1]))
-    span = (points if span is None else span)[:, :2]
-    low, high, size = np.nanmin(span, axis=0), np.nanmax(span, axis=0), np.array([WIDTH, HEIGHT])
+    (low, high), size = bounds((points if span is None else span)[:, :2]), np.array([WIDTH, HEIGHT])
     per_pixel = ((high - low) / (size - 24)).max() or 1
-    pixels = np.clip(
-        (points[:, :2] - (low + high) / 2) / per_pixel * [1, -1] + size / 2, 10, size - 11
-    ).astype(int)
-    canvas, positions = np.zeros(HEIGHT * WIDTH, np.uint8), pixels[:, 1] * WIDTH + pixels[:, 0]
+    across, down = (
+        np.clip((points[:, i] - (low[i] + high[i]) / 2) / (sign * per_pixel) + size[i] / 2, 10, size[i] - 11)
+        for i, sign in enumerate((1, -1))
+    )
+    # Of the rows on one pixel, only the last of the noise and the last of the others can show.
+    last = np.full(2 * HEIGHT * WIDTH, -1)
+    positions = down.astype(np.int32) * WIDTH + across.astype(np.int32)
+    last[2 * positions + (labels < 0)] = np.arange(len(labels))
+    showing = np.sort(last[last >= 0])
+    canvas, positions, labels = np.zeros(HEIGHT * WIDTH, np.uint8), positions[showing], labels[showing]
     dy, dx = np.mgrid[-9:10, -9:10]
     for chosen, reach in ((labels < 0, radius * 0.6), (labels >= 0, radius)):
         disc = (dy * WIDTH + dx)[dx**2 + dy**2 <= reach**2]

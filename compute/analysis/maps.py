@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -40,7 +41,12 @@ class Map:
     # For a map of the Earth, whose points are (longitude, latitude): where flat places are on it.
     locate: Callable[[np.ndarray], np.ndarray] | None = None
 
-    @property
+    @cached_property
+    def bounds(self) -> np.ndarray:
+        """(lows, highs)."""
+        return bounds(self.points)
+
+    @cached_property
     def even(self) -> np.ndarray:
         """The points in the proportions that they are drawn in."""
         return self.points if self.stretch == self.depth == 1 else self.points * self.lengths
@@ -49,6 +55,11 @@ class Map:
     def lengths(self) -> np.ndarray:
         """How long a unit of each axis is drawn."""
         return np.array([1, self.stretch, self.depth])[: self.points.shape[1]]
+
+
+def bounds(points: np.ndarray) -> np.ndarray:
+    """(lows, highs), gaps apart. Column by column, which is many times faster than along an axis."""
+    return np.array([[end.reduce(column) for column in points.T] for end in (np.fmin, np.fmax)])
 
 
 def chosen_columns(analysis: Analysis) -> tuple[str, str] | None:
@@ -148,7 +159,8 @@ def _on_features(analysis: Analysis, kind: str, dims: int, key: str) -> Map:
         spreads[:, None] * np.eye(dims, x.shape[1]),
         -(centres / spreads) @ np.eye(dims, x.shape[1]),
     )
-    points = np.pad(x[:, :dims], ((0, 0), (0, max(0, dims - x.shape[1])))) * spreads + centres
+    columns = (x[:, dim] if dim < x.shape[1] else np.zeros(len(x)) for dim in range(dims))
+    points = np.array([one.astype(float) * spreads[dim] + centres[dim] for dim, one in enumerate(columns)]).T
     about = f"drawn on the first {dims} columns" if x.shape[1] > dims else "drawn on its own columns"
     if analysis.data.metric == "precomputed":
         about = "drawn by classical scaling"

@@ -13,15 +13,17 @@ from clusterdeck.compute.scoring.fit import Fit
 
 
 def to_bits(rows: np.ndarray) -> bytes:
-    return np.packbits(np.bincount(rows) > 0).tobytes()
+    chosen = np.zeros(rows.max(initial=-1) + 1, bool)
+    chosen[rows] = True
+    return np.packbits(chosen).tobytes()
 
 
 def pack(rows: np.ndarray) -> str:
-    return "rows." + base64.urlsafe_b64encode(zlib.compress(to_bits(rows), 9)).decode().rstrip("=")
+    return "rows." + base64.urlsafe_b64encode(zlib.compress(to_bits(rows))).decode().rstrip("=")
 
 
 def from_bits(bits: bytes, count: int) -> np.ndarray:
-    return np.flatnonzero(np.unpackbits(np.frombuffer(bits, np.uint8))[:count])
+    return np.flatnonzero(np.unpackbits(np.frombuffer(bits, np.uint8))[:count].view(bool))
 
 
 def unpack(packed: str, count: int, key: str) -> np.ndarray:

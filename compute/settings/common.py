@@ -174,7 +174,10 @@ class Showing:
 
 
 READING, PREPARING, SHOWING = map(declared_in, (Reading, Preparing, Showing))
-FRAMING = ("zoom", "isolate")  # the browser applies these to a figure, and no drawing depends on them
+FRAMING = (
+    "zoom",
+    "isolate",
+)  # the browser applies these to a figure, and only a thinned map's zoom changes a drawing
 # These only look at a result: they are no change of anyone's work, and do not travel inside another link.
 LOOKING = (
     *FRAMING,
