@@ -18,6 +18,7 @@ from clusterdeck.compute.data import table
 from clusterdeck.compute.data.reading.limits import check_bytes
 from clusterdeck.compute.problem import Problem
 from clusterdeck.compute.saved import bundles
+from clusterdeck.compute.settings.common import LOOKING
 
 FORMAT = 1
 EXTENSION = ".deck"
@@ -25,20 +26,7 @@ MANIFEST, DATA, INDEX, EDITS, LABELLER = "deck.json", "data", "index.parquet", "
 LARGEST_MANIFEST, LARGEST_EDITS = 4_000_000, 50_000_000
 UPLOADS = ("data", "new")  # the settings that can name one
 # Settings that belong to one machine or one visit. They are neither saved nor read.
-LOCAL = (
-    *UPLOADS,
-    "lesson",
-    "step",
-    "reveal",
-    "present",
-    "select",
-    "sort",
-    "sort.order",
-    "find",
-    "only",
-    "page",
-    "profiles",
-)
+LOCAL = (*UPLOADS, *(key for key in LOOKING if key not in ("row", "branch")))
 README = """This is a Clusterdeck analysis.
 
 {contents}
