@@ -84,7 +84,7 @@
 
   const tidy = (plot) => {
     if (!plot._fullLayout?._size || !plot._fullData) return;
-    deck.size(plot);
+    deck.size?.(plot); // the offline report sizes its figures itself
     place(plot);
     thin(plot);
     fit(plot);

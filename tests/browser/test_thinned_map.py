@@ -23,7 +23,7 @@ def test_a_thinned_map_lassoes_every_row_and_draws_them_once_zoomed(visit):
 
     one.page.locator("#panel-map .plot").hover()
     one.page.locator('#panel-map [data-attr="dragmode"][data-val="zoom"]').click()
-    one.changes(lambda: one.drag("map", (0.1, 0.1), (0.16, 0.16)))
+    one.changes(lambda: one.drag("map", (0.07, 0.07), (0.2, 0.2)))
     expect(line).to_have_text("Every row in view is drawn.")
     row = frame.query("0.12 < x < 0.14 and 0.12 < y < 0.14").index[0]
     one.click("map", *frame.loc[row])
