@@ -10,14 +10,14 @@ import argparse
 import hashlib
 import json
 import multiprocessing
-import time
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 
 import measuring
 import pandas as pd
 import psutil
-from helpers import Server, draw, on
+from helpers import Server, on
+from large import drawn_when
 from shapes import groups
 
 PAGES = ("", "data", "kmeans", "clusters")
@@ -53,10 +53,7 @@ def sweeps(rows):
 
 def visit(server, address):
     """Have a page drawn until no job is left, as a browser does."""
-    deadline = time.monotonic() + 3600
-    while (drawn := draw(server, address))["jobs"]:
-        assert time.monotonic() < deadline
-        time.sleep(2)
+    drawn = drawn_when(server, address)
     assert '"failure"' not in str(drawn["slots"]), address
 
 
