@@ -34,6 +34,7 @@
     const bar = document.getElementById("answer"), panel = outOfView(), make = deck.element;
     const arrow = panel?.getBoundingClientRect().top < innerHeight / 2 ? "↑" : "↓", text = panel ? words(panel) : "";
     if (leading === (leading = panel ? panel.id + text + arrow : "")) return;
+    document.body.classList.toggle("answering", Boolean(panel));
     if ((bar.hidden = !panel)) return;
     const own = () => panel.querySelector('[data-action="unselect"], [data-set=\'{"row": null}\']');
     const show = () => panel.scrollIntoView({ behavior: "smooth", block: panel.closest(".beside") && innerWidth > 900 ? "nearest" : "start" });

@@ -15,7 +15,8 @@ import sys
 from pathlib import Path
 
 import measuring  # noqa: F401  (it sets the paths)
-from helpers import Server, draw, stored
+from helpers import Server, stored
+from large import drawn_when
 from playwright.sync_api import sync_playwright
 from shapes import groups
 from visitor import Visitor
@@ -205,7 +206,8 @@ def against_bare(browser, server, data, ours):
     figures = Path(os.environ["CLUSTERDECK_HOME"], "figures.json")
     searches = {size: f"data={data}&method=hdbscan&{SIZE}={size}" for size in ("40", "60")}
     maps = {
-        size: draw(server, {"search": search})["slots"]["graph:map"][1] for size, search in searches.items()
+        size: drawn_when(server, {"search": search})["slots"]["graph:map"][1]
+        for size, search in searches.items()
     }
     figures.write_text(json.dumps({size: [json.loads(text)] for size, text in maps.items()}))
     command = [sys.executable, str(Path(__file__).with_name("bare.py"))]
