@@ -213,16 +213,27 @@ def our_leiden(case):
     return lambda: leiden.fit(case.space, 1.0, 15, 42).labels
 
 
-def scanpy_leiden(case):
+def scanpy_clustered(x):
+    """An AnnData with scanpy's graph and its Leiden."""
     import scanpy
+    from pynndescent import PyNNDescentTransformer
+    from scipy.sparse import csr_matrix
 
-    def run():
-        cells = scanpy.AnnData(case.x.astype(np.float32))
-        scanpy.pp.neighbors(cells, 15, use_rep="X")
-        scanpy.tl.leiden(cells, flavor="igraph", n_iterations=2, directed=False)
-        return cells.obs["leiden"].cat.codes.to_numpy()
+    class Transformer(PyNNDescentTransformer):
+        """scanpy's own choice and settings. Before 1.12 it cannot read the sparse array that this now returns."""
 
-    return run
+        def fit_transform(self, x, y=None):
+            return csr_matrix(super().fit_transform(x))
+
+    cells, trees = scanpy.AnnData(x.astype(np.float32)), min(64, 5 + round(len(x) ** 0.5 / 20))
+    search = Transformer(n_neighbors=15, n_trees=trees, n_iters=round(np.log2(len(x))), random_state=0)
+    scanpy.pp.neighbors(cells, 15, use_rep="X", transformer=search)
+    scanpy.tl.leiden(cells, flavor="igraph", n_iterations=2, directed=False)
+    return cells
+
+
+def scanpy_leiden(case):
+    return lambda: scanpy_clustered(case.x).obs["leiden"].cat.codes.to_numpy()
 
 
 def our_all_four(case):

@@ -5,7 +5,7 @@ python benchmarks/pipelines.py
 
 import measuring  # noqa: F401
 import numpy as np
-from contenders import evoc
+from contenders import evoc, scanpy_clustered
 from fits import run
 from shapes import groups, planted
 from sklearn.metrics import adjusted_rand_score
@@ -29,9 +29,7 @@ def scanpy_cells(case):
     import scanpy
 
     def work():
-        cells = scanpy.AnnData(case.x.astype(np.float32))
-        scanpy.pp.neighbors(cells, 15, use_rep="X")
-        scanpy.tl.leiden(cells, flavor="igraph", n_iterations=2, directed=False)
+        cells = scanpy_clustered(case.x)
         scanpy.tl.umap(cells)
         labels = cells.obs["leiden"].cat.codes.to_numpy()
         inside, degree = leiden.kept_inside(cells.obsp["connectivities"], labels)
