@@ -7,7 +7,7 @@ from hypothesis import HealthCheck, settings
 
 from clusterdeck.compute.engine import config, uncompiled
 
-# Compiled code is kept between runs, since UMAP alone takes half a minute. Everything else starts empty.
+# Compiled code is kept between runs, since UMAP alone takes most of a minute. Everything else starts empty.
 os.environ.pop("CLUSTERDECK_HOME", None)
 os.environ.pop("CLUSTERDECK_REDIS_URL", None)
 os.environ.pop("CLUSTERDECK_URL", None)

@@ -35,7 +35,7 @@ def umap_epochs(rows: int) -> int:
 
 
 def embed(x: np.ndarray, graph: Graph, dims: int, min_dist: float, seed: int) -> np.ndarray:
-    from umap import UMAP  # half a minute of compiling on a new machine: only the map worker comes here
+    from umap import UMAP  # most of a minute of compiling on a new machine: only the map worker comes here
 
     # UMAP works in float32, so take out offsets and units first.
     x = x - x.mean(axis=0)
