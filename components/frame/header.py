@@ -11,10 +11,8 @@ from clusterdeck.components.widgets.messages import action, attributes
 from clusterdeck.compute.engine import config
 from clusterdeck.compute.methods import METHODS
 
-BEFORE_TUNING, AFTER_TUNING = (
-    ("/data", "/"),
-    ("/compare", "/clusters", "/lessons"),
-)  # any other page is under Tune
+# Any other page is under Tune.
+BEFORE_TUNING, AFTER_TUNING = ("/data", "/"), ("/compare", "/clusters", "/lessons")
 UNDER = {"/clusters": "/apply", "/lessons": "/steps"}  # the tab that leads to an unlisted page is lit there
 ABOUT = {method.page: method.about for method in METHODS.values() if method.page} | {
     "/projection": "PCA beside UMAP, and where each misleads."

@@ -14,22 +14,19 @@ def _referring_to(*referents: str) -> tuple[str, ...]:
     return tuple(key for key, setting in SETTINGS.items() if setting.refers_to in referents)
 
 
+# The settings that move the points.
+_SHAPING = [s.key for s in PREPARING if s.key not in ("truth", "rowname", "outcomes")]
 # Those of another reading depend on the file: see Rereading.
 _BEYOND_THEIR_OWN = {
-    **{
-        s.key: _referring_to("distance", "branch")
-        for s in PREPARING
-        if s.key not in ("truth", "rowname", "outcomes")
-    },
+    **dict.fromkeys(_SHAPING, _referring_to("distance", "branch")),
     **dict.fromkeys(("seed", "method"), _referring_to("branch")),
     "data": tuple(key for key in SETTINGS if key not in ("method", "present", "data")),
     "per": ("per.dates", "find", "only", "page", "profiles", *AFRESH),
     "per.dates": _referring_to("distance", "branch"),
     "read.sheet": tuple(setting.key for setting in READING),
 }
-_SHAPING = [s.key for s in (*READING, *PREPARING) if s.key not in ("truth", "rowname", "outcomes")]
 _FRAMING = {
-    "zoom": (*_SHAPING, *(key for key in maps.SETTINGS if key != "color")),
+    "zoom": (*(s.key for s in READING), *_SHAPING, *(key for key in maps.SETTINGS if key != "color")),
     "isolate": (*OF_THE_FIT, "edits", "name", "color"),
 }
 

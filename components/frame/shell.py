@@ -115,16 +115,13 @@ def frame(page: Page) -> html.Div:
         return [_section(panel) for panel in page.panels if panel.place in places]
 
     below = [panel for panel in page.panels if panel.place in ("third", "half", "wide")]
-    # What a click asked for comes straight after the first screen.
-    answers, rest = (
-        [_section(p) for p in below if (p.name in ANSWERS) == is_one] for is_one in (True, False)
-    )
+    below.sort(key=lambda panel: panel.name not in ANSWERS)  # these come straight after the first screen
     first = [*placed("lead"), html.Div(placed("side"), className="beside") if placed("side") else None]
     panels = [
         html.H1(page.title, className="unseen"),
         *placed("head"),
         html.Div(first, className="first wide-side" if page.wide_side else "first") if any(first) else None,
-        html.Div([*answers, *rest], className="rest"),
+        html.Div([_section(panel) for panel in below], className="rest"),
     ]
     return html.Div(
         [controls.frame(page), html.Main(panels)], className=f"frame page-{page.path.strip('/') or 'explore'}"
