@@ -125,7 +125,7 @@
 
   addEventListener("popstate", () => {
     [left, lastRead] = [null, null];
-    deck.tooltip();
+    deck.endHover();
     draw();
   });
 
@@ -178,7 +178,7 @@
     }
     if (drawn.frame !== frame) {
       [frame, deck.have] = [drawn.frame, {}];
-      deck.tooltip();
+      deck.endHover();
       deck.forgetFigures();
     }
     const current = !again && drawn.number === number;

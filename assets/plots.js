@@ -190,7 +190,7 @@
     else if (row !== undefined && String(row) !== deck.params().get("row")) deck.go({ row });
   });
 
-  let hovering, pointer = { clientX: 0, clientY: 0 };
+  let hovering, still = false, pointer = { clientX: 0, clientY: 0 };
   // Shows these elements beside the pointer, or with none hides the last.
   deck.tooltip = (...content) => {
     const tip = document.getElementById("tooltip"), { clientX: x, clientY: y } = pointer;
@@ -201,10 +201,12 @@
     tip.style.left = `${x + 16 + tip.offsetWidth < innerWidth ? x + 16 : Math.max(0, x - 16 - tip.offsetWidth)}px`;
     tip.style.top = `${Math.min(y + 12, innerHeight - tip.offsetHeight - 8)}px`;
   };
+  // Plotly hovers again after each redraw, so after a move to another address a card waits for the pointer to move.
+  deck.endHover = () => ((still = true), deck.tooltip());
   callbacks.hovered = handler(null, (figure, [point], _, name) => {
     deck.tooltip();
     const row = point && isCurrent(name) ? deck.pictureAt(pointer) ?? rowOf(figure, point) : undefined;
-    if (row === undefined || pointer.pointerType === "touch") return;
+    if (row === undefined || still || pointer.pointerType === "touch") return;
     const mine = (hovering = setTimeout(async () => {
       const answer = await deck.post(`api/rows/${row}`, deck.pinned).catch(() => null);
       const card = answer?.status === 200 && (await answer.json()), make = deck.element;
@@ -223,6 +225,6 @@
     deck.tooltip();
     takeLasso(event.target.closest?.(".js-plotly-plot"));
   }, true);
-  addEventListener("pointermove", (event) => (pointer = event), true);
+  addEventListener("pointermove", (event) => ([pointer, still] = [event, false]), true);
   addEventListener("scroll", () => deck.tooltip(), { capture: true, passive: true });
 })();
