@@ -12,6 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import measuring
+import psutil
 from contenders import REFEREES, WORK, Case
 from shapes import SHAPES
 
@@ -43,7 +44,9 @@ def contend(pipe, contender, data, warm_rows):
             if took.seconds > REPEATED_UNDER:
                 break
     except MemoryError:
-        pipe.close()
+        pass
+    finally:
+        pipe.close()  # the process itself may linger for minutes, waiting for joblib's idle workers
 
 
 def run(contender, data, patience, warm_rows=None):
@@ -57,6 +60,9 @@ def run(contender, data, patience, warm_rows=None):
     with suppress(EOFError):
         while pipe.recv() is None and (results or pipe.poll(patience)):
             results.append(pipe.recv())
+    with suppress(psutil.Error):
+        for child in psutil.Process(process.pid).children(recursive=True):
+            child.kill()
     process.join(3 if results else 0)
     process.kill()
     return sorted(results, key=lambda result: result[0])[len(results) // 2] if results else None
