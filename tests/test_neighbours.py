@@ -1,5 +1,6 @@
 from concurrent.futures import ThreadPoolExecutor
 
+import graspologic_native
 import numpy as np
 import pytest
 from helpers import link, on, stored
@@ -111,7 +112,11 @@ def test_our_leiden_scores_as_the_library_does_and_its_clusters_are_connected(re
         ) / degree.sum()
 
     labels = modularity.leiden(graph, resolution, leiden.ROUNDS, 0)
-    assert quality(labels) > quality(leiden.communities(graph, resolution, 0)) - 0.01
+    arrays = graph.indptr.astype(np.int64), graph.indices, graph.data
+    stock = graspologic_native.leiden_csr(*arrays, len(labels), resolution, iterations=leiden.ROUNDS, seed=0)[
+        1
+    ]
+    assert quality(labels) > quality(np.array([stock[node] for node in range(len(labels))])) - 0.01
     assert all(connected_components(graph[labels == c][:, labels == c])[0] == 1 for c in set(labels))
     assert (labels == modularity.leiden(graph, resolution, leiden.ROUNDS, 0)).all()
 

@@ -34,7 +34,6 @@ LIBRARIES = (
     "scikit-learn",
     "hdbscan",
     "umap-learn",
-    "graspologic-native",
     "onnxruntime",
 )
 

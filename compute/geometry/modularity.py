@@ -1,4 +1,4 @@
-"""Leiden (Traag, Waltman and van Eck 2019) for large graphs, with a greedy refinement in place of the random one."""
+"""Leiden (Traag, Waltman and van Eck 2019), with a greedy refinement in place of the random one."""
 
 from typing import Any, NamedTuple
 
@@ -20,6 +20,8 @@ class _Links(NamedTuple):
 
 def leiden(graph: Any, resolution: float, rounds: int, seed: int) -> np.ndarray:
     """A label for each node of a symmetric CSR graph with no loops. It releases the GIL."""
+    if not graph.nnz:
+        return np.zeros(graph.shape[0], np.int32)
     indices = graph.indptr.astype(np.int64), graph.indices.astype(np.int32, copy=False)
     whole = _Links(*indices, graph.data, graph.sum(axis=1))
     price, random = resolution / whole.degrees.sum(), np.random.default_rng(seed)

@@ -21,23 +21,6 @@ ROUNDS = 2  # as in scanpy; more gain under 0.002 of modularity
 LADDER = tuple(rounded(2 ** (i / 2)) for i in range(-12, 13))  # resolutions from 1/64 to 64
 
 
-def communities(graph: Any, resolution: float, seed: int, large: bool = False) -> np.ndarray:
-    """A label for each node of a symmetric CSR graph. It releases the GIL.
-
-    For a `large` graph our own kernel is several times quicker than the library, and worth compiling.
-    """
-    if large and graph.nnz:
-        return modularity.leiden(graph, resolution, ROUNDS, seed)
-    from graspologic_native import leiden_csr
-
-    labels = np.zeros(graph.shape[0], np.int64)
-    if graph.nnz:
-        arrays = graph.indptr.astype(np.int64), graph.indices.astype(np.int32, copy=False), graph.data
-        found = leiden_csr(*arrays, len(labels), resolution, iterations=ROUNDS, seed=seed)[1]
-        labels[np.fromiter(found, int)] = np.fromiter(found.values(), int)
-    return labels
-
-
 def kept_inside(graph: Any, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For each node, the weight of its edges within its own cluster, and of all its edges."""
     nodes = np.repeat(np.arange(len(labels)), np.diff(graph.indptr))
@@ -47,7 +30,7 @@ def kept_inside(graph: Any, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]
 
 def _fitted(space: Space, graph: Any, nodes: np.ndarray, resolution: float, seed: int) -> Fit:
     """A row's confidence is the share of its edges' weight that stays in its cluster."""
-    found = communities(graph, resolution, seed, space.approximate)
+    found = modularity.leiden(graph, resolution, ROUNDS, seed)
     inside, degree = kept_inside(graph, found)
     total = degree.sum() or 1
     score = inside.sum() / total - np.square(np.bincount(found, degree) / total).sum()
@@ -60,12 +43,7 @@ def _fitted(space: Space, graph: Any, nodes: np.ndarray, resolution: float, seed
     return Fit(labels, confidence[nodes], {"modularity": float(score)}, notes=notes)
 
 
-def _cost(space: Space, resolution: float, neighbours: int, seed: int) -> float:
-    # The library slows down once a graph leaves the processor's cache.
-    return len(space) * neighbours * 6e-7 * (1 if space.approximate else np.clip(len(space) / 50_000, 1, 5))
-
-
-@step("Finding communities", _cost)
+@step("Finding communities", lambda space, resolution, neighbours, seed: len(space) * neighbours * 4e-7)
 def fit(space: Space, resolution: float, neighbours: int, seed: int) -> Fit:
     return _fitted(space, *weighted(space, neighbours), resolution, seed)
 
