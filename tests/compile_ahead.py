@@ -5,7 +5,7 @@ from clusterdeck.compute.engine import config, uncompiled
 config.set_up_libraries()  # before numba is imported
 uncompiled.leave_unused_uncompiled()
 
-from clusterdeck.compute.jobs.precompile import warm  # noqa: E402
+from clusterdeck.compute.jobs import precompile  # noqa: E402
 
-for queue in ("fit", "map"):
-    warm(queue)
+precompile.for_fits()
+precompile.for_maps()

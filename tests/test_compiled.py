@@ -69,6 +69,8 @@ if {own_process}:
     import numba, umap
     jitted = numba.extending.is_jitted
     assert jitted(umap.layouts.rdist) and not jitted(umap.label_prop.procrustes_align)
+    loop = umap.layouts.optimize_small_layout_euclidean_single_epoch_adam
+    assert not jitted(loop) and len(loop.signatures) == 1 and numba.njit is numba.core.decorators.njit
     assert not jitted(sys.modules["pynndescent.distances"].euclidean) and not numba.config.DISABLE_JIT
 else:
     assert not any(type(finder).__module__ == uncompiled.__name__ for finder in sys.meta_path)

@@ -26,7 +26,7 @@ def register(app: Dash, pages: Sequence[Page], pool: Pool, on_drawn: OnDrawn | N
 
     def warm_up() -> None:
         pool.wait_until_warm()  # by then the kernels are compiled, and only need loading
-        precompile.warm("fit")
+        precompile.for_fits()
         warm.set()
 
     threading.Thread(target=warm_up, daemon=True).start()

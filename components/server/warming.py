@@ -42,7 +42,8 @@ def warm(pages: Sequence[Page], given: list[str], report: Callable[[str], None])
     wanted |= {name: [f"/?data={name}"] for name in BUILTINS}
     wanted["digits"] = [page.path for page in pages if page.listed]
     report("Compiling (slow only on the first run)")
-    precompile.warm("fit")
+    precompile.for_fits()
+    precompile.for_maps()
     for title, addresses in wanted.items():
         report(title)
         try:

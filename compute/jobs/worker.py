@@ -84,11 +84,11 @@ def serve(pipe: Connection, queue: str, chosen: config.Config) -> None:
     with suppress(psutil.Error):
         psutil.Process().nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 5))
     from clusterdeck.compute.engine import store
-    from clusterdeck.compute.jobs.precompile import warm
+    from clusterdeck.compute.jobs import precompile
 
     with suppress(OSError):
         store.tidy()  # this process may be here because another was killed
-    warm(queue)
+    precompile.for_worker(queue)
     try:
         pipe.send(("ready",))
         while True:
