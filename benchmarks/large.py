@@ -42,12 +42,15 @@ def drawn_when(server, address, done=lambda drawn: not drawn["jobs"]):
 
 
 def first_run():
-    with measuring.measured() as took:
-        server = Server(NUMBA_CACHE_DIR=os.path.join(os.environ["CLUSTERDECK_HOME"], "new"))
-        drawn_when(server, {}, lambda drawn: "graph:map" in drawn["slots"])
-    with server, measuring.measured() as more:
-        drawn_when(server, {})
-    print(f"First picture after {took.seconds:.0f} s, first UMAP after {took.seconds + more.seconds:.0f} s")
+    start = time.perf_counter()
+    with Server(NUMBA_CACHE_DIR=os.path.join(os.environ["CLUSTERDECK_HOME"], "new")) as server:
+        for name, done in {
+            "The rows on a map": lambda drawn: "graph:map" in drawn["slots"],
+            "The clusters": lambda drawn: "ready" in drawn["slots"]["panel-map"][1],
+            "UMAP": lambda drawn: not drawn["jobs"],
+        }.items():
+            drawn_when(server, {}, done)
+            print(f"{name}: after {time.perf_counter() - start:.1f} s", flush=True)
 
 
 def large(rows):

@@ -120,6 +120,9 @@ class Panel:
     draw: Callable[[View], Content | None]  # None hides the panel
     place: Literal["head", "lead", "side", "third", "half", "wide"] = "half"
     plot: Literal["", "short", "tall", "fill"] = ""  # its figure's height, if it has one
+    meanwhile: Callable[[View], Content | None] = lambda view: (
+        None
+    )  # in place of a blank, until it can be drawn
 
 
 @dataclass(frozen=True)

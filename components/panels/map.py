@@ -8,18 +8,16 @@ import numpy as np
 from dash import html
 
 from clusterdeck.components.charts import colouring, thinning
-from clusterdeck.components.charts.colouring import Colouring
-from clusterdeck.components.charts.scatter import (
-    Overlay,
-    scatter,
-)
+from clusterdeck.components.charts.colouring import Colouring, Group
+from clusterdeck.components.charts.figures import NOISE
+from clusterdeck.components.charts.scatter import Overlay, scatter
 from clusterdeck.components.page import Content, Figure, Panel, View
 from clusterdeck.components.panels import editing, evidence, levels
 from clusterdeck.components.widgets import messages
 from clusterdeck.compute.analysis import lasso, links, lists, maps
 from clusterdeck.compute.analysis.analysis import Analysis
 from clusterdeck.compute.analysis.maps import Map
-from clusterdeck.compute.engine.steps import Pending
+from clusterdeck.compute.engine.steps import Pending, quick
 from clusterdeck.compute.problem import Note
 from clusterdeck.compute.scoring import scores
 from clusterdeck.compute.wording import counted, percent, score
@@ -69,6 +67,7 @@ def plotted(
     paint: Colouring,
     overlay: Overlay | None = None,
     interim: bool = False,
+    clusters: bool = True,
 ) -> tuple[Figure, Any]:
     """The figure of the panel `name` and, for a map too large to draw every row, a line that says what it draws."""
     rows, detail, line = analysis.data.prepared.rows, None, None
@@ -79,7 +78,7 @@ def plotted(
         if (place := analysis.data.position_of(analysis.settings.row)) is not None:
             detail.drawn[place] = True
         view.thinned[name] = Whole(shown, paint, rows)
-    figure = scatter(analysis, shown, paint, overlay, detail=detail)
+    figure = scatter(analysis, shown, paint, overlay, clusters, detail)
     figure["layout"]["meta"]["interim"] = interim
     if detail:
         about = {"map": shown.key, "zoomed": detail.zoomed, "said": thinning.worded(detail, False)}
@@ -125,6 +124,19 @@ def _recall(analysis: Analysis, shown: Map) -> float | None:
     return analysis.clustering.recall or (analysis.spaces.map_recall if shown.kind == "umap" else None)
 
 
+def _rows_alone(view: View) -> Content:
+    """The map with no clusters on it yet."""
+    analysis = view.analysis
+    with quick():  # this runs no kernel, so even a process that is still compiling them can afford it
+        shown = maps.draw(analysis, "pca" if analysis.spaces.map_kind == "umap" else "")
+    paint = Colouring([Group(np.arange(len(shown.points)), {"color": NOISE})])
+    figure, drawn = plotted(view, "map", analysis, shown, paint, interim=True, clusters=False)
+    title = html.P(
+        [html.Strong(counted(len(shown.points), "row")), " · looking for groups…"], className="early"
+    )
+    return Content(title, figure, messages.hint(f"The rows, {shown.about}.", html.Br(), drawn))
+
+
 def panel(decorate: Callable[[View, Map], Overlay] = lambda view, shown: Overlay()) -> Panel:
     def draw(view: View) -> Content:
         analysis = view.analysis
@@ -168,4 +180,4 @@ def panel(decorate: Callable[[View, Map], Overlay] = lambda view, shown: Overlay
             [title, tools, editing.state(analysis), interim, *warnings], figure, messages.hint(*caption)
         )
 
-    return Panel("map", "", draw, "lead", "fill")
+    return Panel("map", "", draw, "lead", "fill", _rows_alone)

@@ -284,9 +284,8 @@ def _panel(panel: Panel, view: View, have: dict[str, str]) -> dict[str, Any]:
         content = panel.draw(view)
     except Pending as pending:
         problem = view.wait_for(pending)
-        if not problem:  # the old picture stays, dimmed
-            state = "waiting" if have.get(shell.slot(panel, "top")) else "fresh"
-            return {shell.slot(panel): {"className": shell.panel_class(panel, state)}}
+        if not problem:
+            return _waiting(panel, view, have)
     except Problem as raised:
         problem = raised
     except Exception:
@@ -296,7 +295,18 @@ def _panel(panel: Panel, view: View, have: dict[str, str]) -> dict[str, Any]:
         view.errors.append(problem)
         content = Content(html.Div(messages.failure(problem, retry=isinstance(problem, Stopped))))
     state = "gone" if content is None else "ready" if content.figure else "bare"
-    content = content or Content()
+    return _slots(panel, state, content or Content())
+
+
+def _waiting(panel: Panel, view: View, have: dict[str, str]) -> dict[str, Any]:
+    """The old picture stays, dimmed. With none, the panel shows what it can already."""
+    old = have.get(shell.slot(panel, "top"))
+    if not old and (content := if_ready(lambda: panel.meanwhile(view))):
+        return _slots(panel, "waiting", content)
+    return {shell.slot(panel): {"className": shell.panel_class(panel, "waiting" if old else "fresh")}}
+
+
+def _slots(panel: Panel, state: str, content: Content) -> dict[str, Any]:
     slots: dict[str, Any] = {
         shell.slot(panel): {"className": shell.panel_class(panel, state)},
         shell.slot(panel, "top"): {"children": content.top},
