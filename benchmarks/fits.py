@@ -6,6 +6,7 @@ python benchmarks/fits.py --shapes one-blob --work ward umap
 """
 
 import argparse
+import gc
 import multiprocessing
 import warnings
 from contextlib import suppress
@@ -34,6 +35,7 @@ def contend(pipe, contender, data, warm_rows):
         contender(Case(few[:-1], *data[1:]))()
         for _ in range(REPEATS):
             store.forget(f"{x.shape}")
+            gc.collect()  # results of data in memory last as long as anything refers to them
             case = Case(*data)
             _ = case.space, case.unit
             work = contender(case)
