@@ -91,7 +91,8 @@ def _serve(arguments: list[str]) -> None:
     parser.add_argument("--no-uploads", action="store_true", help="offer only the data that is already there")
     options = parser.parse_args(arguments)
     config.set_up_libraries()
-    from clusterdeck.components.server.serving import hosting, serve
+    from clusterdeck.components.server.hosting import hosting
+    from clusterdeck.components.server.serving import serve
 
     serve(create_app, hosting(options), options.file, not options.no_browser)
 

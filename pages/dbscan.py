@@ -14,7 +14,8 @@ from clusterdeck.components.charts.figures import (
     draggable,
     outline,
 )
-from clusterdeck.components.charts.scatter import NAMED_ROWS, Overlay, markers, ring, spokes
+from clusterdeck.components.charts.map_labels import NAMED_ROWS
+from clusterdeck.components.charts.scatter import Overlay, markers, ring, spokes
 from clusterdeck.components.page import Content, Page, Panel, View
 from clusterdeck.components.panels import evidence, map, sweep
 from clusterdeck.components.panels.selection import selection_panel

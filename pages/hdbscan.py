@@ -17,7 +17,8 @@ from clusterdeck.components.charts.figures import (
     faded,
     segments,
 )
-from clusterdeck.components.charts.scatter import HALO, Overlay
+from clusterdeck.components.charts.map_labels import HALO
+from clusterdeck.components.charts.scatter import Overlay
 from clusterdeck.components.page import Content, Page, Panel, View
 from clusterdeck.components.panels import evidence, map, sweep
 from clusterdeck.components.panels.selection import row_panel, selection_panel

@@ -21,7 +21,8 @@ from clusterdeck.components.charts.figures import (
     segments,
     ticks,
 )
-from clusterdeck.components.charts.scatter import NAMED_ROWS, markers, own_axis, point_size
+from clusterdeck.components.charts.map_labels import NAMED_ROWS
+from clusterdeck.components.charts.scatter import markers, own_axis, point_size
 from clusterdeck.components.page import Content, Page, Panel, View, if_ready, method_controls
 from clusterdeck.components.widgets import messages
 from clusterdeck.compute.analysis.analysis import Analysis

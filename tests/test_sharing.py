@@ -11,7 +11,7 @@ import pytest
 from flask import Flask
 
 from clusterdeck import app
-from clusterdeck.components.server import reach, routes, serving
+from clusterdeck.components.server import hosting, reach, routes, serving
 from clusterdeck.compute.analysis import subsets
 from clusterdeck.compute.engine import config
 
@@ -39,7 +39,7 @@ def machine(monkeypatch):
     )
     monkeypatch.setattr(reach, "CONTAINER_FILES", ())
     monkeypatch.setattr(config, "_chosen", None)  # the command sets it
-    monkeypatch.setattr(serving, "_free_address", lambda host, port: host)
+    monkeypatch.setattr(hosting, "_free_address", lambda host, port: host)
     for name in ("Granian", "_announce", "multiprocessing"):
         monkeypatch.setattr(serving, name, mock.Mock())
     with mock.patch.dict(os.environ, dict.fromkeys(reach.CONTAINER_VARIABLES, "")):

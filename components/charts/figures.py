@@ -109,6 +109,16 @@ def coordinates(values: np.ndarray) -> dict[str, str]:
     return packed(values, "f8" if coarse else "f4")
 
 
+def xyz(points: np.ndarray) -> dict[str, Any]:
+    """The coordinates of a trace, from (points, 2 or 3)."""
+    return {name: coordinates(values) for name, values in zip("xyz", points.T, strict=False)}
+
+
+def at_point(point: np.ndarray) -> dict[str, float]:
+    """The coordinates of one thing, such as a label."""
+    return dict(zip("xyz", point.tolist(), strict=False))
+
+
 def figure(traces: list[dict[str, Any]], **layout: Any) -> Figure:
     return {"data": traces, "layout": {"template": _TEMPLATE, "showlegend": False} | layout}
 
@@ -175,9 +185,8 @@ def segments(starts: np.ndarray, ends: np.ndarray, **line: Any) -> dict[str, Any
 
 
 def outline(path: np.ndarray, **line: Any) -> dict[str, Any]:
-    place = {name: coordinates(values) for name, values in zip("xyz", path.T, strict=False)}
     kind = "scatter3d" if path.shape[1] == 3 else "scatter"
-    return {"type": kind, "mode": "lines", "line": line, "hoverinfo": "skip", "showlegend": False} | place
+    return {"type": kind, "mode": "lines", "line": line, "hoverinfo": "skip", "showlegend": False} | xyz(path)
 
 
 def ticks(labels: Sequence[Any], every: int = 1) -> dict[str, Any]:

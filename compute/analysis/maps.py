@@ -56,6 +56,11 @@ class Map:
         """How long a unit of each axis is drawn."""
         return np.array([1, self.stretch, self.depth])[: self.points.shape[1]]
 
+    @property
+    def sides(self) -> np.ndarray:
+        """Of the box around the points, in the proportions that they are drawn in."""
+        return np.ptp(self.bounds, axis=0) * self.lengths
+
 
 def bounds(points: np.ndarray) -> np.ndarray:
     """(lows, highs), gaps apart. Column by column, which is many times faster than along an axis."""

@@ -31,9 +31,8 @@ class Config:
     redis_url: str = ""
     takes_uploads: bool = True
     upload_days: float | None = None  # how long new uploads are kept; 0 or None is for good
-    models: tuple[
-        str, ...
-    ] = ()  # hub names and folders that a link's `encoder` may name, beside the defaults
+    # Hub names and folders that a link's `encoder` may name, beside the defaults.
+    models: tuple[str, ...] = ()
     cache_limit: int = 8_000_000_000
     job_seconds: float | None = None
     job_bytes: float | None = None

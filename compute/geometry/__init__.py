@@ -1,1 +1,1 @@
-"""Exact distances, neighbours and trees over plain arrays. No result is cached here."""
+"""Distances, neighbours and trees over plain arrays. No result is cached here."""

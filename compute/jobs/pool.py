@@ -1,4 +1,4 @@
-"""Pools of workers: what every back end does, and the one that needs only this machine."""
+"""Pools of workers: what every back end does."""
 
 import threading
 from abc import ABC, abstractmethod

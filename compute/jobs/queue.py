@@ -51,9 +51,7 @@ class JobQueue:
     jobs: dict[str, Job] = field(default_factory=dict)
     tickets: dict[str, tuple[list[str], float]] = field(default_factory=dict)
     failures: dict[str, tuple[Problem, float]] = field(default_factory=dict)
-    workers: dict[str, tuple[str, bool, float]] = field(
-        default_factory=dict
-    )  # queue, whether warm, last heard
+    workers: dict[str, tuple[str, bool, float]] = field(default_factory=dict)  # queue, warm, last heard
 
     def advance(self, now: float) -> None:
         """Move the clock on, and drop whatever has run out."""
