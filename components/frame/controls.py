@@ -1,7 +1,7 @@
 """A control for any setting, made from its declaration."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -82,7 +82,7 @@ def _help(setting: Setting, value: Any, analysis: Analysis) -> str:
     return setting.help
 
 
-def _menu(setting: Setting, value: Any, labels: dict[str, str]) -> dcc.Dropdown:
+def _menu(setting: Setting, value: Any, labels: Mapping[str, str]) -> dcc.Dropdown:
     if setting.key.startswith("read.") and value and value not in labels:  # a link can name any encoding
         labels = {value: value, **labels}
     listing: Any = [{"label": label, "value": name} for name, label in labels.items()]

@@ -1,6 +1,6 @@
 """What a setting comes to for one analysis, and what else it could be set to."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -143,7 +143,7 @@ def shown_value(analysis: Analysis, key: str) -> Any:
     return if_ready(lambda: getattr(analysis.data.table.how, short)) if family == "read" else None
 
 
-def choices(analysis: Analysis, setting: Setting) -> dict[str, str] | None:
+def choices(analysis: Analysis, setting: Setting) -> Mapping[str, str] | None:
     """The labels of its values, as far as they are known yet. None for a setting that is typed."""
     if setting.kind != "choice" and setting.key not in _OPTIONS and setting.refers_to != "column":
         return None
