@@ -146,6 +146,15 @@ def test_a_table_with_illustrations_is_no_album(tmp_path):
     assert [path.name for path in tmp_path.iterdir() if albums.is_album(path)] == ["set.zip"]
 
 
+@pytest.mark.parametrize(
+    ("other", "is_album"),
+    [("iris.data", False), ("sales.csv.gz", False), ("a.ods", False), ("LICENSE.txt", True)],
+)
+def test_a_few_pictures_give_way_to_any_table_and_to_nothing_else(tmp_path, other, is_album):
+    written(tmp_path, {"a.zip": zipped(album(1) | {other: b"1,2\n"})})
+    assert albums.is_album(tmp_path / "a.zip") == is_album
+
+
 def test_no_picture_is_embedded_twice_and_none_in_the_web_process(monkeypatch):
     seen = []
     monkeypatch.setattr(images, "_embedder", lambda *_: lambda image: seen.append(1) or images._pixels(image))

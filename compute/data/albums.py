@@ -20,6 +20,7 @@ import pandas as pd
 
 from clusterdeck.compute.data import pictures
 from clusterdeck.compute.data.pictures import Picture
+from clusterdeck.compute.data.reading.archives import OF_A_WORKBOOK, check_packing, is_table
 from clusterdeck.compute.data.reading.limits import check_bytes, check_shape, check_unpacked
 from clusterdeck.compute.data.reading.summaries import summarise
 from clusterdeck.compute.data.table import Table
@@ -31,8 +32,6 @@ from clusterdeck.compute.wording import counted, listed
 READABLE = (".jpg", ".jpeg", ".jfif", ".png", ".webp", ".gif", ".bmp", ".tif", ".tiff", ".avif", ".pgm")
 UNREADABLE = (".heic", ".heif", ".dng", ".cr2", ".cr3", ".nef", ".arw", ".svg", ".psd", ".dcm", ".jxl")
 EXTENSIONS = READABLE + UNREADABLE
-TABLES = (".csv", ".tsv", ".txt", ".xlsx", ".xls", ".parquet", ".json", ".jsonl", ".arff", ".sav", ".dta")
-OFFICE = {"[Content_Types].xml", "mimetype"}  # a workbook is a zip too, and may hold pictures
 CLUTTER = {"__macosx", "thumbs.db", "desktop.ini", "@eadir"}
 FIGURES = 10  # fewer pictures than this beside a table are taken to illustrate it
 NAMED = 100  # the most unreadable files that a note names
@@ -80,6 +79,7 @@ def _name(entry: zipfile.ZipInfo) -> str:
 
 
 def is_album(path: Path) -> bool:
+    """Whether it is a folder, or a zip of pictures. A workbook is a zip too, and may hold some."""
     if path.is_dir():
         return True
     with (
@@ -87,9 +87,9 @@ def is_album(path: Path) -> bool:
         zipfile.ZipFile(path) as archive,
     ):
         names = [one.filename.lower() for one in _entries(archive) if one.file_size]
-        tables = any(name.endswith(TABLES) and "readme" not in name for name in names)
+        tables = any(is_table(name) and "readme" not in name for name in names)
         count = sum(name.endswith(EXTENSIONS) for name in names)
-        return OFFICE.isdisjoint(archive.namelist()) and count >= (FIGURES if tables else 1)
+        return OF_A_WORKBOOK.isdisjoint(archive.namelist()) and count >= (FIGURES if tables else 1)
     return False
 
 
@@ -102,11 +102,7 @@ def _files(album: Path) -> Iterator[list[_File]]:
     with zipfile.ZipFile(album) as archive:
         entries = _entries(archive)
         check_unpacked(sum(one.file_size for one in entries))
-        if any(one.flag_bits & 1 for one in entries):
-            raise Problem("The zip is protected by a password.", "Make one without, or open the folder.")
-        # Python unpacks the other kinds with no bound on the memory.
-        if any(one.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for one in entries):
-            raise Problem("The zip is compressed in an unusual way.", "Make a plain zip, or open the folder.")
+        check_packing(entries)
         yield _checked(
             [_File(_parts(_name(one)), functools.partial(_unzipped, archive, one)) for one in entries]
         )

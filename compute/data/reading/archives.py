@@ -6,7 +6,7 @@ import io
 import re
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -55,13 +55,26 @@ def is_workbook(path: File) -> bool:
         return not OF_A_WORKBOOK.isdisjoint(archive.namelist())
 
 
+def is_table(name: str) -> bool:
+    """Whether a file of this name in an archive is a table, and no readme, licence or system file."""
+    return bool(TABLE.search(name)) and not LITTER.search(name)
+
+
+def check_packing(parts: Iterable[zipfile.ZipInfo]) -> None:
+    """Refuse parts of an archive that cannot be unpacked, or not within a known size."""
+    for part in parts:
+        if part.flag_bits & 1:
+            raise Problem("The zip archive is protected by a password.", "Unpack it first.")
+        # Only with these does zipfile stop at the size that the archive claims.
+        if part.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise Problem("The zip archive is compressed in an unusual way.", "Unpack it first.")
+
+
 def tables_in(path: File) -> list[str]:
     """The names of an archive's tables, the largest first."""
     with _opened(path) as archive:
         parts = sorted(archive.infolist(), key=lambda part: -part.file_size)
-    return [
-        part.filename for part in parts if TABLE.search(part.filename) and not LITTER.search(part.filename)
-    ]
+    return [part.filename for part in parts if is_table(part.filename)]
 
 
 def unzipped(path: File, name: str | None) -> Member:
@@ -73,11 +86,6 @@ def unzipped(path: File, name: str | None) -> Member:
         raise Problem(what, f"Choose one of {examples(names, 10)}.", "read.sheet")
     with _opened(path) as archive:
         check_unpacked(sum(part.file_size for part in archive.infolist()))
-        part = archive.getinfo(name or names[0])
-        if part.flag_bits & 1:
-            raise Problem("The zip archive is protected by a password.", "Unpack it first.")
-        # Only with these does zipfile stop at the size that the archive claims.
-        if part.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-            raise Problem("The zip archive is packed in an unusual way.", "Unpack it first.")
+        check_packing([part := archive.getinfo(name or names[0])])
         with archive.open(part) as file:
             return Member(part.filename, file.read(part.file_size))
