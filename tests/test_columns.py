@@ -105,6 +105,7 @@ def test_skew_and_missing_codes():
     assert column("v", np.r_[np.linspace(0, 5000, N - 1), -999]).missing_code == -999
     assert column("v", np.linspace(1, 99, N).round()).missing_code is None
     assert column("v", THREE - 2).missing_code is None
+    assert column("v", np.r_[np.linspace(0, 1, N - 1), -9.003]).missing_code is None
 
 
 @pytest.mark.filterwarnings("error")

@@ -50,6 +50,12 @@ def test_a_code_for_unknown_is_pointed_out_and_can_become_a_gap():
     assert analysis.changed(note.fix).data.prepared.x[:, 0].min() == frame["age"][4:].min()
 
 
+def test_a_code_with_decimals_becomes_a_gap_in_single_precision_too():
+    frame = FRAME.assign(age=FRAME["age"].mask(FRAME.index < 4, -999.9).astype(np.float32))
+    ages = link(f"data={stored(frame)}&scale=none&missing=age%3D-999.9").data.prepared.x[:, 0]
+    assert ages[:4] == pytest.approx([frame["age"][4:].median()] * 4)
+
+
 def test_the_offered_transform_tames_a_skewed_column():
     analysis = link(f"data={stored(FRAME)}&scale=standard")
     (note,) = [note for note in analysis.notes if note.action == "Transform"]

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from clusterdeck.compute.wording import readable
 
 if TYPE_CHECKING:
+    import numpy as np
     import pandas as pd
 
     from clusterdeck.compute.data.pictures import Picture
@@ -104,3 +105,8 @@ class Table:
         """A column as strings with NaN for gaps, even if it was typed as numbers, as a few new rows can be."""
         column = self.words.get(name, self.frame[name])
         return column.map(readable, na_action="ignore").astype("str") if column.dtype.kind == "f" else column
+
+
+def holds(column: pd.Series, value: float) -> np.ndarray:
+    """A mask of the cells that are this number in the column's own precision: -999.9 is another one in float32."""
+    return column.to_numpy() == float(value)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from clusterdeck.compute.data.reading.ratings import recoded
-from clusterdeck.compute.data.table import Answers, Table
+from clusterdeck.compute.data.table import Answers, Table, holds
 from clusterdeck.compute.features.balance import Balance, balanced
 from clusterdeck.compute.problem import Problem
 
@@ -20,8 +20,7 @@ def as_matrix(frame: pd.DataFrame, names: list[str], missing: Codes) -> np.ndarr
     x = frame.to_numpy(np.float32 if narrow else np.float64, copy=True)
     for name, code in missing:
         if name in names:
-            column = x[:, names.index(name)]
-            column[column == code] = np.nan
+            x[holds(frame[name], code), names.index(name)] = np.nan
     return x
 
 

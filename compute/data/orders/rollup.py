@@ -12,7 +12,7 @@ from clusterdeck.compute.data.orders.plan import How, Measure, Plan, plan
 from clusterdeck.compute.data.reading.roles import IS_NAME
 from clusterdeck.compute.data.reading.summaries import summarise
 from clusterdeck.compute.data.roles import known
-from clusterdeck.compute.data.table import Column, Table
+from clusterdeck.compute.data.table import Column, Table, holds
 from clusterdeck.compute.problem import Problem
 from clusterdeck.compute.wording import counted, listed
 
@@ -137,7 +137,7 @@ def _code(column: Column) -> float | None:
 
 def _values(lines: Table, name: str) -> np.ndarray:
     values, code = lines.frame[name].to_numpy(float), _code(lines.columns[name])
-    return values if code is None else np.where(values == code, np.nan, values)
+    return values if code is None else np.where(holds(lines.frame[name], code), np.nan, values)
 
 
 def _measured(lines: Table, groups: Groups, measure: Measure) -> np.ndarray | pd.Series:

@@ -12,12 +12,8 @@ from clusterdeck.compute.data.table import Answers, Column, Kind
 
 BINS = 12
 SAMPLE = 1000
-MISSING_CODES = {sign * (10**digits - 1) for sign in (-1, 1) for digits in range(2, 10)} | {
-    -9,
-    -1,
-    -999.9,
-    -999.25,
-}
+NINES = [10**digits - 1 for digits in range(2, 10)]
+MISSING_CODES = {-1, -9, -999.9, -999.25, *NINES, *(-code for code in NINES)}
 MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 TIME = r"\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)? ?(?:[ap]m)? ?(?:z|utc|[-+]\d\d:?(?:\d\d)?)?"
 DAY = (
@@ -100,7 +96,7 @@ def _missing_code(ordered: np.ndarray) -> float | None:
     """A conventional code at one end of the values, well away from the rest."""
     for end in (ordered[0], ordered[-1]):
         code = round(float(end), 2)
-        if code in MISSING_CODES:
+        if code in MISSING_CODES and end == code:  # in the column's own precision
             rest = ordered[ordered != end]
             low, high = float(rest[0]), float(rest[-1])
             if code == -1:  # also an ordinary value, unless it recurs below values that stay clear of zero
