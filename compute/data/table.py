@@ -64,6 +64,11 @@ class Column:
     question: str = ""  # the file's longer wording of the name
 
     @property
+    def numeric(self) -> bool:
+        """Whether it can be taken as numbers, which a column of nothing but gaps can too."""
+        return self.kind in ("number", "empty")
+
+    @property
     def order(self) -> list[str]:
         """A rating's answers from the lowest number to the highest, each in one spelling."""
         return list({code: answer for answer, code in reversed(self.answers)}.values())[::-1]

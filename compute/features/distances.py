@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from clusterdeck.compute.data.needs import need_columns
 from clusterdeck.compute.data.roles import Roles
 from clusterdeck.compute.data.sources import Source, table
 from clusterdeck.compute.data.table import Table
@@ -46,8 +47,7 @@ class Scaling:
 
     def transform(self, table: Table) -> np.ndarray:
         remedy = "Each needs its distance to every row that was clustered."
-        if absent := [name for name in self.columns if name not in table.columns]:
-            raise Problem(f"The new rows lack {listed(absent)}.", remedy)
+        need_columns(self.columns, table.columns, remedy)
         if np.isnan(values := numbers(table, self.columns)).any():
             raise Problem("The new rows have gaps.", remedy)
         return (self.means - np.square(values if self.top is None else self.top - values)) @ self.weights

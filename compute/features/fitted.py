@@ -5,11 +5,10 @@ from typing import Protocol
 
 import numpy as np
 
+from clusterdeck.compute.data.needs import need_columns
 from clusterdeck.compute.data.table import Table
 from clusterdeck.compute.features.correlation import centred
 from clusterdeck.compute.features.numbers import Numbers
-from clusterdeck.compute.problem import Problem
-from clusterdeck.compute.wording import listed
 
 
 def numbered(column: str, count: int, stem: str = "") -> list[tuple[str, str]]:
@@ -53,10 +52,9 @@ class FittedPreparation:
     def blocks(self, table: Table) -> list[np.ndarray]:
         """What each encoder makes of a table."""
         needed = dict.fromkeys(name for encoder in self.encoders for name, _ in encoder.outputs if name)
-        if absent := [name for name in needed if name not in table.columns and name not in table.matrices]:
-            raise Problem(
-                f"The new rows lack {listed(absent)}.", "They need every column that was clustered on."
-            )
+        need_columns(
+            needed, {*table.columns, *table.matrices}, "They need every column that was clustered on."
+        )
         return [encoder.transform(table) for encoder in self.encoders]
 
     def joined(self, blocks: list[np.ndarray]) -> np.ndarray:

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
+from clusterdeck.compute.data.needs import need_numbers
 from clusterdeck.compute.data.reading.ratings import recoded
 from clusterdeck.compute.data.table import Answers, Table, holds
 from clusterdeck.compute.features.balance import Balance, balanced
-from clusterdeck.compute.problem import Problem
 
 Codes = tuple[tuple[str, float], ...]  # (column, value) pairs that stand for "unknown"
 
@@ -86,14 +86,11 @@ class Numbers:
 
     def values(self, table: Table) -> np.ndarray:
         """Its columns of a table in their own units, with NaN for gaps."""
+        need_numbers(table, (name for name in self.columns if name not in self.answers))
         frame = table.frame[self.columns]
         for name in self.columns:
             if name in self.answers:
                 frame[name] = recoded(table.texts(name), self.answers[name])
-            elif table.columns[name].kind not in ("number", "empty"):
-                raise Problem(
-                    f"“{name}” held numbers, but in the new rows it does not.", "Check that column."
-                )
         return as_matrix(frame, self.columns, self.missing)
 
     def scaled(self, x: np.ndarray) -> np.ndarray:

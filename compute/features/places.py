@@ -26,7 +26,7 @@ NOWHERE = "its latitude or longitude is missing or out of range"
 
 def _coordinates(read: Table, columns: tuple[str, ...], missing: Codes) -> np.ndarray:
     """(rows, 2) in degrees, with NaN for a row that is no place."""
-    if wrong := [name for name in columns if read.columns[name].kind not in ("number", "empty")]:
+    if wrong := [name for name in columns if not read.columns[name].numeric]:
         raise Problem(f"“{wrong[0]}” does not hold numbers.", "Coordinates must be decimal degrees.")
     degrees = as_matrix(read.frame, list(columns), missing).astype(float)
     degrees[~(np.abs(degrees) <= [90, 360]).all(axis=1)] = np.nan

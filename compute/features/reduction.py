@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from clusterdeck.compute.data.needs import need_columns
 from clusterdeck.compute.data.table import Table
 from clusterdeck.compute.engine.steps import progress
 from clusterdeck.compute.features.expression import Expression, blocks, gather
 from clusterdeck.compute.problem import Problem
-from clusterdeck.compute.wording import listed
 
 VARIABLE = 2000  # genes, as in Seurat and scanpy
 PEERS = 101  # genes of about the same mean, which show what noise alone gives
@@ -68,13 +68,11 @@ class Reduction:
         if (matrix := table.matrices.get(self.matrix or "X")) and matrix.names:
             values, names = matrix.values, matrix.names
         else:
-            numbers = {c.name for c in table.columns.values() if c.kind in ("number", "empty")}
+            numbers = {c.name for c in table.columns.values() if c.numeric}
             values, names = None, tuple(gene for gene in self.genes if gene in numbers)
         at = {name: i for i, name in enumerate(names)}
-        if absent := [self.genes[i] for i in self.variable if self.genes[i] not in at]:
-            raise Problem(
-                f"The new rows lack {listed(absent)}.", "They need every gene that was clustered on."
-            )
+        needed = [self.genes[i] for i in self.variable]
+        need_columns(needed, at, "They need every gene that was clustered on.")
         if values is None:
             values = gather(table, list(names))
         elif names != tuple(self.genes):  # genes that were not fitted must not enter the totals
@@ -82,7 +80,7 @@ class Reduction:
             values, at = values[:, [at[name] for name in names]], {name: i for i, name in enumerate(names)}
         if self.total and values.min() < 0:
             raise Problem("The new rows hold negative values, so they are not counts.", "Give raw counts.")
-        return self.of(values, np.arange(values.shape[0]), [at[self.genes[i]] for i in self.variable])
+        return self.of(values, np.arange(values.shape[0]), [at[gene] for gene in needed])
 
     def of(self, values: Any, rows: np.ndarray, variable: Any) -> np.ndarray:
         """Some rows of a matrix that has the variable genes at these positions."""

@@ -31,7 +31,7 @@ class Square:
 def _columns(read: Table) -> list[str]:
     """Those named as the rows are; or else all numbers, or all but a first of row numbers, or the features."""
     count = len(read.frame)
-    numbers = [c.name for c in read.columns.values() if c.kind in ("number", "empty")]
+    numbers = [c.name for c in read.columns.values() if c.numeric]
     first = read.texts(next(iter(read.columns))).tolist()
     if len(set(first) & set(numbers)) == count:
         return first

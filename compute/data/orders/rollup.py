@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from clusterdeck.compute.data.needs import need_columns, need_numbers
 from clusterdeck.compute.data.orders import dates, meanings
 from clusterdeck.compute.data.orders.groups import Groups, repeated
 from clusterdeck.compute.data.orders.plan import How, Measure, Plan, plan
@@ -19,6 +20,7 @@ from clusterdeck.compute.wording import counted, listed
 # If this share of customers have one count, a logarithm would set 1, 2 and 3 so far apart that each was a cluster.
 COARSE = 0.15
 FACTS = 3  # recency, frequency and money, or what can stand in for them
+SUMMED: tuple[How, ...] = ("total", "mean", "spend")  # the measures that add numbers up
 IS_SPARE = "it is kept for description, so that no fact counts twice"
 IS_CARRIED = "it describes the clusters unless you choose it"
 
@@ -68,11 +70,8 @@ def alike(fitted: Table, new: Table, clustered: Iterable[str]) -> Table:
         return new
     per, measures = fitted.plan.per, tuple(m for m in fitted.plan.measures if m.name in needed)
     used = dict.fromkeys([per, *(name for m in measures for name in (*m.of, m.once_per) if name)])
-    if absent := [name for name in used if name not in new.columns]:
-        raise Problem(f"The new rows lack {listed(absent)}.", "They need every column that was rolled up.")
-    for name in (name for m in measures if m.how in ("total", "mean", "spend") for name in m.of):
-        if new.columns[name].kind not in ("number", "empty"):
-            raise Problem(f"“{name}” held numbers, but in the new rows it does not.", "Check that column.")
+    need_columns(used, new.columns, "They need every column that was rolled up.")
+    need_numbers(new, (name for m in measures if m.how in SUMMED for name in m.of))
     if not len((groups := Groups(new.frame[per])).ids):
         raise Problem(f"None of the new rows has a {per}.", "Check that column.")
     return _follow(new, groups, replace(fitted.plan, measures=measures, mixed={}), fitted.first, fitted.today)
@@ -210,7 +209,7 @@ def _on_numbers(lines: Table, groups: Groups, plan: Plan) -> list[str]:
             notes.append(f"“{measure.name}” is the total of {' × '.join(measure.of)}{net}.")
     if once := {m.of[0]: m.once_per for m in plan.measures if m.once_per}:
         notes.append(f"Counted once for each {min(once.values())}, whose rows all repeat it: {listed(once)}.")
-    summed = dict.fromkeys(n for m in plan.measures if m.how in ("total", "mean", "spend") for n in m.of)
+    summed = dict.fromkeys(n for m in plan.measures if m.how in SUMMED for n in m.of)
     if coded := [f"{code:g} in {name}" for name in summed if (code := _code(lines.columns[name]))]:
         notes.append(f"Taken for gaps before rolling up: {listed(coded)}.")
     gaps = {name: np.isnan(_values(lines, name)[groups.rows]).sum() for name in summed}
