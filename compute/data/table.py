@@ -112,6 +112,11 @@ class Table:
         return column.map(readable, na_action="ignore").astype("str") if column.dtype.kind == "f" else column
 
 
+def dense(values: Any) -> np.ndarray:
+    """A matrix's values, or a part of them, as an array. One that is dense already is not copied."""
+    return values.toarray() if hasattr(values, "toarray") else values
+
+
 def holds(column: pd.Series, value: float) -> np.ndarray:
     """A mask of the cells that are this number in the column's own precision: -999.9 is another one in float32."""
     return column.to_numpy() == float(value)

@@ -7,8 +7,9 @@ from typing import Any, Literal
 import numpy as np
 
 from clusterdeck.compute.data.sources import Source, table
-from clusterdeck.compute.data.table import Matrix, Table
+from clusterdeck.compute.data.table import Matrix, Table, dense
 from clusterdeck.compute.engine.steps import Recipe, step
+from clusterdeck.compute.engine.threads import blocks
 
 BLOCK = 8_000_000  # cells
 HIGHEST_LOG = 30
@@ -60,15 +61,14 @@ class Expression(Recipe):
     def moments(self, rows: np.ndarray) -> np.ndarray:
         """Each gene's count of values above zero, sum and sum of squares, over these source rows."""
         found = np.zeros((3, width := len(self.genes)))
-        for block in blocks(self.values, rows, self.usual_total):
+        for block in row_blocks(self.values, rows, self.usual_total):
             weights = block.data > 0, block.data, np.square(block.data, dtype=float)
             found += [np.bincount(block.indices, weight, width) for weight in weights]
         return found
 
     def of_genes(self, genes: list[int]) -> np.ndarray:
         """(source rows, these few genes), dense."""
-        values = self.values[:, genes]
-        values = values if isinstance(values, np.ndarray) else values.toarray()
+        values = dense(self.values[:, genes])
         if total := self.usual_total:
             return np.log1p(values * _factors(self.totals, total)[:, None])
         return values
@@ -78,17 +78,20 @@ def _factors(totals: np.ndarray, total: float) -> np.ndarray:
     return (total / np.where(totals > 0, totals, 1)).astype(np.float32)
 
 
-def blocks(values: Any, rows: np.ndarray, total: float = 0) -> Iterator[Any]:
+def row_blocks(values: Any, rows: np.ndarray, total: float = 0) -> Iterator[Any]:
     """These rows as CSR arrays. With a `total`, each row is scaled to it and becomes log(1 + x)."""
     from scipy import sparse
 
-    size = int(np.clip(BLOCK // values.shape[1], 1, 2000))
-    for start in range(0, len(rows), size):
-        block = sparse.csr_array(values[rows[start : start + size]])
+    for some in blocks(len(rows), int(np.clip(BLOCK // values.shape[1], 1, 2000))):
+        block = sparse.csr_array(values[rows[some]])
         if total:
             factors = _factors(block.sum(axis=1, dtype=float), total)
             block.data = np.log1p(block.data * np.repeat(factors, np.diff(block.indptr)))
         yield block
+
+
+def row_totals(values: Any, rows: np.ndarray) -> np.ndarray:
+    return np.concatenate([block.sum(axis=1, dtype=float) for block in row_blocks(values, rows)])
 
 
 def gather(read: Table, columns: list[str]) -> Any:
@@ -96,7 +99,7 @@ def gather(read: Table, columns: list[str]) -> Any:
     from scipy import sparse
 
     size = max(1, BLOCK // len(read.frame))
-    parts = (read.frame[columns[i : i + size]].to_numpy(np.float32) for i in range(0, len(columns), size))
+    parts = (read.frame[columns[some]].to_numpy(np.float32) for some in blocks(len(columns), size))
     return sparse.hstack([sparse.csr_array(np.nan_to_num(part)) for part in parts], "csr")
 
 
@@ -107,8 +110,7 @@ def _gathered(source: Source, columns: tuple[str, ...]) -> Any:
 
 @step("Adding up the counts", lambda expression: expression.seconds() / 10)
 def _totals(expression: Expression) -> np.ndarray:
-    values = expression.values
-    return np.concatenate([b.sum(axis=1, dtype=float) for b in blocks(values, np.arange(values.shape[0]))])
+    return row_totals(expression.values, np.arange(expression.values.shape[0]))
 
 
 @step("Looking at the values", lambda expression: expression.seconds() / 5)

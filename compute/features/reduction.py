@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from clusterdeck.compute.data.needs import need_columns
-from clusterdeck.compute.data.table import Table
+from clusterdeck.compute.data.reading.annotated import MAIN
+from clusterdeck.compute.data.table import Table, dense
 from clusterdeck.compute.engine.steps import progress
-from clusterdeck.compute.features.expression import Expression, blocks, gather
+from clusterdeck.compute.features.expression import Expression, gather, row_blocks, row_totals
 from clusterdeck.compute.problem import Problem
 
 VARIABLE = 2000  # genes, as in Seurat and scanpy
@@ -49,10 +50,9 @@ class Reduction:
         middle, noise, axes = mean[variable] - slopes * depths.mean(), noise[variable], None
         if components != 0:
             covariance = np.zeros((len(variable), len(variable)))
-            for some, block in _with_values(depths, blocks(expression.values, rows, total)):
-                x = ((block[:, variable].toarray() - middle - np.outer(some, slopes)) / noise).astype(
-                    np.float32
-                )
+            for some, block in _with_values(depths, row_blocks(expression.values, rows, total)):
+                centred = block[:, variable].toarray() - middle - np.outer(some, slopes)
+                x = (centred / noise).astype(np.float32)
                 covariance += x.T @ x / len(rows)
             axes = _axes(covariance, len(rows), components) / noise[:, None]
         return cls(matrix, list(expression.genes), total, variable, middle, slopes, axes)
@@ -65,7 +65,7 @@ class Reduction:
 
     def transform(self, table: Table) -> np.ndarray:
         """Genes are matched by name, in a matrix or among the columns. Only the variable ones are needed."""
-        if (matrix := table.matrices.get(self.matrix or "X")) and matrix.names:
+        if (matrix := table.matrices.get(self.matrix or MAIN)) and matrix.names:
             values, names = matrix.values, matrix.names
         else:
             numbers = {c.name for c in table.columns.values() if c.numeric}
@@ -84,12 +84,11 @@ class Reduction:
 
     def of(self, values: Any, rows: np.ndarray, variable: Any) -> np.ndarray:
         """Some rows of a matrix that has the variable genes at these positions."""
-        parts = (block[:, variable] for block in blocks(values, rows, self.total))
+        parts = (block[:, variable] for block in row_blocks(values, rows, self.total))
         if self.axes is None:
             return np.vstack([part.toarray() for part in parts])
         x = np.vstack([part @ self.axes for part in parts]) - self.middle @ self.axes
-        totals = np.concatenate([block.sum(axis=1, dtype=float) for block in blocks(values, rows)])
-        x -= np.outer(_depths(totals, self.total), self.slopes @ self.axes)
+        x -= np.outer(_depths(row_totals(values, rows), self.total), self.slopes @ self.axes)
         # A shallow cell lies nearer the middle than a deep one of its type, but in the same direction.
         return x / np.linalg.norm(x, axis=1, keepdims=True).clip(1e-300)
 
@@ -98,8 +97,7 @@ def _shared_variance(expression: Expression, rows: np.ndarray) -> np.ndarray:
     """Scaled genes all vary alike, so what counts is how much of that they share with others."""
     from sklearn.utils.extmath import randomized_svd
 
-    x = expression.values[rows[:: len(rows) // 2000 + 1]]
-    x = x if isinstance(x, np.ndarray) else x.toarray()
+    x = dense(expression.values[rows[:: len(rows) // 2000 + 1]])
     _, sizes, axes = randomized_svd(x - x.mean(axis=0), 2 * FEWEST, random_state=0)
     return np.square(axes.T * sizes).sum(axis=1)
 
@@ -131,7 +129,7 @@ def _slopes(expression: Expression, rows: np.ndarray, depths: np.ndarray) -> np.
     if np.ptp(depths) < 1e-3:
         return np.zeros(len(expression.genes))
     centred = depths - depths.mean()
-    parts = _with_values(centred, blocks(expression.values, rows, expression.usual_total))
+    parts = _with_values(centred, row_blocks(expression.values, rows, expression.usual_total))
     return sum(block.T @ some for some, block in parts) / (centred @ centred)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from clusterdeck.compute.data.reading.vectors import POINTS
 from clusterdeck.compute.data.roles import Roles
 from clusterdeck.compute.data.sources import Source, table
-from clusterdeck.compute.data.table import Table
+from clusterdeck.compute.data.table import Table, dense
 from clusterdeck.compute.features import counts, markers
 from clusterdeck.compute.features.content import AFRESH, Content, Description, Encoded
 from clusterdeck.compute.features.fitted import numbered
@@ -34,7 +34,7 @@ class Embedding:
                 f"“{self.column}” held {self.dims:,} numbers for each row, but in the new rows it does not."
             )
             raise Problem(what, "Make their vectors with the same model.")
-        x = matrix.values.toarray() if hasattr(matrix.values, "toarray") else np.array(matrix.values)
+        x = np.array(dense(matrix.values))
         if self.unit_length:
             lengths = np.sqrt(np.einsum("ij,ij->i", x, x, dtype=np.float64))
             x /= np.where(lengths > 0, lengths, 1)[:, None]

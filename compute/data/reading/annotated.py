@@ -19,7 +19,7 @@ from clusterdeck.compute.data.reading.limits import REMEDY, check_shape
 from clusterdeck.compute.data.reading.raw import UNNAMED, Raw, named
 from clusterdeck.compute.data.reading.roles import IS_MAP, IS_NAME
 from clusterdeck.compute.data.reading.summaries import summarise
-from clusterdeck.compute.data.table import Matrix, ReadOptions, Table
+from clusterdeck.compute.data.table import Matrix, ReadOptions, Table, dense
 from clusterdeck.compute.problem import Problem
 from clusterdeck.compute.wording import counted
 
@@ -207,8 +207,9 @@ def beside(read: Table, matrices: dict[str, Matrix]) -> Table:
     main = matrices[MAIN]
     if len(main.names) >= NARROW:
         return replace(read, columns=columns, matrices=matrices)
-    values = main.values if isinstance(main.values, np.ndarray) else main.values.toarray()
-    own = pd.DataFrame(values, columns=[f"{n} ({MAIN})" if n in columns else n for n in main.names])
+    own = pd.DataFrame(
+        dense(main.values), columns=[f"{n} ({MAIN})" if n in columns else n for n in main.names]
+    )
     columns |= {str(name): summarise(str(name), cells).column for name, cells in own.items()}
     embeddings = {key: matrix for key, matrix in matrices.items() if not matrix.names}
     return replace(read, frame=read.frame.join(own), columns=columns, matrices=embeddings)
