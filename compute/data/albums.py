@@ -22,6 +22,7 @@ from clusterdeck.compute.data import pictures
 from clusterdeck.compute.data.pictures import Picture
 from clusterdeck.compute.data.reading.archives import OF_A_WORKBOOK, check_packing, is_table
 from clusterdeck.compute.data.reading.limits import check_bytes, check_shape, check_unpacked
+from clusterdeck.compute.data.reading.roles import IS_TRUTH
 from clusterdeck.compute.data.reading.summaries import summarise
 from clusterdeck.compute.data.table import Table
 from clusterdeck.compute.engine.steps import announce
@@ -189,9 +190,7 @@ def read_album(album: Path) -> Table:
     }
     columns["file"] = replace(columns["file"], kind="image", role="images", reason="")
     if "folder" in columns and columns["folder"].distinct > 1:
-        columns["folder"] = replace(
-            columns["folder"], role="truth", reason="it holds the known labels", hint="labels"
-        )
+        columns["folder"] = replace(columns["folder"], role="truth", reason=IS_TRUTH, hint="labels")
     notes = []
     if unread:
         notes.append(f"{counted(len(unread), 'file')} could not be read: {listed(unread, NAMED)}.")

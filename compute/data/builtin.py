@@ -1,39 +1,47 @@
 """The built-in data sets. The small teaching sets follow Varada Kolhatkar's lectures (UBC CPSC 330)."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
+
+from clusterdeck.compute.data.pictures import PixelRows
+from clusterdeck.compute.data.reading import table_from_frame
+from clusterdeck.compute.data.reading.roles import IS_NAME, IS_TRUTH
+from clusterdeck.compute.data.table import Column, Table
+
+
+def _from_sklearn(name: str, truth: str) -> pd.DataFrame:
+    """One of scikit-learn's bundled sets, with the names of its classes in the column `truth`."""
+    from sklearn import datasets
+
+    found = getattr(datasets, f"load_{name}")(as_frame=True)
+    return found.data.assign(**{truth: found.target_names[found.target].astype(str)})
+
+
+def _plane(points: ArrayLike, groups: ArrayLike | None = None) -> pd.DataFrame:
+    """The columns x and y and, if it is known, each point's group."""
+    frame = pd.DataFrame(points, columns=["x", "y"])
+    return frame if groups is None else frame.assign(group=np.asarray(groups, str))
 
 
 def digits() -> pd.DataFrame:
-    from sklearn.datasets import load_digits
-
-    found = load_digits(as_frame=True)
-    return found.data.assign(digit=found.target.astype(str))
+    return _from_sklearn("digits", "digit")
 
 
 def breast_cancer() -> pd.DataFrame:
-    from sklearn.datasets import load_breast_cancer
-
-    found = load_breast_cancer(as_frame=True)
-    return found.data.assign(diagnosis=found.target_names[found.target])
+    return _from_sklearn("breast_cancer", "diagnosis")
 
 
 def wine() -> pd.DataFrame:
-    from sklearn.datasets import load_wine
-
-    found = load_wine(as_frame=True)
-    return found.data.assign(cultivar=found.target_names[found.target])
+    return _from_sklearn("wine", "cultivar")
 
 
 def iris() -> pd.DataFrame:
-    from sklearn.datasets import load_iris
-
-    found = load_iris(as_frame=True)
-    return found.data.assign(species=found.target_names[found.target])
+    return _from_sklearn("iris", "species")
 
 
 def gapminder() -> pd.DataFrame:
@@ -65,46 +73,38 @@ def cells() -> pd.DataFrame:
 
 
 def six_points() -> pd.DataFrame:
-    return pd.DataFrame([(0, 0), (0.1, 0.1), (-0.1, 0.1), (0, -0.15), (0.55, 0), (1, 0)], columns=["x", "y"])
+    return _plane([(0, 0), (0.1, 0.1), (-0.1, 0.1), (0, -0.15), (0.55, 0), (1, 0)])
 
 
 def moons() -> pd.DataFrame:
     from sklearn.datasets import make_moons
 
     points, groups = make_moons(180, noise=0.07, random_state=42)
-    return pd.DataFrame(points, columns=["x", "y"]).assign(group=np.where(groups, "lower", "upper"))
+    return _plane(points, np.where(groups, "lower", "upper"))
 
 
 def moons_outliers() -> pd.DataFrame:
-    from sklearn.datasets import make_moons
-
-    points, groups = make_moons(180, noise=0.07, random_state=42)
-    points = np.vstack([points, [(-1.5, 1.5), (2.4, 1.4), (0.5, -1), (1.6, -0.9)]])
-    groups = [*np.where(groups, "lower", "upper"), *["outlier"] * 4]
-    return pd.DataFrame(points, columns=["x", "y"]).assign(group=groups)
+    outliers = _plane([(-1.5, 1.5), (2.4, 1.4), (0.5, -1), (1.6, -0.9)], ["outlier"] * 4)
+    return pd.concat([moons(), outliers], ignore_index=True)
 
 
 def rings() -> pd.DataFrame:
     from sklearn.datasets import make_circles
 
-    points, groups = make_circles(180, noise=0.04, factor=0.4, random_state=42)
-    return pd.DataFrame(points, columns=["x", "y"]).assign(group=groups.astype(str))
+    return _plane(*make_circles(180, noise=0.04, factor=0.4, random_state=42))
 
 
 def stretched() -> pd.DataFrame:
     from sklearn.datasets import make_blobs
 
     points, groups = make_blobs(180, centers=3, random_state=170)
-    return pd.DataFrame(points @ [[0.6, -0.6], [-0.4, 0.8]], columns=["x", "y"]).assign(
-        group=groups.astype(str)
-    )
+    return _plane(points @ [[0.6, -0.6], [-0.4, 0.8]], groups)
 
 
 def varied_density() -> pd.DataFrame:
     from sklearn.datasets import make_blobs
 
-    points, groups = make_blobs(200, cluster_std=[1, 5, 1], random_state=10)
-    return pd.DataFrame(points, columns=["x", "y"]).assign(group=groups.astype(str))
+    return _plane(*make_blobs(200, cluster_std=[1, 5, 1], random_state=10))
 
 
 def bridge() -> pd.DataFrame:
@@ -112,21 +112,21 @@ def bridge() -> pd.DataFrame:
     ends = [random.normal((x, 0), 0.13, (60, 2)) for x in (-1, 1)]
     between = np.column_stack([np.linspace(-0.8, 0.8, 35), random.normal(0, 0.02, 35)])
     groups = np.repeat(["left", "right", "bridge"], [60, 60, 35])
-    return pd.DataFrame(np.vstack([*ends, between]), columns=["x", "y"]).assign(group=groups)
+    return _plane(np.vstack([*ends, between]), groups)
 
 
 def eleven_points() -> pd.DataFrame:
     from sklearn.datasets import make_blobs
 
     points, _ = make_blobs(11, centers=3, random_state=0)
-    return pd.DataFrame((points - points.mean(axis=0)) / points.std(axis=0), columns=["x", "y"])
+    return _plane((points - points.mean(axis=0)) / points.std(axis=0))
 
 
 def chain() -> pd.DataFrame:
     line = np.column_stack([np.linspace(0, 6, 25), np.zeros(25)])
     blob = np.random.default_rng(0).normal((6, 1.5), 0.15, (10, 2))
     groups = np.repeat(["chain", "blob"], [25, 10])
-    return pd.DataFrame(np.vstack([line, blob]), columns=["x", "y"]).assign(group=groups)
+    return _plane(np.vstack([line, blob]), groups)
 
 
 def no_clusters() -> pd.DataFrame:
@@ -137,10 +137,28 @@ def no_clusters() -> pd.DataFrame:
 class Builtin:
     title: str
     make: Callable[[], pd.DataFrame]  # every number column is a feature
-    truth: str = ""
-    names: str = ""
+    truth: str = ""  # the column of known labels
+    names: str = ""  # the column that names the rows
     defaults: dict[str, Any] = field(default_factory=lambda: {"scale": "none"})
     pixels: int = 0  # the side of the square picture that a row's numbers make, if they do
+
+    def table(self) -> Table:
+        """With the roles that are known here in place of the reader's guesses."""
+        made = self.make()
+        read, numbers, side = table_from_frame(made), made.select_dtypes("number"), self.pixels
+
+        def with_role(column: Column) -> Column:
+            if column.name in numbers and column.distinct > 1:
+                return replace(column, role="feature", reason="", hint="")
+            if column.name == self.truth:
+                return replace(column, role="truth", reason=IS_TRUTH, hint="labels")
+            if column.name == self.names:
+                return replace(column, role="name", reason=IS_NAME, hint="")
+            return replace(column, role="describe", hint="")
+
+        columns = {name: with_role(column) for name, column in read.columns.items()}
+        pictures = PixelRows(numbers.to_numpy().reshape(-1, side, side)) if side else ()
+        return replace(read, columns=columns, pictures=pictures)
 
 
 _SIX = {"scale": "none", "dbscan.eps": 0.5, "dbscan.min_samples": 4}

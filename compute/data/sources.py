@@ -13,9 +13,8 @@ import pandas as pd
 from clusterdeck.compute.data import albums, lending, reading, uploads, work
 from clusterdeck.compute.data.builtin import BUILTINS
 from clusterdeck.compute.data.orders.rollup import Rollup, as_cells, roll_up
-from clusterdeck.compute.data.pictures import PixelRows
 from clusterdeck.compute.data.reading.frames import FlatFrame
-from clusterdeck.compute.data.table import ReadOptions, Role, Table
+from clusterdeck.compute.data.table import ReadOptions, Table
 from clusterdeck.compute.engine import scratch
 from clusterdeck.compute.engine.memory import MemoryCache
 from clusterdeck.compute.engine.steps import Cache, Recipe, step
@@ -161,26 +160,7 @@ def table(source: Source) -> Table:
             return albums.read_album(readable)
         if readable:
             return reading.read_table(readable, source.title, source.options)
-    builtin = BUILTINS[source.content]
-    made = builtin.make()
-    read = reading.table_from_frame(made)
-    numbers = set(made.select_dtypes("number").columns)
-    columns = {}
-    for name, column in read.columns.items():
-        role: Role = "describe"
-        reason = column.reason
-        if name in numbers and column.distinct > 1:
-            role, reason = "feature", ""
-        elif name == builtin.truth:
-            role, reason = "truth", "it holds the known labels"
-        elif name == builtin.names:
-            role, reason = "name", "it names the rows"
-        columns[name] = replace(column, role=role, reason=reason, hint="labels" if role == "truth" else "")
-    if side := builtin.pixels:
-        read = replace(
-            read, pictures=PixelRows(made.select_dtypes("number").to_numpy().reshape(-1, side, side))
-        )
-    return replace(read, columns=columns)
+    return BUILTINS[source.content].table()
 
 
 @step("Looking into the file", lambda source: 1e-8 * getattr(source.file, "size", 0))

@@ -10,7 +10,7 @@ from clusterdeck.compute.data.needs import need_columns, need_numbers
 from clusterdeck.compute.data.orders import dates, meanings
 from clusterdeck.compute.data.orders.groups import Groups, repeated
 from clusterdeck.compute.data.orders.plan import How, Measure, Plan, plan
-from clusterdeck.compute.data.reading.roles import IS_NAME
+from clusterdeck.compute.data.reading.roles import IS_CONSTANT, IS_NAME
 from clusterdeck.compute.data.reading.summaries import summarise
 from clusterdeck.compute.data.roles import known
 from clusterdeck.compute.data.table import Column, Table, holds
@@ -174,7 +174,7 @@ def _with_roles(frame: pd.DataFrame, lines: Table, plan: Plan) -> dict[str, Colu
                 column = replace(column, kind="category" if column.distinct else "empty")
         else:
             column = _as_derived(column, frame[column.name], measure.how, column.name == plan.money)
-        reason = "" if column.name in features else reason if column.distinct > 1 else "it has only one value"
+        reason = "" if column.name in features else reason if column.distinct > 1 else IS_CONSTANT
         columns[column.name] = replace(column, role="describe" if reason else "feature", reason=reason)
     return columns
 

@@ -27,7 +27,7 @@ MAIN, RAW = "X", "raw"  # keys of the matrices that have genes
 NARROW = 30  # an X with fewer columns is an ordinary table's
 DENSE_CELLS = 10_000_000  # a sparse array up to this size is read as any other array is
 MARK = "clusterdeck.row_names"  # of a file that stands for an object in memory
-IS_ANNOTATION = "it annotates the rows"
+IS_OBS = "it annotates the rows"
 
 
 @dataclass(frozen=True, eq=False)
@@ -203,7 +203,7 @@ def beside(read: Table, matrices: dict[str, Matrix]) -> Table:
         elif name in axes:
             columns[name] = replace(column, role="describe", reason=IS_MAP, hint="map")
         elif column.role not in ("truth", "describe"):
-            columns[name] = replace(column, role="describe", reason=IS_ANNOTATION)
+            columns[name] = replace(column, role="describe", reason=IS_OBS)
     main = matrices[MAIN]
     if len(main.names) >= NARROW:
         return replace(read, columns=columns, matrices=matrices)

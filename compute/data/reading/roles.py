@@ -46,9 +46,13 @@ WIDE, EDGE = 100, 5  # columns: of a table of terms, and at each end of it where
 RARE = 2  # the median count of a term
 FREE_TEXT = 3.5  # words in an average cell
 
+# Why a column is no feature. Users read these, and later steps tell columns apart by them.
 IS_ID = "it looks like an id"
 IS_NAME = "it names the rows"
 IS_LABEL = "it looks like known labels"
+IS_TRUTH = "it holds the known labels"  # where that is no guess
+IS_CONSTANT = "it has only one value"
+IS_DATE = "it holds dates or times"
 IS_CLUSTERS = "it looks like clusters from another tool"
 IS_MAP = "it looks like an axis of a map"
 IS_MIXED = "it mixes numbers and words"
@@ -164,11 +168,11 @@ def _reason(one: ColumnSummary, words: str) -> str:
     if column.kind == "empty":
         return "it is empty"
     if column.distinct == 1 and one.count + column.gaps > 1:
-        return "it has only one value"
+        return IS_CONSTANT
     if column.answers:
         return ""
     if column.kind == "date":
-        return "it holds dates or times"
+        return IS_DATE
     repeats = not one.unique and column.distinct <= max(10, one.count / 2)
     if repeats and column.discrete and CLUSTERS.fullmatch(words):
         return IS_CLUSTERS
@@ -189,7 +193,7 @@ def _number_reason(one: ColumnSummary, words: str) -> str:
     if words in ("target", "label", "class"):
         return "it looks like an outcome to predict"
     if DATE.fullmatch(words) and one.low > 20_000:  # as 20240131, or in days or seconds since an epoch
-        return "it holds dates or times"
+        return IS_DATE
     if not one.whole:
         return ""
     if one.low >= 1000 and one.high <= 2200 and CALENDAR.fullmatch(words):
