@@ -10,10 +10,15 @@ import numpy as np
 import pandas as pd
 
 from clusterdeck.compute.data.reading.annotations import count_annotation_rows
-from clusterdeck.compute.data.reading.headers import FILLERS, find_header, is_heading, is_upper_level
-from clusterdeck.compute.data.reading.numbers import GAPS, is_gap, is_number, is_word
+from clusterdeck.compute.data.reading.headers import (
+    find_header,
+    has_header,
+    has_questions,
+    has_units,
+    is_upper_level,
+)
+from clusterdeck.compute.data.reading.numbers import is_number, is_word, numeric_columns
 from clusterdeck.compute.data.reading.raw import Raw, as_text
-from clusterdeck.compute.data.reading.suffixes import is_suffixed
 from clusterdeck.compute.data.reading.wording import examples
 from clusterdeck.compute.problem import Problem
 from clusterdeck.compute.wording import counted
@@ -22,8 +27,6 @@ HEAD_ROWS = 100
 HEAD_COLUMNS = 200
 TOP_ROWS = 3  # the most that a header takes
 NOTE = re.compile(r"[#*©]|```|(sources?|notes?)\b|\w[\w ]*:", re.IGNORECASE)
-# What a row of units holds under a column of names or dates.
-NO_UNIT = re.compile(r"[(\[].*[)\]]|units?:?|text|([dmyh]{2,4}\W?){2,}", re.IGNORECASE)
 TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt):?", re.IGNORECASE)
 
 
@@ -101,7 +104,7 @@ def tidy(source: Raw, top: list[list[str]] | None = None) -> Raw:
     head = _texts(grid.iloc[:HEAD_ROWS, :HEAD_COLUMNS])
     header = source.how.header
     if header is None:
-        header = _has_header(head)
+        header = has_header(head)
         if not header:
             notes.append("The first row looks like data, so the columns were numbered.")
     source = replace(source, cells=grid, how=replace(source.how, header=header), notes=notes)
@@ -121,7 +124,7 @@ def _below_header(source: Raw, top: list[list[str]], head: list[list[str]]) -> R
             start += count
             what = counted(count, "row that describes", "rows that describe")
             notes.append(f"Skipped {what} the columns: {examples(annotations, 8)}.")
-    elif start == 1 and (_has_units(head) or (len(head) > 3 and _has_questions(head))):
+    elif start == 1 and (has_units(head) or has_questions(head)):
         start, questions = 2, top[1]
         notes.append(f"Skipped a row of units or subheadings below the header: {examples(filled(head[1]))}.")
     return replace(
@@ -132,12 +135,6 @@ def _below_header(source: Raw, top: list[list[str]], head: list[list[str]]) -> R
         questions=questions,
         annotations=tuple(annotations) if source.how.transpose else (),
     )
-
-
-def _has_questions(rows: list[list[str]]) -> bool:
-    """Whether the second row words the questions. One word throughout, such as "pending", is data."""
-    words = [cell.strip().casefold() for cell in rows[1][1:] if is_word(cell)]
-    return len(words) > 2 and (len(set(words)) > 2 or set(words) <= set(FILLERS)) and is_heading(rows[1:], 3)
 
 
 def _opening(row: list[str]) -> str:
@@ -167,7 +164,7 @@ def _find_end(grid: pd.DataFrame, blank: np.ndarray) -> int:
     rows = _texts(grid.iloc[positions, :HEAD_COLUMNS])
     end = len(rows)
     if any(len(filled(row)) > 1 for row in rows):
-        numeric = _numeric_columns([row for row in rows if not is_footnote(row)])
+        numeric = numeric_columns([row for row in rows if not is_footnote(row)])
         while end > 2 and is_footnote(last := rows[end - 1]):
             if len(filled(last)) > 1 and not any(is_word(last[i]) for i in numeric):
                 break
@@ -183,59 +180,3 @@ def _find_end(grid: pd.DataFrame, blank: np.ndarray) -> int:
         if end > 3 and TOTAL.fullmatch("".join(filled(rows[end - 1])[:1]).strip()):
             end -= 1
     return int(positions[end - 1]) + 1
-
-
-def _numeric_columns(rows: list[list[str]]) -> list[int]:
-    samples = ([cell for cell in column if not is_gap(cell)][:20] for column in zip(*rows, strict=True))
-    return [i for i, cells in enumerate(samples) if 2 * sum(map(is_number, cells)) > len(cells)]
-
-
-def _has_units(rows: list[list[str]]) -> bool:
-    """Whether the second row has words or dashes, and no number, where the rest have numbers."""
-    if len(rows) < 4 or any(is_number(cell) or is_suffixed(cell) for cell in rows[1]):
-        return False
-    row, numeric = [cell.strip() for cell in rows[1]], _numeric_columns(rows[2:])
-    if len({row[i] for i in numeric if is_word(row[i])}) > 1:
-        return True
-    # One mark throughout, such as "pending" or "-", is data if the row has a name or others use it too.
-    used = {other[i].strip() for other in rows[2:] for i in numeric}
-    marks = {row[i] for i in numeric} - used - set(GAPS)
-    others = (cell for i, cell in enumerate(row) if i not in numeric and cell not in marks)
-    return bool(marks) and all(is_gap(cell) or NO_UNIT.fullmatch(cell) for cell in others)
-
-
-def _has_header(rows: list[list[str]]) -> bool:
-    first, *body = rows
-    if not body:
-        return not any(map(is_number, first))
-    columns = [[cell for cell in column if not is_gap(cell)] for column in zip(*body, strict=True)]
-    numeric = _numeric_columns(body)
-    if any(is_word(first[i]) for i in numeric):
-        return True
-    if not first[0].strip() and len(set(columns[0])) == len(body) and all(map(str.strip, first[1:])):
-        return True  # the empty corner above row names
-    if any(first[i] in cells for i, cells in enumerate(columns) if i not in numeric):
-        return False
-    if not numeric:
-        return all(len(cell.split()) < 4 for cell in first) or len(first) > 1
-    if any(is_word(first[i]) and not cells for i, cells in enumerate(columns)):
-        return True
-    values = pd.DataFrame(rows)[numeric].stack().str.replace(",", ".")
-    return _is_axis(pd.to_numeric(values, errors="coerce").to_numpy(float).reshape(len(rows), -1))
-
-
-def _is_axis(values: np.ndarray) -> bool:
-    """Whether the first row counts off years, times or wavelengths in a way that the others do not."""
-    values = np.where(np.isfinite(values), values, np.nan)
-    first, body, steps = values[0], values[1:], np.diff(values)
-    ordered = np.abs(np.sign(steps).sum(axis=1)) == steps.shape[1]
-    if len(first) < 2 or not ordered[0]:
-        return False
-    even = np.asarray(np.isclose(steps, steps[:, :1]).all(axis=1))
-    if (len(first) >= 7 and ordered[1:].mean() < 0.1) or (len(first) >= 5 and even[0] and not even[1:].any()):
-        return True
-    years = (values >= 1800) & (values <= 2100) & (values % 1 == 0)
-    if years[0].all() and years[1:].mean() < 0.2:
-        return True
-    counts = even[0] and (first % 1 == 0).all() and (len(first) > 2 or first.tolist() == [0, 1])
-    return bool(counts and (body % 1 > 0).mean() > 0.9)

@@ -67,6 +67,12 @@ def is_word(cell: str) -> bool:
     return not is_gap(cell) and not is_number(cell)
 
 
+def numeric_columns(rows: list[list[str]]) -> list[int]:
+    """The positions of the columns whose first values are mostly numbers."""
+    samples = ([cell for cell in column if not is_gap(cell)][:20] for column in zip(*rows, strict=True))
+    return [i for i, cells in enumerate(samples) if 2 * sum(map(is_number, cells)) > len(cells)]
+
+
 def find_decimal(cells: pa.Array) -> str | None:
     """The decimal mark that most cells call for, if any does."""
     return _vote(_fits(_bare(cells)))

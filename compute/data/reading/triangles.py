@@ -6,9 +6,8 @@ from dataclasses import replace
 
 import pandas as pd
 
-from clusterdeck.compute.data.reading.layout import is_word
 from clusterdeck.compute.data.reading.limits import check_shape
-from clusterdeck.compute.data.reading.numbers import is_gap, is_number
+from clusterdeck.compute.data.reading.numbers import is_gap, is_number, is_word
 from clusterdeck.compute.data.reading.raw import Raw
 from clusterdeck.compute.data.table import ReadOptions
 
