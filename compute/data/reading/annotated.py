@@ -16,7 +16,7 @@ from clusterdeck.compute.data import table
 from clusterdeck.compute.data.reading.archives import File
 from clusterdeck.compute.data.reading.frames import FlatFrame, as_frame
 from clusterdeck.compute.data.reading.limits import REMEDY, check_shape
-from clusterdeck.compute.data.reading.raw import UNNAMED, Raw, named
+from clusterdeck.compute.data.reading.raw import UNNAMED, Raw, unique_names
 from clusterdeck.compute.data.reading.roles import IS_MAP, IS_NAME
 from clusterdeck.compute.data.reading.summaries import summarise
 from clusterdeck.compute.data.table import Matrix, ReadOptions, Table, dense
@@ -151,8 +151,7 @@ def _of_anndata(data: Any, copy: bool) -> FlatFrame:
 
 def _genes(names: Any) -> tuple[str, ...]:
     """Numbered where they repeat, as columns are."""
-    blank = pd.DataFrame(np.empty((0, len(names))))
-    return tuple(named(Raw(blank, ReadOptions(), list(names))).cells.columns)
+    return tuple(unique_names(names)[0])
 
 
 def _axes(key: str, matrix: Matrix) -> list[str]:

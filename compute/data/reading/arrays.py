@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 
 from clusterdeck.compute.data.reading.archives import File
-from clusterdeck.compute.data.reading.frames import MARK, FlatFrame
+from clusterdeck.compute.data.reading.frames import MARK, FlatFrame, names_rows
 from clusterdeck.compute.data.reading.limits import check_shape, check_unpacked
 from clusterdeck.compute.data.reading.raw import Raw
 from clusterdeck.compute.data.table import ReadOptions
@@ -41,8 +41,7 @@ def read_parquet(path: File, options: ReadOptions) -> Raw:
         raise Problem("The Parquet file is damaged or cut short.", "Save or copy it again.") from error
     if mark := (schema.metadata or {}).get(MARK):
         return FlatFrame(cells, mark != b"\0" and cells.dtypes.iloc[0] == "str").raw()
-    # An unnamed index of numbers is only what was left of the row numbers after filtering.
-    if any(cells.index.names) or not pd.api.types.is_numeric_dtype(cells.index):
+    if names_rows(cells.index):
         cells = cells.reset_index(allow_duplicates=True)
     return Raw(cells, ReadOptions(), header=list(cells.columns))
 

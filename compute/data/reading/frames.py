@@ -37,6 +37,11 @@ def as_frame(data: Any) -> pd.DataFrame:
     )
 
 
+def names_rows(index: pd.Index) -> bool:
+    """An unnamed index of numbers does not: it is only what was left of the row numbers after filtering."""
+    return any(index.names) or not pd.api.types.is_numeric_dtype(index)
+
+
 def _joined(label: object) -> str:
     return " ".join(map(as_text, label)).strip() if isinstance(label, tuple) else as_text(label)
 
@@ -65,8 +70,7 @@ class FlatFrame:
         for name, dtype in cells.dtypes.items():
             if not (isinstance(dtype, np.dtype) and dtype.kind in "fiu"):
                 cells[name] = _plain(cells[name])
-        # An unnamed index of numbers is only what was left of the row numbers after filtering.
-        if row_names := any(index.names) or not pd.api.types.is_numeric_dtype(index):
+        if row_names := names_rows(index):
             name = " ".join(_joined(tuple(index.names)).split()) or "index"
             while name in cells:
                 name += " (index)"

@@ -72,9 +72,8 @@ def whole_as_integers(column: pd.Series) -> pd.Series:
     return column
 
 
-def named(source: Raw, copy: bool = True) -> Raw:
-    """Give the cells a plain index and unique, non-empty column names. Cells that nobody else has need no `copy`."""
-    header = source.header or [""] * source.cells.shape[1]
+def unique_names(header: Iterable[object]) -> tuple[list[str], list[str]]:
+    """A name for each column, with blank and repeated ones numbered; and those that were repeats."""
     wanted = [" ".join(as_text(name).split()) or UNNAMED.format(i) for i, name in enumerate(header, 1)]
     taken, seen = set(wanted), Counter[str]()
     names, renamed = [], []
@@ -86,6 +85,12 @@ def named(source: Raw, copy: bool = True) -> Raw:
             name = f"{name} ({seen[name]})"
             renamed.append(name)
         names.append(name)
+    return names, renamed
+
+
+def named(source: Raw, copy: bool = True) -> Raw:
+    """Give the cells a plain index and unique, non-empty column names. Cells that nobody else has need no `copy`."""
+    names, renamed = unique_names(source.header or [""] * source.cells.shape[1])
     notes = [f"Repeated column names were numbered: {examples(renamed)}."] if renamed else []
     cells = source.cells.copy(deep=False) if copy else source.cells
     cells.columns, cells.index = pd.Index(names), pd.RangeIndex(len(cells))
