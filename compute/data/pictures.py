@@ -28,7 +28,7 @@ def read(file: IO[bytes]) -> Picture:
         file.seek(0)
         copy = file.read(LARGEST_COPY + 1)
         if len(copy) > LARGEST_COPY or not _is_copy(original):
-            copy = _encoded(_plain(original), quality=92)
+            copy = _encoded(_plain(original))
     image = opened(copy)
     if max(image.size) <= TINY and len(copy) < 4 * TINY**2:
         return Picture(copy, copy)

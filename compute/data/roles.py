@@ -24,10 +24,10 @@ class Roles:
     vectors: str  # a key of the table's matrices
     images: str
     caption: str  # the text that best says what a row is, where its content cannot
-    log: tuple[str, ...]
-    missing: tuple[tuple[str, float], ...]
-    added: tuple[str, ...]
-    ignored: tuple[str, ...]
+    log: tuple[str, ...]  # the features to transform
+    missing: tuple[tuple[str, float], ...]  # (column, value) pairs that stand for "unknown"
+    added: tuple[str, ...]  # by `include`
+    ignored: tuple[str, ...]  # by `ignore`
     reserved: tuple[str, ...]  # columns of the user's own labels
     outcomes: tuple[str, ...] = ()  # reported for each cluster, and no features whatever else says so
 
@@ -60,6 +60,7 @@ class Roles:
 
 
 def known(table: Table, name: str, key: str) -> str:
+    """The name, if the table has such a column. If not, raises a Problem for the setting `key`."""
     if name in table.columns:
         return name
     close = difflib.get_close_matches(name[:80], list(table.columns)[:2000], 1)
@@ -74,28 +75,24 @@ def split(table: Table, texts: Iterable[str]) -> list[str]:
 
 
 def columns_in(table: Table, texts: Iterable[str], key: str) -> tuple[str, ...]:
+    """The `known` columns that the setting `key` lists, each once."""
     return tuple(dict.fromkeys(known(table, name, key) for name in split(table, texts)))
 
 
 def assign(table: Table, given: Preparing, taken: Mapping[str, str]) -> Roles:
     """`taken` holds the columns that other settings name and that can be no feature, by the setting's key."""
     listing = columns_in(table, given.features or (), "features")
-    added, ignored = (
-        columns_in(table, given.include or (), "include"),
-        columns_in(table, given.ignore or (), "ignore"),
-    )
+    added = columns_in(table, given.include or (), "include")
+    ignored = columns_in(table, given.ignore or (), "ignore")
     reserved = tuple(known(table, name, key) for key, name in taken.items())
     outcomes = columns_in(table, given.outcomes or (), "outcomes")
     barred = {*ignored, *reserved, *outcomes}
     chosen = tuple(column for column in dict.fromkeys(listing + added) if column not in barred)
 
     def single(name: str | None, key: str, role: Role) -> str:
+        """The column that is named or, with no setting, the reader's choice. Empty for none."""
         if name is not None:
-            return (
-                ""
-                if name == "" or (name == "none" and name not in table.columns)
-                else known(table, name, key)
-            )
+            return known(table, name, key) if _is_given(table, name) else ""
         return next((c.name for c in table.columns.values() if c.role == role and c.name not in chosen), "")
 
     truth, name = single(given.truth, "truth", "truth"), single(given.rowname, "rowname", "name")
@@ -138,12 +135,17 @@ def assign(table: Table, given: Preparing, taken: Mapping[str, str]) -> Roles:
     )
 
 
+def _is_given(table: Table, name: str) -> bool:
+    """False for the values that say "no column": an empty one, and "none" unless a column is called so."""
+    return name != "" and (name != "none" or name in table.columns)
+
+
 def _content(
     table: Table, given: Preparing, listing: tuple[str, ...], spoken_for: tuple[str, ...]
 ) -> dict[Role, str]:
     """The text, vectors or images to cluster, by role: one entry or none."""
     named = dict(zip(CONTENT_ROLES, (given.text_column, given.vectors, given.images), strict=True))
-    asked = {role: name for role, name in named.items() if name and (name != "none" or name in table.columns)}
+    asked = {role: name for role, name in named.items() if name and _is_given(table, name)}
     if len(asked) > 1:
         what = f"Only one of {' and '.join(asked)} can be clustered on."
         raise Problem(what, "Leave the other out.", min(asked), {min(asked): None})
@@ -153,7 +155,9 @@ def _content(
             raise Problem(
                 f"“{name[:80]}” does not hold a list of numbers for each row.", remedy, role, {role: None}
             )
-        if role != "vectors" and table.columns[known(table, name, role)].kind != "image" and role == "images":
+        if role != "vectors":
+            known(table, name, role)
+        if role == "images" and table.columns[name].kind != "image":
             raise Problem(
                 f"“{name}” does not hold images.", "Open a folder or zip of them.", role, {role: None}
             )

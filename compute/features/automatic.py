@@ -50,12 +50,10 @@ def _alike(features: Sequence[Column]) -> bool:
     if len(varying) <= PLANE or not _only_numbers(features):
         return False
     low, median, high, spread = np.array([(c.low, c.median, c.high, c.spread) for c in varying]).T
-    if np.mean((low == low.min()) & (high == high.max())) >= MOST and not any(
-        c.heavy_tailed for c in varying
-    ):
+    tame = not any(column.heavy_tailed for column in varying)
+    if tame and np.mean((low == low.min()) & (high == high.max())) >= MOST:
         return True  # one range: yes/no, or answers on one scale
     if len(varying) < MANY:
-        tame = not any(column.heavy_tailed for column in varying)
         return bool(
             len(varying) >= SEVERAL and tame and spread.max() <= 2 * spread.min() and low.max() < high.min()
         )

@@ -148,9 +148,8 @@ def _no_counts(what: str) -> Problem:
 
 
 def recognise(source: Source, roles: Roles, given: Preparing) -> Content | None:
-    components = (
-        0 if given.metric == "correlation" else given.components
-    )  # it is between the genes' own values
+    # Correlation is between the genes' own values, so it takes no PCA.
+    components = 0 if given.metric == "correlation" else given.components
     if not roles.content:
         columns = _of_a_table(source, roles, given)
         return Counts(source, columns, True, components) if columns else None

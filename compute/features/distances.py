@@ -37,7 +37,7 @@ class Scaling:
     """Places a row by its distances to the fitted ones (Gower 1968)."""
 
     columns: tuple[str, ...]  # one for each fitted row
-    top: float | None
+    top: float | None  # as in Distances
     means: np.ndarray  # of the squared distances to each
     weights: np.ndarray  # (columns, axes)
 

@@ -56,10 +56,8 @@ def _has_patterns(x: np.ndarray) -> bool:
     x = (x - x.mean(axis=1, keepdims=True))[np.ptp(x, axis=1) > 1e-9]
     if len(x) < FEWEST_ROWS:
         return False
-    sizes, dims = (
-        np.linalg.svd(x / np.linalg.norm(x, axis=1, keepdims=True), compute_uv=False),
-        x.shape[1] - 1,
-    )
+    sizes = np.linalg.svd(x / np.linalg.norm(x, axis=1, keepdims=True), compute_uv=False)
+    dims = x.shape[1] - 1
     return bool(sizes[0] ** 2 * dims / len(x) > 1.2 * (1 + np.sqrt(dims / len(x))) ** 2)
 
 
@@ -77,8 +75,7 @@ def _patterns(source: Source, names: tuple[str, ...], genes: bool) -> Patterns |
         return None
     if not genes and not (amounts and np.ptp(x.mean(axis=0)) < np.log(ALIKE) and _levels_differ(x)):
         return None
-    found = Patterns(names if amounts else ())
-    return found if _has_patterns(x) else None
+    return Patterns(names if amounts else ()) if _has_patterns(x) else None
 
 
 def recognise(source: Source, roles: Roles, given: Preparing) -> Patterns | None:

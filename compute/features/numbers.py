@@ -56,7 +56,7 @@ class Numbers:
         missing: Codes,
         log: tuple[str, ...],
         scale: str,
-        answers: dict[str, Answers] | None = None,
+        answers: dict[str, Answers],
     ) -> "Numbers":
         """Learn from the `as_matrix` of some rows, and transform it in place."""
         known = (column[~np.isnan(column)] for column in x.T)
@@ -69,7 +69,7 @@ class Numbers:
         _tame(x, units)
         centres, spreads = _scaling(x, scale)
         balance = balanced(x, centres, spreads) if scale == "balanced" else Balance()
-        fitted = cls(columns, missing, medians, units, centres, spreads, balance, answers or {})
+        fitted = cls(columns, missing, medians, units, centres, spreads, balance, answers)
         x -= centres
         x /= spreads
         balance.pull_in(x)

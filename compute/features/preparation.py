@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from clusterdeck.compute.data.sources import Source, table
+from clusterdeck.compute.data.table import FEW_VALUES
 from clusterdeck.compute.engine.steps import Call, Recipe, need_memory, step
 from clusterdeck.compute.features.categories import MAX_CATEGORIES, Categories
 from clusterdeck.compute.features.content import Content
@@ -82,12 +83,15 @@ class Prepared:
 
 
 class _Rows:
+    """The source rows that are still in, and by reason those that are not. Under two is a Problem."""
+
     def __init__(self, count: int):
         self.kept = np.arange(count)
         self.left_out: dict[str, np.ndarray] = {}
         self.drop(np.zeros(count, bool), "")
 
     def drop(self, out: Any, reason: str) -> None:
+        """`out` is a mask over the rows that are still in."""
         if out.any():
             self.left_out[reason], self.kept = self.kept[out], self.kept[~out]
         if len(self.kept) < 2:
@@ -204,7 +208,7 @@ def _oddities(x: np.ndarray, prep: Preparation, shares: dict[str, float]) -> lis
             )
         )
     few = x.shape[1] <= TIED_COLUMNS and not prep.content
-    if len(x) >= 30 and few and all(len(np.unique(column[:5000])) <= 7 for column in x.T):
+    if len(x) >= 30 and few and all(len(np.unique(column[:5000])) <= FEW_VALUES for column in x.T):
         text = "Every column takes only a few values, so many distances tie. Clusters can then depend on row order."
         notes.append(Note(text, warning=True))
     top = max(shares, key=shares.__getitem__)

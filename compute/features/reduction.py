@@ -112,7 +112,7 @@ def _trend(values: np.ndarray, means: np.ndarray) -> np.ndarray:
 
 
 def _depths(totals: np.ndarray, total: float) -> np.ndarray:
-    """Zeros for rows that are not normalised."""
+    """The log of each row's total over the usual `total`. Zeros for rows that are not normalised."""
     return np.log(np.where(totals > 0, totals, total) / total) if total else np.zeros(len(totals))
 
 

@@ -14,6 +14,7 @@ from clusterdeck.compute.engine.steps import need_memory, step
 JUDGED = 100  # rows whose triples are looked at
 ROUNDING = 1e-6  # of the largest value
 
+Diagonal = Literal["empty", "zero", "other"]
 Meaning = Literal["distances", "similarities", ""]
 
 
@@ -23,7 +24,7 @@ class Square:
     triangle: bool  # only one half is filled
     symmetric: bool  # or nearly; a triangle is
     unequal: int  # pairs whose two values differ
-    diagonal: Literal["empty", "zero", "other"]
+    diagonal: Diagonal
     meaning: Meaning  # what the values look like
     largest: float
 
@@ -77,7 +78,13 @@ def _high_goes_together(values: np.ndarray) -> bool:
     return bool((rest @ rest * rest).sum() > max(0.1, 7 / len(values) ** 1.5))
 
 
-def _meaning(values: np.ndarray, diagonal: str) -> Meaning:
+def _diagonal(own: np.ndarray, largest: float) -> Diagonal:
+    if np.isnan(own).all():
+        return "empty"
+    return "zero" if np.nanmax(np.abs(own)) <= ROUNDING * largest else "other"
+
+
+def _meaning(values: np.ndarray, diagonal: Diagonal) -> Meaning:
     """Of a symmetric matrix."""
     own, pairs = values.diagonal(), values[np.triu_indices(len(values), 1)]
     if np.isfinite(pairs).mean() < 0.5:
@@ -106,18 +113,8 @@ def _square(source: Source) -> Square | None:
     if not (columns := tuple(_columns(read))):
         return None
     values = numbers(read, columns)
-    own, largest, triangle = (
-        values.diagonal().copy(),
-        np.nanmax(np.abs(values), initial=0),
-        _unused_half(values),
-    )
-    diagonal: Literal["empty", "zero", "other"] = (
-        "empty"
-        if np.isnan(own).all()
-        else "zero"
-        if np.nanmax(np.abs(own)) <= ROUNDING * largest
-        else "other"
-    )
+    largest, triangle = np.nanmax(np.abs(values), initial=0), _unused_half(values)
+    diagonal = _diagonal(values.diagonal(), largest)
     gaps = np.zeros(0) if triangle is not None else np.abs(values - values.T)
     unequal, asymmetry = int((gaps > ROUNDING * largest).sum()) // 2, np.nansum(gaps)
     values = mirrored(values)

@@ -16,7 +16,7 @@ from clusterdeck.compute.data.table import FEW_VALUES, Column, Table
 OF_THE_PERSON = re.compile(r".*(birth|dob|geburt|signup|join|regist|since|first|open).*")
 AFTERWARDS = re.compile(r".*(ship|deliver|due|return|updat|modif|expir|liefer).*")
 NEARLY = 0.05  # the share of customers who may have moved, for a country still to be theirs
-MOSTLY = 0.7
+MOSTLY = 0.7  # if this share of customers have one count of orders, it tells them apart too little
 MANY = 30  # more columns of numbers than this are measurements, whose totals would only double them
 
 How = Literal["rows", "distinct", "total", "mean", "spend", "recency", "carried"]
@@ -42,6 +42,7 @@ class Plan:
 
 
 def plan(lines: Table, groups: Groups, per: str) -> Plan:
+    """What to measure for each of the `groups` that the column `per` makes of the file's rows."""
     others = [c for c in lines.columns.values() if c.name != per and c.kind != "empty"]
     order, product = (_id(lines, per, kind) for kind in (meanings.ORDER, meanings.PRODUCT))
     date = _main_date(lines, groups, [column for column in others if dates.holds_dates(column)])

@@ -99,6 +99,7 @@ def labels_of(rolled: RolledUp, frame: pd.DataFrame | None) -> pd.Index:
 
 
 def _follow(lines: Table, groups: Groups, plan: Plan, first: str, today: float) -> RolledUp:
+    """Carry a plan out. Recency counts from `today`, or from the rows' last date if that is later."""
     per, notes = plan.per, []
     if nameless := len(lines.frame) - len(groups.rows):
         notes.append(f"{counted(nameless, 'row')} of the file left out: no {per}.")

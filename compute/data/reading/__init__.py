@@ -117,6 +117,7 @@ def sheets(path: Path, filename: str) -> tuple[str, ...]:
 
 
 def format_of(path: File, filename: str) -> str:
+    """A key of READERS. Raises a Problem for a file that is missing, empty or too large."""
     try:
         with path.open("rb") as file:
             start = file.read(8)

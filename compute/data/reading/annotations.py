@@ -36,9 +36,8 @@ def count_annotation_rows(rows: list[list[str]]) -> int:
         return 0
     columns = [[cell for cell in column if not is_gap(cell)] for column in zip(*rest[:20], strict=True)]
     numeric = [i for i, cells in enumerate(columns) if i and cells and all(map(is_number, cells))]
-    if len(numeric) < max(FEWEST_COLUMNS, 0.6 * len(columns)) or len({row[0] for row in rest}) < MOST * len(
-        rest
-    ):
+    names = {row[0] for row in rest}
+    if len(numeric) < max(FEWEST_COLUMNS, 0.6 * len(columns)) or len(names) < MOST * len(rest):
         return 0
     about_genes = [i for i in range(1, numeric[0]) if len(columns[i]) == len(rest[:20])]
 

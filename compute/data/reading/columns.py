@@ -38,6 +38,7 @@ NOTES_OF_A_KIND = 5
 
 
 def type_table(source: Raw) -> Table:
+    """Named cells as columns of numbers or strings, each with its summary and default role."""
     cells = {str(name): _array(column) for name, column in source.cells.items()}
     texts = [column for column in cells.values() if isinstance(column, pa.Array)]
     if source.how.decimal not in (None, *WRITTEN):

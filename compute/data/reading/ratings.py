@@ -44,6 +44,7 @@ def find_ratings(columns: Mapping[str, pa.Array], labels: Mapping[str, ValueLabe
 
 
 def _rungs(scale: Scale) -> frozenset[float]:
+    """The heights that a scale is known to have: those given and, if it has two sides, their opposites."""
     heights = frozenset(scale.heights.values())
     return heights | {-height for height in heights if scale.two_sided}
 
@@ -60,6 +61,7 @@ def _numbered(rating: Rating, rungs: set[tuple[str, frozenset[float]]]) -> Answe
 
 
 def _rating(cells: pa.Array, labels: ValueLabels | None) -> Rating | None:
+    """The scale that one column is on, whatever the others hold; None if it is on none."""
     some = cells[:SAMPLE].unique()
     if len(some) > MOST_SPELLINGS or (
         all(is_number(cell) for cell in some.to_pylist() if cell) and len(some) > 1

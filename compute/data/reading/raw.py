@@ -33,11 +33,9 @@ class Raw:
     how: ReadOptions
     header: list[str] | None = None  # as written, so perhaps blank or repeated
     notes: list[str] = field(default_factory=list)
-    first_is_name: bool = False
+    first_is_name: bool = False  # whether the first column is known to name the rows
     categorical: bool = False  # whether a Categorical column stays one, even if it holds digits
-    questions: list[str] = field(
-        default_factory=list
-    )  # a longer wording for each column, if the file has any
+    questions: list[str] = field(default_factory=list)  # each column's longer wording, if there is any
     value_labels: dict[str, ValueLabels] = field(default_factory=dict)
     annotations: tuple[str, ...] = ()  # rows that describe the columns, kept since they are to be transposed
     matrices: dict[str, Matrix] = field(default_factory=dict)  # an AnnData's

@@ -28,7 +28,7 @@ class ColumnSummary:
     column: Column  # with a role yet to be given
     count: int  # values that are not gaps
     whole: bool = False  # whole numbers only
-    low: float = 0
+    low: float = 0  # unlike the column's own, these two count a code for "unknown"
     high: float = 0
     words: float = 0  # in an average cell
 
@@ -75,13 +75,13 @@ def _numbers(name: str, values: np.ndarray) -> ColumnSummary | None:
         name,
         "number",
         "feature",
-        "",
-        len(values) - count,
-        distinct,
-        histogram,
-        skewed,
-        code,
-        whole,
+        reason="",
+        gaps=len(values) - count,
+        distinct=distinct,
+        histogram=histogram,
+        skewed=skewed,
+        missing_code=code,
+        discrete=whole,
         evident_code=code is not None and _is_evident(code, count - len(real), real),
         heavy_tailed=skewed and _is_heavy_tailed(sample),
         low=float(real[0]),
