@@ -115,9 +115,16 @@ def read_delimited(data: bytes, encoding: str, options: ReadOptions) -> Raw:
     return source
 
 
-def _sniff(data: bytes) -> str:
-    from clevercsv import Detector
+def _likeliest(marks: list[str], lines: list[str]) -> str:
+    """Of several marks that most of the lines hold."""
+    from clevercsv import Detector  # a third of a second, which most files are spared
 
+    dialect = Detector().detect("\n".join(lines), delimiters=marks)
+    return (dialect and dialect.delimiter) or marks[0]
+
+
+def _sniff(data: bytes) -> str:
+    """A key of SEPARATORS."""
     sample = data[:SAMPLE_BYTES].decode(errors="ignore")
     if declared := re.match(r'"?sep=([,;\t|])', sample):  # Excel's own hint
         mark = declared[1]
@@ -126,9 +133,7 @@ def _sniff(data: bytes) -> str:
         marks = [mark for mark in ",;\t|" if 2 * sum(mark in line for line in lines) > len(lines)]
         if marks == [","] and "," not in lines[0] and all(map(is_number, lines[1:])):
             marks = []  # one column of numbers such as 1,5
-        mark = marks[0] if marks else ""
-        if len(marks) > 1 and (dialect := Detector().detect("\n".join(lines), delimiters=marks)):
-            mark = dialect.delimiter or mark
+        mark = _likeliest(marks, lines) if len(marks) > 1 else "".join(marks)
     # Spaces also part words, so they separate only where that gives an even table of numbers.
     if mark in ("", "\t"):
         by_space, by_tab = (
