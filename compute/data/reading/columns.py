@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import replace
 from decimal import Decimal
 
@@ -37,9 +38,12 @@ EXACT = 2**53  # floats hold every whole number up to here
 NOTES_OF_A_KIND = 5
 
 
-def type_table(source: Raw) -> Table:
-    """Named cells as columns of numbers or strings, each with its summary and default role."""
-    cells = {str(name): _array(column) for name, column in source.cells.items()}
+def type_table(source: Raw, series: Mapping[str, pd.Series] | None = None) -> Table:
+    """Named cells as columns of numbers or strings, each with its summary and default role.
+
+    `series` stand for the columns of the cells, if the caller has them: pandas is slow to hand out many.
+    """
+    cells = {str(name): _array(column) for name, column in (series or source.cells).items()}
     texts = [column for column in cells.values() if isinstance(column, pa.Array)]
     if source.how.decimal not in (None, *WRITTEN):
         what = f"{quoted(source.how.decimal)} is not a known decimal mark."
@@ -108,13 +112,13 @@ def _is_code(cells: pa.Array, values: np.ndarray) -> bool:
     """Digits that a float would spoil: 0001, or a card number."""
     if (values[:100] > np.floor(values[:100])).any():
         return False
-    zero = pc.starts_with(cells, "0")
-    suspects = cells.filter(pc.and_(zero, pa.array(values >= 1)))
-    padded = pc.sum(pc.match_substring_regex(suspects, r"^\d{3,}$")).as_py() if len(suspects) else 0
+    suspects = np.asarray(pc.starts_with(cells, "0"), bool) & (values >= 1)
+    padded = suspects.any() and pc.sum(pc.match_substring_regex(cells.filter(suspects), r"^\d{3,}$")).as_py()
     if padded:  # one 007 among ordinary amounts is a slip, not a code
         lengths = pc.binary_length(cells.filter(~np.isnan(values)))
         return padded > max(1, len(lengths) / 20) or len(lengths.unique()) == 1
-    return bool(pc.any(pc.utf8_is_digit(cells.filter(values >= EXACT))).as_py())
+    long = values >= EXACT
+    return bool(long.any() and pc.any(pc.utf8_is_digit(cells.filter(long))).as_py())
 
 
 class Converter:
@@ -173,7 +177,7 @@ class Converter:
         if _is_code(cells, found.values):
             self.reasons[name] = IS_ID
             return None
-        if not self.decimal and (row := find_doubt(cells, found.values, self.how.separator)) is not None:
+        if not self.decimal and (row := find_doubt(cells, found, self.how.separator)) is not None:
             value = cells[row].as_py().strip()
             whole, rest = re.split("[.,]", value)
             raise Problem(

@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+import pandas as pd
+
 from clusterdeck.compute.data.reading import vectors
 from clusterdeck.compute.data.reading.columns import type_table
 from clusterdeck.compute.data.reading.prose import main_text, prose_of
@@ -14,12 +16,11 @@ EMBEDDING = 8  # shorter lists give way to other features
 
 def typed(source: Raw) -> Table:
     """`type_table`, with embeddings as matrices and the content given its role."""
-    found = ((str(name), vectors.as_vectors(str(name), cells)) for name, cells in source.cells.items())
+    series = {str(name): cells for name, cells in source.cells.items()}
+    found = ((name, vectors.as_vectors(name, cells)) for name, cells in series.items())
     lists = {name: x for name, x in found if x is not None}
-    cells = source.cells.copy(deep=False)
-    for name, x in lists.items():
-        cells[name] = x[:, 0]  # so that the other columns get the roles that they would have beside numbers
-    table = type_table(replace(source, cells=cells))
+    # So that the other columns get the roles that they would have beside numbers.
+    table = type_table(source, series | {name: pd.Series(x[:, 0]) for name, x in lists.items()})
     columns, matrices = dict(table.columns), {name: Matrix(x) for name, x in lists.items()}
     for name, x in lists.items():
         table.frame[name] = shown = vectors.abridged(x)

@@ -41,7 +41,7 @@ BARE_STEPS = [(re.compile(pattern), replacement) for pattern, replacement in BAR
 @dataclass(frozen=True)
 class Numbers:
     values: np.ndarray  # NaN for gaps and for words
-    words: np.ndarray | None = None  # where a cell is neither a number nor a gap
+    words: np.ndarray | None = None  # where a cell is neither a number nor a gap; None if all are plain
     example: tuple[str, float] | None = None  # a cell that needed converting, and its value
 
 
@@ -116,14 +116,14 @@ def to_numbers(cells: pa.Array, decimal: str | None, forced: bool) -> Numbers | 
     return Numbers(values[positions], ~read[positions] & ~gaps, example)
 
 
-def find_doubt(cells: pa.Array, values: np.ndarray, separator: str | None) -> int | None:
+def find_doubt(cells: pa.Array, found: Numbers, separator: str | None) -> int | None:
     """The row of a cell such as 1,234, if nothing in its column tells thousands from decimals."""
-    if separator == "comma":
-        return None
     # Semicolons are a sign of a country where a point may well mark thousands.
     either = separator == "semicolon"
+    if separator == "comma" or (found.words is None and not either):  # plain numbers have no comma
+        return None
     doubtful = _matches(cells, rf"^ *-?[1-9]\d{{0,2}}[,{'.' * either}]\d{{3}} *$")
-    if doubtful.any() and (either or doubtful[~np.isnan(values)].all()) and not find_decimal(cells):
+    if doubtful.any() and (either or doubtful[~np.isnan(found.values)].all()) and not find_decimal(cells):
         return int(doubtful.argmax())
     return None
 
@@ -134,10 +134,11 @@ def _plain(cells: pa.Array, decimal: str | None) -> np.ndarray | None:
         if _mask(pc.match_substring(cells, ".")).any():
             return None
         cells = pc.replace_substring(cells, ",", ".")
-    if (empty := _mask(pc.equal(pc.binary_length(cells), 0))).any():
+    if (empty := pc.binary_length(cells).to_numpy(zero_copy_only=False) == 0).any():
         cells = pc.if_else(empty, None, cells)
     try:
-        cells[:100].cast(pa.float64())  # Arrow is slow to fail on a long column of words
+        if len(cells) > 1000:  # Arrow is slow to fail on a long column of words
+            cells[:100].cast(pa.float64())
         return cells.cast(pa.float64()).to_numpy(zero_copy_only=False)
     except pa.ArrowInvalid:
         return None

@@ -115,7 +115,10 @@ def assign_roles(
     def with_role(name: str) -> Column:
         role = roles.get(name, "describe")
         reason = "" if role in ("feature", "text") else reasons[name]
-        return replace(by_name[name].column, role=role, reason=reason, hint=HINTS.get(reason, ""))
+        column = by_name[name].column
+        if (role, reason) == (column.role, column.reason):  # as for nearly all of a wide table
+            return column
+        return replace(column, role=role, reason=reason, hint=HINTS.get(reason, ""))
 
     return {name: with_role(name) for name in by_name}
 
