@@ -197,6 +197,15 @@ def test_every_format_has_the_limits(read, tmp_path, monkeypatch, name):
         read(content, name)
 
 
+@pytest.mark.parametrize("name", ["records.json", "a.arff", "new.dta", "a.sav", "csv.zip"])
+def test_every_format_has_the_memory_limit(read, tmp_path, monkeypatch, name):
+    content = FILES[name] or sav(tmp_path, FRAME)
+    monkeypatch.setenv("CLUSTERDECK_MEMORY_GB", "0.001")
+    with pytest.raises(Problem, match=r"over the memory limit\. Save a part") as caught:
+        read(content, name)
+    assert not caught.value.fix  # a sample would not help
+
+
 def test_a_zip_is_measured_unpacked(read, monkeypatch):
     monkeypatch.setattr(limits, "MAX_BYTES", 20_000)
     text = pd.DataFrame(np.zeros((5000, 3))).to_csv(index=False)

@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from clusterdeck.compute.data import table as limits
 from clusterdeck.compute.data.reading import encodings, read_cells, read_table, sheets
 from clusterdeck.compute.data.table import ReadOptions
+from clusterdeck.compute.engine import steps
 from clusterdeck.compute.problem import Problem
 
 CLEAN = "name,height,weight\nAnn,1.5,60\nBo,1.75,82\nCy,1.62,71\nDi,1.8,90\n"
@@ -429,6 +430,24 @@ def test_shape_limits_are_exact(read, refusal, monkeypatch, unit, most):
         assert read(content).frame.shape == (4, 3)
         monkeypatch.setattr(limits, f"MAX_{unit.upper()}", most - 1)
         assert f"{most - 1} {unit}" in refusal(content).what
+
+
+def test_a_table_within_the_limits_is_refused_if_it_would_not_fit_in_memory(tmp_path, monkeypatch):
+    def read(content, using=read_table):
+        (tmp_path / "upload").write_bytes(content)
+        with steps.quick():  # so that what this process holds already does not count
+            return using(tmp_path / "upload", "table", ReadOptions())
+
+    monkeypatch.setenv("CLUSTERDECK_MEMORY_GB", "0.001")
+    digits = np.random.default_rng(0).integers(0, 10, (1000, 100), np.int8)
+    frame = pd.DataFrame(digits).add_prefix("x")
+    for content in (frame.to_csv(index=False).encode(), frame.to_parquet(), npy(digits)):
+        with pytest.raises(Problem, match="over the memory limit"):
+            read(content)
+    assert read(npy(digits), read_cells).shape == digits.shape  # an export types nothing
+    assert read(npy(digits.astype(np.float32))).frame.shape == digits.shape
+    letters = frame.iloc[:50].assign(letter="Dear all\n" * 100)  # their lines are no rows
+    assert len(read(letters.to_csv(index=False).encode()).frame) == 50
 
 
 @settings(max_examples=100, derandomize=True, deadline=None, database=None)

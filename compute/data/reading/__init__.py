@@ -20,7 +20,7 @@ from clusterdeck.compute.data.reading.decoding import unpack
 from clusterdeck.compute.data.reading.delimited import OTHER_FORMAT
 from clusterdeck.compute.data.reading.frames import FlatFrame
 from clusterdeck.compute.data.reading.labelled import read_dta, read_sav
-from clusterdeck.compute.data.reading.limits import check_bytes, check_shape
+from clusterdeck.compute.data.reading.limits import NUMBER, check_bytes, check_memory, check_shape
 from clusterdeck.compute.data.reading.previews import previews
 from clusterdeck.compute.data.reading.raw import Raw, named, transposed
 from clusterdeck.compute.data.reading.texts import read_text
@@ -84,6 +84,10 @@ READERS: dict[str, Callable[[File, ReadOptions], Raw]] = {
 def read_table(path: Path | FlatFrame, filename: str, options: ReadOptions) -> Table:
     """Read, type and give default roles. `filename` is the user's name for the file at `path`."""
     source = _read(path, filename, options)
+    # Floats are only copied.
+    check_memory(
+        len(source.cells) * sum(t.itemsize if t.kind == "f" else NUMBER for t in source.cells.dtypes)
+    )
     return beside(typed(source), source.matrices)
 
 

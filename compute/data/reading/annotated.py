@@ -15,7 +15,7 @@ import pandas as pd
 from clusterdeck.compute.data import table
 from clusterdeck.compute.data.reading.archives import File
 from clusterdeck.compute.data.reading.frames import FlatFrame, as_frame
-from clusterdeck.compute.data.reading.limits import REMEDY, check_shape
+from clusterdeck.compute.data.reading.limits import REMEDY, check_memory, check_shape
 from clusterdeck.compute.data.reading.raw import UNNAMED, Raw, unique_names
 from clusterdeck.compute.data.reading.roles import IS_MAP, IS_NAME
 from clusterdeck.compute.data.reading.summaries import summarise
@@ -111,8 +111,10 @@ def _check(file: Any) -> None:
     arrays = [item for item in items if isinstance(item, h5py.Dataset)]
     if len(items) < len(links) or any(array.external or array.is_virtual for array in arrays):
         raise Problem("The .h5ad file links to data kept elsewhere.", "Save it whole, with write_h5ad.")
-    if sum(array.nbytes for array in arrays if array.shape) > (most := 8 * table.MAX_CELLS):
+    arrays = [array for array in arrays if array.shape]
+    if (size := sum(array.nbytes for array in arrays)) > (most := 8 * table.MAX_CELLS):
         raise Problem(f"Unpacked, the file is larger than the limit of {most / 1e6:,g} MB.", REMEDY)
+    check_memory(size + 3 * sum(array.size for array in arrays))  # for the masks of gaps, or a float32 copy
 
 
 def _of_own_file(file: Any) -> Annotated:

@@ -10,7 +10,7 @@ from chardetng_py import EncodingDetector
 
 from clusterdeck.compute.data import table
 from clusterdeck.compute.data.reading.archives import File
-from clusterdeck.compute.data.reading.limits import check_unpacked
+from clusterdeck.compute.data.reading.limits import check_memory, check_unpacked
 from clusterdeck.compute.data.reading.wording import FORMATS, quoted
 from clusterdeck.compute.problem import Problem
 
@@ -61,6 +61,8 @@ def detect(part: bytes) -> str:
 
 def decode(data: bytes, encoding: str | None) -> tuple[bytes, str]:
     """The text as UTF-8, and the encoding it had."""
+    # One emoji makes Python hold each character of the text in four bytes.
+    check_memory(len(data) * (2 if data.isascii() else 6))
     encoding = (encoding or detect(excerpt(data))).lower()
     binary = Problem("The file holds binary data, not a table.", FORMATS, "read.encoding")
     try:

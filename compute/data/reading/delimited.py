@@ -17,7 +17,7 @@ from pyarrow import csv as arrow_csv
 
 from clusterdeck.compute.data import table
 from clusterdeck.compute.data.reading.layout import HEAD_ROWS, TOP_ROWS, filled, find_start, is_footnote, tidy
-from clusterdeck.compute.data.reading.limits import check_shape
+from clusterdeck.compute.data.reading.limits import STRING, check_memory, check_shape
 from clusterdeck.compute.data.reading.numbers import is_number
 from clusterdeck.compute.data.reading.raw import Raw
 from clusterdeck.compute.data.reading.triangles import read_triangle
@@ -162,6 +162,10 @@ def _parse(
     lines = text.data.count(b"\n") + (not text.data.endswith(b"\n")) - text.start
     quotes = text.data.count(b'"') if text.quotes else 0
     check_shape(0 if quotes else lines - text.data.count(b"\n\n") - 1, width, transpose)
+    count = lines * width
+    if quotes:  # a quoted cell may run over many lines
+        count = min(count, lines + text.data.count(text.separator.encode()))
+    check_memory(count * STRING + 1.5 * len(text.data))
     if (
         lines <= table.MAX_ROWS + 1
         and lines * width <= table.MAX_CELLS

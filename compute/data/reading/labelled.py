@@ -9,7 +9,7 @@ import pandas as pd
 
 from clusterdeck.compute.data import table
 from clusterdeck.compute.data.reading.archives import File
-from clusterdeck.compute.data.reading.limits import check_shape
+from clusterdeck.compute.data.reading.limits import NUMBER, check_memory, check_shape
 from clusterdeck.compute.data.reading.ratings import MOST_ANSWERS
 from clusterdeck.compute.data.reading.raw import Raw, ValueLabels, as_text, whole_as_integers
 from clusterdeck.compute.data.reading.scales import without_non_answers
@@ -39,6 +39,7 @@ def _read(path: File, read: Any, maker: str) -> Raw:
         with path.open("rb") as file:
             about = read(file, metadataonly=True)[1]
             check_shape(about.number_rows or 0, about.number_columns)
+            check_memory((about.number_rows or 0) * about.number_columns * NUMBER)
             file.seek(0)
             most = min(table.MAX_ROWS, table.MAX_CELLS // max(1, about.number_columns))
             cells, about = read(file, row_limit=most + 1)  # a file need not say how many rows it has

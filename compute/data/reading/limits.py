@@ -1,9 +1,13 @@
 """Refusals of what is too large, made before the memory is spent."""
 
 from clusterdeck.compute.data import table
+from clusterdeck.compute.engine.steps import need_memory
 from clusterdeck.compute.problem import Problem
 
 REMEDY = "Save a part of it and open that."
+# Bytes that a cell takes at the peak, as benchmarks/reading.py measures: as a number that is made and then copied
+# into the frame, as an Arrow string besides its text, and as a Python object.
+NUMBER, STRING, OBJECT = 16, 16, 60
 
 
 def check_bytes(size: int, what: str = "The file") -> None:
@@ -13,6 +17,16 @@ def check_bytes(size: int, what: str = "The file") -> None:
 
 def check_unpacked(size: int) -> None:
     check_bytes(size, "Unpacked, the file")
+
+
+def check_memory(size: float) -> None:
+    """Refuse a stage of reading that would take this many bytes more than fit."""
+    try:
+        need_memory(size, "Reading the table")
+    except Problem as problem:  # its remedy is a sample, which is drawn only after reading
+        raise Problem(
+            problem.what, "Save a part of it and open that, or raise CLUSTERDECK_MEMORY_GB."
+        ) from None
 
 
 def check_shape(rows: int, columns: int, transpose: bool = False) -> None:

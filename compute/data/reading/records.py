@@ -10,7 +10,7 @@ from typing import Any
 
 import pandas as pd
 
-from clusterdeck.compute.data.reading.limits import check_shape
+from clusterdeck.compute.data.reading.limits import NUMBER, OBJECT, check_memory, check_shape
 from clusterdeck.compute.data.reading.raw import Raw
 from clusterdeck.compute.data.reading.wording import quoted
 from clusterdeck.compute.data.table import ReadOptions
@@ -23,6 +23,7 @@ SHAPES = 'Save a list of records, such as [{"a": 1, "b": 2}, …], or one record
 
 def read_json(data: bytes, how: ReadOptions) -> Raw:
     """Nested objects become columns such as "address.city", and lists stay JSON text."""
+    check_memory((data.count(b",") + data.count(b"\n")) * OBJECT + 2 * len(data))
     try:
         values = json.loads(b"[%b]" % NEXT_RECORD.sub(rb"\1,", data))
         content, notes = _unwrapped(values[0]) if len(values) == 1 else (values, [])
@@ -92,7 +93,9 @@ def _cells(content: Any) -> tuple[pd.DataFrame, list[str] | None]:
             and {type(cell) for cell in rows[0]} == {str} != set(map(type, rows[1]))
         ):
             header = rows.pop(0)
-    check_shape(len(rows), len(header or rows[0]) if rows else 0)
+    width = len(header or rows[0]) if rows else 0
+    check_shape(len(rows), width)
+    check_memory(len(rows) * width * NUMBER)  # records with different keys leave most cells empty
     cells = pd.DataFrame(rows, columns=header, dtype=object)
     if index and not _counts(index):
         cells.insert(0, "", list(map(_cell, index)), allow_duplicates=True)

@@ -6,7 +6,7 @@ import re
 
 import pandas as pd
 
-from clusterdeck.compute.data.reading.limits import check_shape
+from clusterdeck.compute.data.reading.limits import OBJECT, check_memory, check_shape
 from clusterdeck.compute.data.reading.raw import Raw, whole_as_integers
 from clusterdeck.compute.data.table import ReadOptions
 from clusterdeck.compute.problem import Problem
@@ -21,7 +21,9 @@ def read_arff(data: bytes, how: ReadOptions) -> Raw:
     header, *rest = re.split(r"(?im)^(?=[ \t]*@data\b)", data.decode(), maxsplit=1)
     rows = "".join(rest)
     # Sparse rows are short in the file and whole in memory.
-    check_shape(len(re.findall(r"(?m)^[ \t]*[^%@\s]", rows)), len(re.findall(ATTRIBUTE, header)))
+    count, width = len(re.findall(r"(?m)^[ \t]*[^%@\s]", rows)), len(re.findall(ATTRIBUTE, header))
+    check_shape(count, width)
+    check_memory(count * width * OBJECT + 2 * len(data))
     # To Weka an integer is any number, which the library would cut short; and the library has no dates.
     header = re.sub(ATTRIBUTE + r"(?:integer|real|numeric)\b.*", r"@attribute \1 numeric", header)
     header = re.sub(ATTRIBUTE + r"date\b.*", r"@attribute \1 string", header)

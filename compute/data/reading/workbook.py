@@ -16,7 +16,7 @@ import python_calamine as calamine
 
 from clusterdeck.compute.data.reading.archives import File
 from clusterdeck.compute.data.reading.layout import HEAD_ROWS, find_start, tidy
-from clusterdeck.compute.data.reading.limits import check_shape, check_unpacked
+from clusterdeck.compute.data.reading.limits import OBJECT, check_memory, check_shape, check_unpacked
 from clusterdeck.compute.data.reading.raw import Raw, as_text, whole_as_integers
 from clusterdeck.compute.data.reading.triangles import read_triangle
 from clusterdeck.compute.data.reading.wording import examples, quoted
@@ -71,6 +71,7 @@ def read_workbook(path: File, options: ReadOptions) -> Raw:
         loaded = (book.get_sheet_by_name(name, load_merged_cells=False) for name in choices)
         sheet = max(loaded, key=lambda s: (s.height * (s.width - 1), s.height))
         check_shape(sheet.height - 1, sheet.width, options.transpose)
+        check_memory(sheet.height * sheet.width * OBJECT)
         rows = sheet.to_python(skip_empty_area=False)
     if not rows:
         raise Problem(
