@@ -14,7 +14,7 @@ import pandas as pd
 from clusterdeck.compute.data.reading.annotated import beside, flipped, read_h5ad
 from clusterdeck.compute.data.reading.archives import File, is_workbook, tables_in, unzipped
 from clusterdeck.compute.data.reading.arrays import read_npy, read_parquet
-from clusterdeck.compute.data.reading.columns import type_table
+from clusterdeck.compute.data.reading.columns import as_array, type_table
 from clusterdeck.compute.data.reading.content import typed
 from clusterdeck.compute.data.reading.decoding import unpack
 from clusterdeck.compute.data.reading.delimited import OTHER_FORMAT
@@ -98,7 +98,8 @@ def read_cells(path: Path | FlatFrame, filename: str, options: ReadOptions) -> p
 
 def table_from_frame(frame: pd.DataFrame) -> Table:
     """Type a frame that is already in memory. Its index is ignored."""
-    return type_table(named(Raw(frame, ReadOptions(), header=list(frame.columns))))
+    source = named(Raw(frame, ReadOptions(), header=list(frame.columns)))
+    return type_table(source, {str(name): as_array(cells) for name, cells in source.cells.items()})
 
 
 def encodings(path: Path) -> dict[str, str]:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Mapping
 from dataclasses import replace
 from decimal import Decimal
 
@@ -38,12 +37,8 @@ EXACT = 2**53  # floats hold every whole number up to here
 NOTES_OF_A_KIND = 5
 
 
-def type_table(source: Raw, series: Mapping[str, pd.Series] | None = None) -> Table:
-    """Named cells as columns of numbers or strings, each with its summary and default role.
-
-    `series` stand for the columns of the cells, if the caller has them: pandas is slow to hand out many.
-    """
-    cells = {str(name): _array(column) for name, column in (series or source.cells).items()}
+def type_table(source: Raw, cells: dict[str, np.ndarray | pa.Array]) -> Table:
+    """Columns of numbers or strings, each with its summary and default role. `cells` has each one `as_array`."""
     texts = [column for column in cells.values() if isinstance(column, pa.Array)]
     if source.how.decimal not in (None, *WRITTEN):
         what = f"{quoted(source.how.decimal)} is not a known decimal mark."
@@ -80,7 +75,7 @@ def type_table(source: Raw, series: Mapping[str, pd.Series] | None = None) -> Ta
     return Table(frame, columns, how, (*source.notes, *converter.notes()), words=words)
 
 
-def _array(column: pd.Series) -> np.ndarray | pa.Array:
+def as_array(column: pd.Series) -> np.ndarray | pa.Array:
     """Floats if the column already holds numbers, otherwise strings."""
     dtype = column.dtype
     if dtype.kind == "f":

@@ -2,10 +2,8 @@
 
 from dataclasses import replace
 
-import pandas as pd
-
 from clusterdeck.compute.data.reading import vectors
-from clusterdeck.compute.data.reading.columns import type_table
+from clusterdeck.compute.data.reading.columns import as_array, type_table
 from clusterdeck.compute.data.reading.prose import main_text, prose_of
 from clusterdeck.compute.data.reading.raw import Raw
 from clusterdeck.compute.data.table import Column, Matrix, Table
@@ -16,11 +14,14 @@ EMBEDDING = 8  # shorter lists give way to other features
 
 def typed(source: Raw) -> Table:
     """`type_table`, with embeddings as matrices and the content given its role."""
-    series = {str(name): cells for name, cells in source.cells.items()}
-    found = ((name, vectors.as_vectors(name, cells)) for name, cells in series.items())
-    lists = {name: x for name, x in found if x is not None}
-    # So that the other columns get the roles that they would have beside numbers.
-    table = type_table(source, series | {name: pd.Series(x[:, 0]) for name, x in lists.items()})
+    arrays, lists = {}, {}
+    # In one pass: pandas is slow to hand out a column, and to keep them all would slow the garbage collector.
+    for name, cells in source.cells.items():
+        if (x := vectors.as_vectors(name, cells)) is not None:
+            lists[name] = x
+        # With a list's first number, the other columns get the roles that they would have beside numbers.
+        arrays[name] = as_array(cells) if x is None else x[:, 0]
+    table = type_table(source, arrays)
     columns, matrices = dict(table.columns), {name: Matrix(x) for name, x in lists.items()}
     for name, x in lists.items():
         table.frame[name] = shown = vectors.abridged(x)
