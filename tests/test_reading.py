@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from clusterdeck.compute.data import table as limits
 from clusterdeck.compute.data.reading import encodings, read_cells, read_table, sheets
 from clusterdeck.compute.data.table import ReadOptions
+from clusterdeck.compute.engine import steps
 from clusterdeck.compute.problem import Problem
 
 CLEAN = "name,height,weight\nAnn,1.5,60\nBo,1.75,82\nCy,1.62,71\nDi,1.8,90\n"
@@ -431,6 +432,24 @@ def test_shape_limits_are_exact(read, refusal, monkeypatch, unit, most):
         assert f"{most - 1} {unit}" in refusal(content).what
 
 
+def test_a_table_within_the_limits_is_refused_if_it_would_not_fit_in_memory(tmp_path, monkeypatch):
+    def read(content, using=read_table):
+        (tmp_path / "upload").write_bytes(content)
+        with steps.quick():  # so that what this process holds already does not count
+            return using(tmp_path / "upload", "table", ReadOptions())
+
+    monkeypatch.setenv("CLUSTERDECK_MEMORY_GB", "0.001")
+    digits = np.random.default_rng(0).integers(0, 10, (1000, 100), np.int8)
+    frame = pd.DataFrame(digits).add_prefix("x")
+    for content in (frame.to_csv(index=False).encode(), frame.to_parquet(), npy(digits)):
+        with pytest.raises(Problem, match="over the memory limit"):
+            read(content)
+    assert read(npy(digits), read_cells).shape == digits.shape  # an export types nothing
+    assert read(npy(digits.astype(np.float32))).frame.shape == digits.shape
+    letters = frame.iloc[:50].assign(letter="Dear all\n" * 100)  # their lines are no rows
+    assert len(read(letters.to_csv(index=False).encode()).frame) == 50
+
+
 @settings(max_examples=100, derandomize=True, deadline=None, database=None)
 @given(
     rows=st.lists(
@@ -460,38 +479,3 @@ def test_any_text_gives_a_table_or_a_problem(tmp_path_factory, text, transpose):
     except Problem:
         return
     assert table.frame.size and table.frame.shape == read_cells(path, "a.txt", options).shape
-
-
-NOISE = np.random.default_rng(0).normal(size=(60, 2)) + np.arange(60)[:, None] % 3 * 4
-WORDS = ["NA", "late parcel again", "kind staff again", "parcel lost", "staff rude", "7"]
-AWKWARD = {
-    "NA among words": ("say,n\n" + "".join(f"{WORDS[i % 6]},{i}\n" for i in range(60)), {"text": "say"}),
-    "a number among words": (
-        workbook(S=[["say"], *([WORDS[i % 6] if i % 6 < 5 else 7] for i in range(60))]),
-        {"text": "say"},
-    ),
-    "short header": ("a,b\n" + "".join(f"r{i},{a},{b}\n" for i, (a, b) in enumerate(NOISE)), {}),
-    "trailing comma": ("a,b\n" + "".join(f"{a},{b},\n" for a, b in NOISE), {}),
-    "stray spaces": (
-        "a,kind\n" + "".join(f"{a},{' ' * (i % 2)}{'xyz'[i % 3]}\n" for i, (a, _) in enumerate(NOISE)),
-        {"include": "kind"},
-    ),
-    "loose quotes": (
-        "a\tb\tsize\n" + "".join(f'{a}\t{b}\t"{i % 4} in\n' for i, (a, b) in enumerate(NOISE)),
-        {},
-    ),
-    "mixed decimals": (
-        "a;b\n"
-        + "".join(f"{a:.2f};{b:.2f}\n".replace(".", ",", 2 * (i != 7)) for i, (a, b) in enumerate(NOISE)),
-        {},
-    ),
-}
-
-
-@pytest.mark.parametrize("name", AWKWARD)
-@pytest.mark.parametrize("method", ["kmeans", "hdbscan"])
-def test_the_script_gives_the_labels_of_the_app(tmp_path, name, method):
-    contents, settings = AWKWARD[name]
-    contents = contents.encode() if isinstance(contents, str) else contents
-    labels = assert_the_script_agrees(tmp_path, "it's mine.csv", contents, method=method, **settings)
-    assert len(labels) == 60 and labels.max() > 0

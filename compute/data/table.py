@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from clusterdeck.compute.wording import readable
 
 if TYPE_CHECKING:
+    import numpy as np
     import pandas as pd
 
     from clusterdeck.compute.data.pictures import Picture
@@ -63,6 +64,11 @@ class Column:
     question: str = ""  # the file's longer wording of the name
 
     @property
+    def numeric(self) -> bool:
+        """Whether it can be taken as numbers, which a column of nothing but gaps can too."""
+        return self.kind in ("number", "empty")
+
+    @property
     def order(self) -> list[str]:
         """A rating's answers from the lowest number to the highest, each in one spelling."""
         return list({code: answer for answer, code in reversed(self.answers)}.values())[::-1]
@@ -104,3 +110,13 @@ class Table:
         """A column as strings with NaN for gaps, even if it was typed as numbers, as a few new rows can be."""
         column = self.words.get(name, self.frame[name])
         return column.map(readable, na_action="ignore").astype("str") if column.dtype.kind == "f" else column
+
+
+def dense(values: Any) -> np.ndarray:
+    """A matrix's values, or a part of them, as an array. One that is dense already is not copied."""
+    return values.toarray() if hasattr(values, "toarray") else values
+
+
+def holds(column: pd.Series, value: float) -> np.ndarray:
+    """A mask of the cells that are this number in the column's own precision: -999.9 is another one in float32."""
+    return column.to_numpy() == float(value)

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
+from clusterdeck.compute.data.needs import need_numbers
 from clusterdeck.compute.data.reading.ratings import recoded
-from clusterdeck.compute.data.table import Answers, Table
+from clusterdeck.compute.data.table import Answers, Table, holds
 from clusterdeck.compute.features.balance import Balance, balanced
-from clusterdeck.compute.problem import Problem
 
 Codes = tuple[tuple[str, float], ...]  # (column, value) pairs that stand for "unknown"
 
@@ -20,8 +20,7 @@ def as_matrix(frame: pd.DataFrame, names: list[str], missing: Codes) -> np.ndarr
     x = frame.to_numpy(np.float32 if narrow else np.float64, copy=True)
     for name, code in missing:
         if name in names:
-            column = x[:, names.index(name)]
-            column[column == code] = np.nan
+            x[holds(frame[name], code), names.index(name)] = np.nan
     return x
 
 
@@ -57,7 +56,7 @@ class Numbers:
         missing: Codes,
         log: tuple[str, ...],
         scale: str,
-        answers: dict[str, Answers] | None = None,
+        answers: dict[str, Answers],
     ) -> "Numbers":
         """Learn from the `as_matrix` of some rows, and transform it in place."""
         known = (column[~np.isnan(column)] for column in x.T)
@@ -70,7 +69,7 @@ class Numbers:
         _tame(x, units)
         centres, spreads = _scaling(x, scale)
         balance = balanced(x, centres, spreads) if scale == "balanced" else Balance()
-        fitted = cls(columns, missing, medians, units, centres, spreads, balance, answers or {})
+        fitted = cls(columns, missing, medians, units, centres, spreads, balance, answers)
         x -= centres
         x /= spreads
         balance.pull_in(x)
@@ -87,14 +86,11 @@ class Numbers:
 
     def values(self, table: Table) -> np.ndarray:
         """Its columns of a table in their own units, with NaN for gaps."""
+        need_numbers(table, (name for name in self.columns if name not in self.answers))
         frame = table.frame[self.columns]
         for name in self.columns:
             if name in self.answers:
                 frame[name] = recoded(table.texts(name), self.answers[name])
-            elif table.columns[name].kind not in ("number", "empty"):
-                raise Problem(
-                    f"“{name}” held numbers, but in the new rows it does not.", "Check that column."
-                )
         return as_matrix(frame, self.columns, self.missing)
 
     def scaled(self, x: np.ndarray) -> np.ndarray:

@@ -14,13 +14,13 @@ import pandas as pd
 from clusterdeck.compute.data.reading.annotated import beside, flipped, read_h5ad
 from clusterdeck.compute.data.reading.archives import File, is_workbook, tables_in, unzipped
 from clusterdeck.compute.data.reading.arrays import read_npy, read_parquet
-from clusterdeck.compute.data.reading.columns import type_table
+from clusterdeck.compute.data.reading.columns import as_array, type_table
 from clusterdeck.compute.data.reading.content import typed
 from clusterdeck.compute.data.reading.decoding import unpack
 from clusterdeck.compute.data.reading.delimited import OTHER_FORMAT
 from clusterdeck.compute.data.reading.frames import FlatFrame
 from clusterdeck.compute.data.reading.labelled import read_dta, read_sav
-from clusterdeck.compute.data.reading.limits import check_bytes, check_shape
+from clusterdeck.compute.data.reading.limits import NUMBER, check_bytes, check_memory, check_shape
 from clusterdeck.compute.data.reading.previews import previews
 from clusterdeck.compute.data.reading.raw import Raw, named, transposed
 from clusterdeck.compute.data.reading.texts import read_text
@@ -84,6 +84,10 @@ READERS: dict[str, Callable[[File, ReadOptions], Raw]] = {
 def read_table(path: Path | FlatFrame, filename: str, options: ReadOptions) -> Table:
     """Read, type and give default roles. `filename` is the user's name for the file at `path`."""
     source = _read(path, filename, options)
+    # Floats are only copied.
+    check_memory(
+        len(source.cells) * sum(t.itemsize if t.kind == "f" else NUMBER for t in source.cells.dtypes)
+    )
     return beside(typed(source), source.matrices)
 
 
@@ -94,7 +98,8 @@ def read_cells(path: Path | FlatFrame, filename: str, options: ReadOptions) -> p
 
 def table_from_frame(frame: pd.DataFrame) -> Table:
     """Type a frame that is already in memory. Its index is ignored."""
-    return type_table(named(Raw(frame, ReadOptions(), header=list(frame.columns))))
+    source = named(Raw(frame, ReadOptions(), header=list(frame.columns)))
+    return type_table(source, {str(name): as_array(cells) for name, cells in source.cells.items()})
 
 
 def encodings(path: Path) -> dict[str, str]:
@@ -117,6 +122,7 @@ def sheets(path: Path, filename: str) -> tuple[str, ...]:
 
 
 def format_of(path: File, filename: str) -> str:
+    """A key of READERS. Raises a Problem for a file that is missing, empty or too large."""
     try:
         with path.open("rb") as file:
             start = file.read(8)

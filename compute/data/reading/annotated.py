@@ -15,11 +15,11 @@ import pandas as pd
 from clusterdeck.compute.data import table
 from clusterdeck.compute.data.reading.archives import File
 from clusterdeck.compute.data.reading.frames import FlatFrame, as_frame
-from clusterdeck.compute.data.reading.limits import REMEDY, check_shape
-from clusterdeck.compute.data.reading.raw import UNNAMED, Raw, named
+from clusterdeck.compute.data.reading.limits import REMEDY, check_memory, check_shape
+from clusterdeck.compute.data.reading.raw import UNNAMED, Raw, unique_names
 from clusterdeck.compute.data.reading.roles import IS_MAP, IS_NAME
 from clusterdeck.compute.data.reading.summaries import summarise
-from clusterdeck.compute.data.table import Matrix, ReadOptions, Table
+from clusterdeck.compute.data.table import Matrix, ReadOptions, Table, dense
 from clusterdeck.compute.problem import Problem
 from clusterdeck.compute.wording import counted
 
@@ -27,7 +27,7 @@ MAIN, RAW = "X", "raw"  # keys of the matrices that have genes
 NARROW = 30  # an X with fewer columns is an ordinary table's
 DENSE_CELLS = 10_000_000  # a sparse array up to this size is read as any other array is
 MARK = "clusterdeck.row_names"  # of a file that stands for an object in memory
-IS_ANNOTATION = "it annotates the rows"
+IS_OBS = "it annotates the rows"
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,8 +111,10 @@ def _check(file: Any) -> None:
     arrays = [item for item in items if isinstance(item, h5py.Dataset)]
     if len(items) < len(links) or any(array.external or array.is_virtual for array in arrays):
         raise Problem("The .h5ad file links to data kept elsewhere.", "Save it whole, with write_h5ad.")
-    if sum(array.nbytes for array in arrays if array.shape) > (most := 8 * table.MAX_CELLS):
+    arrays = [array for array in arrays if array.shape]
+    if (size := sum(array.nbytes for array in arrays)) > (most := 8 * table.MAX_CELLS):
         raise Problem(f"Unpacked, the file is larger than the limit of {most / 1e6:,g} MB.", REMEDY)
+    check_memory(size + 3 * sum(array.size for array in arrays))  # for the masks of gaps, or a float32 copy
 
 
 def _of_own_file(file: Any) -> Annotated:
@@ -151,8 +153,7 @@ def _of_anndata(data: Any, copy: bool) -> FlatFrame:
 
 def _genes(names: Any) -> tuple[str, ...]:
     """Numbered where they repeat, as columns are."""
-    blank = pd.DataFrame(np.empty((0, len(names))))
-    return tuple(named(Raw(blank, ReadOptions(), list(names))).cells.columns)
+    return tuple(unique_names(names)[0])
 
 
 def _axes(key: str, matrix: Matrix) -> list[str]:
@@ -203,12 +204,13 @@ def beside(read: Table, matrices: dict[str, Matrix]) -> Table:
         elif name in axes:
             columns[name] = replace(column, role="describe", reason=IS_MAP, hint="map")
         elif column.role not in ("truth", "describe"):
-            columns[name] = replace(column, role="describe", reason=IS_ANNOTATION)
+            columns[name] = replace(column, role="describe", reason=IS_OBS)
     main = matrices[MAIN]
     if len(main.names) >= NARROW:
         return replace(read, columns=columns, matrices=matrices)
-    values = main.values if isinstance(main.values, np.ndarray) else main.values.toarray()
-    own = pd.DataFrame(values, columns=[f"{n} ({MAIN})" if n in columns else n for n in main.names])
+    own = pd.DataFrame(
+        dense(main.values), columns=[f"{n} ({MAIN})" if n in columns else n for n in main.names]
+    )
     columns |= {str(name): summarise(str(name), cells).column for name, cells in own.items()}
     embeddings = {key: matrix for key, matrix in matrices.items() if not matrix.names}
     return replace(read, frame=read.frame.join(own), columns=columns, matrices=embeddings)

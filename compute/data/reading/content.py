@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from clusterdeck.compute.data.reading import vectors
-from clusterdeck.compute.data.reading.columns import type_table
+from clusterdeck.compute.data.reading.columns import as_array, type_table
 from clusterdeck.compute.data.reading.prose import main_text, prose_of
 from clusterdeck.compute.data.reading.raw import Raw
 from clusterdeck.compute.data.table import Column, Matrix, Table
@@ -14,12 +14,14 @@ EMBEDDING = 8  # shorter lists give way to other features
 
 def typed(source: Raw) -> Table:
     """`type_table`, with embeddings as matrices and the content given its role."""
-    found = ((str(name), vectors.as_vectors(str(name), cells)) for name, cells in source.cells.items())
-    lists = {name: x for name, x in found if x is not None}
-    cells = source.cells.copy(deep=False)
-    for name, x in lists.items():
-        cells[name] = x[:, 0]  # so that the other columns get the roles that they would have beside numbers
-    table = type_table(replace(source, cells=cells))
+    arrays, lists = {}, {}
+    # In one pass: pandas is slow to hand out a column, and to keep them all would slow the garbage collector.
+    for name, cells in source.cells.items():
+        if (x := vectors.as_vectors(name, cells)) is not None:
+            lists[name] = x
+        # With a list's first number, the other columns get the roles that they would have beside numbers.
+        arrays[name] = as_array(cells) if x is None else x[:, 0]
+    table = type_table(source, arrays)
     columns, matrices = dict(table.columns), {name: Matrix(x) for name, x in lists.items()}
     for name, x in lists.items():
         table.frame[name] = shown = vectors.abridged(x)

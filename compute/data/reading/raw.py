@@ -33,11 +33,9 @@ class Raw:
     how: ReadOptions
     header: list[str] | None = None  # as written, so perhaps blank or repeated
     notes: list[str] = field(default_factory=list)
-    first_is_name: bool = False
+    first_is_name: bool = False  # whether the first column is known to name the rows
     categorical: bool = False  # whether a Categorical column stays one, even if it holds digits
-    questions: list[str] = field(
-        default_factory=list
-    )  # a longer wording for each column, if the file has any
+    questions: list[str] = field(default_factory=list)  # each column's longer wording, if there is any
     value_labels: dict[str, ValueLabels] = field(default_factory=dict)
     annotations: tuple[str, ...] = ()  # rows that describe the columns, kept since they are to be transposed
     matrices: dict[str, Matrix] = field(default_factory=dict)  # an AnnData's
@@ -72,9 +70,8 @@ def whole_as_integers(column: pd.Series) -> pd.Series:
     return column
 
 
-def named(source: Raw, copy: bool = True) -> Raw:
-    """Give the cells a plain index and unique, non-empty column names. Cells that nobody else has need no `copy`."""
-    header = source.header or [""] * source.cells.shape[1]
+def unique_names(header: Iterable[object]) -> tuple[list[str], list[str]]:
+    """A name for each column, with blank and repeated ones numbered; and those that were repeats."""
     wanted = [" ".join(as_text(name).split()) or UNNAMED.format(i) for i, name in enumerate(header, 1)]
     taken, seen = set(wanted), Counter[str]()
     names, renamed = [], []
@@ -86,6 +83,12 @@ def named(source: Raw, copy: bool = True) -> Raw:
             name = f"{name} ({seen[name]})"
             renamed.append(name)
         names.append(name)
+    return names, renamed
+
+
+def named(source: Raw, copy: bool = True) -> Raw:
+    """Give the cells a plain index and unique, non-empty column names. Cells that nobody else has need no `copy`."""
+    names, renamed = unique_names(source.header or [""] * source.cells.shape[1])
     notes = [f"Repeated column names were numbered: {examples(renamed)}."] if renamed else []
     cells = source.cells.copy(deep=False) if copy else source.cells
     cells.columns, cells.index = pd.Index(names), pd.RangeIndex(len(cells))
