@@ -297,7 +297,7 @@ def test_deleting_either_upload_erases_what_came_from_both(deleted):
             new_rows.download(analysis, ".new.csv")
     assert worker.run(pickle.loads(pickle.dumps(call)), lambda *_: None) is None
     with steps.quick(0):
-        assert new_rows.download(analysis, ".new.csv")[1].count(b"First") == 10
+        assert new_rows.download(analysis, ".new.csv").contents.tobytes().count(b"First") == 10
     assert list(config.folder("cache").glob(f"*{call.key}*"))
 
     uploads.delete(uploads.find(analysis.settings[deleted]))

@@ -1,5 +1,6 @@
 """Large results are mapped, and a sweep holds little of each fit."""
 
+import hashlib
 import os
 import shutil
 import tracemalloc
@@ -10,10 +11,13 @@ import numpy as np
 import pandas as pd
 import psutil
 import pytest
-from helpers import Redis, on
+from flask import Flask
+from helpers import Redis, link, on
 from sklearn.metrics import silhouette_samples
 
-from clusterdeck.compute.engine import config, packing, steps, store
+from clusterdeck.components.export import exports
+from clusterdeck.components.server import delivery, routes
+from clusterdeck.compute.engine import config, packing, remote, steps, store
 from clusterdeck.compute.geometry import silhouette
 from clusterdeck.compute.geometry.trees import Edges
 from clusterdeck.compute.problem import Problem
@@ -91,6 +95,29 @@ def test_pages_are_given_back_after_a_request(tmp_path):
         assert first.sum() == store.get(KEY).sum() == ROWS
         assert len(mapped(tmp_path)) == 1 and mapped(tmp_path)[0] > first.nbytes / 2
     assert mapped(tmp_path) == [0] and first.sum() == ROWS
+
+
+@linux
+@pytest.mark.parametrize("where", ["disk", "redis"])
+def test_a_large_download_is_sent_without_being_held(tmp_path, monkeypatch, request, where):
+    if where == "redis":
+        request.addfinalizer((redis := Redis()).__exit__)
+        monkeypatch.setenv("CLUSTERDECK_REDIS_URL", redis.url)
+        monkeypatch.setattr(remote, "PIECE", packing.LARGE)
+    contents, search = np.random.default_rng(0).bytes(60_000_001), "data=moons&kmeans.k=2"
+    monkeypatch.setitem(exports.DOWNLOADS, ".csv", lambda _, path: path.write_bytes(contents))
+    exports.download(link(search), ".csv")  # as a worker would
+    store.clear_memory()
+    (server := Flask(__name__)).register_blueprint(routes.api)
+    delivery.configure(server)
+    monkeypatch.setattr(delivery, "_compressing", lambda: True)
+    received, resident = hashlib.sha256(), []
+    with allocated() as took, server.test_client().post("/api/export/csv", data=search) as answer:
+        for piece in answer.response:
+            received.update(piece)
+            resident.append(sum(mapped(tmp_path)) if len(resident) % 8 == 7 else 0)
+    assert received.digest() == hashlib.sha256(contents).digest() and answer.content_length == len(contents)
+    assert took.peak < len(contents) / 2 and 0 < max(resident) < len(contents) / 2
 
 
 @linux

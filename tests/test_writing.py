@@ -17,7 +17,7 @@ from clusterdeck.compute.analysis.clustering import Clustering
 from clusterdeck.compute.data.reading import delimited, read_cells
 from clusterdeck.compute.data.table import ReadOptions
 from clusterdeck.compute.export import excel, labels, tables
-from clusterdeck.compute.export.whole import stem_of
+from clusterdeck.compute.export.downloads import stem_of
 from clusterdeck.compute.problem import Problem
 from clusterdeck.compute.saved.labeller import Labeller
 

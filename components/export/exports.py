@@ -5,17 +5,19 @@ import hashlib
 from collections.abc import Callable
 from pathlib import Path
 
+import numpy as np
+
 from clusterdeck.compute.analysis import links, maps
 from clusterdeck.compute.analysis.analysis import Analysis
 from clusterdeck.compute.analysis.settings import Settings
 from clusterdeck.compute.data.sources import Source
-from clusterdeck.compute.engine import scratch
 from clusterdeck.compute.engine.config import ROOT
 from clusterdeck.compute.engine.steps import step
 from clusterdeck.compute.export import excel, labels, listed, new_rows, tables, workbook
+from clusterdeck.compute.export.destinations import check_destination, write_whole
+from clusterdeck.compute.export.downloads import Download, stem_of, written
 from clusterdeck.compute.export.profiles import genes_of, marker_table
 from clusterdeck.compute.export.script import script
-from clusterdeck.compute.export.whole import check_destination, stem_of, write_whole
 from clusterdeck.compute.problem import Problem
 from clusterdeck.compute.saved import deck, saving
 from clusterdeck.compute.saved.kept import Kept
@@ -79,17 +81,15 @@ def _look() -> str:
 
 
 @step("Writing the file", lambda *_: 1)
-def _contents(source: Source, search: str, extension: str, look: str, kept: Kept | None) -> bytes:
+def _contents(source: Source, search: str, extension: str, look: str, kept: Kept | None) -> np.ndarray:
     """A worker on another machine knows the upload, the edits and a saved labeller only from these arguments."""
-    with scratch.folder(source.tag) as folder:
-        path = folder / f"export{extension}"
-        writer = functools.partial(saving.save, kept=kept) if kept else DOWNLOADS[extension]
-        writer(Analysis(Settings.of(search, source.file)), path)
-        return path.read_bytes()
+    analysis = Analysis(Settings.of(search, source.file))
+    writer = functools.partial(saving.save, kept=kept) if kept else DOWNLOADS[extension]
+    return written(source.tag, extension, lambda path: writer(analysis, path))
 
 
-def download(analysis: Analysis, extension: str) -> tuple[str, bytes]:
-    """A file's name and contents, for the browser."""
+def download(analysis: Analysis, extension: str) -> Download:
+    """For one of `DOWNLOADS` or `new_rows.EXPORTS`. In a web request, Pending until a worker has written it."""
     if extension in new_rows.EXPORTS:
         return new_rows.download(analysis, extension)
     if extension not in DOWNLOADS:
@@ -101,4 +101,4 @@ def download(analysis: Analysis, extension: str) -> tuple[str, bytes]:
     source, kept = analysis.data.source, Kept.of(analysis) if extension == deck.EXTENSION else None
     search = str(links.portable(analysis.settings.query, source))
     ending = f"-{extension.split('.')[1]}.csv" if extension in listed.EXPORTS else f"-clusters{extension}"
-    return stem_of(source.title) + ending, _contents(source, search, extension, _look(), kept)
+    return Download(stem_of(source.title) + ending, _contents(source, search, extension, _look(), kept))

@@ -1,12 +1,11 @@
 """Requests that are no Dash callbacks: health, uploads, the hovered row, a large map's lasso and thumbnails."""
 
-import io
 from contextlib import suppress
 from typing import IO, Any
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlsplit
 
 import segno
-from flask import Blueprint, Response, abort, current_app, request, send_file
+from flask import Blueprint, Response, abort, current_app, request
 from pydantic import ValidationError
 
 from clusterdeck.components import web
@@ -104,8 +103,13 @@ def thumbnails() -> dict[str, str]:
 @api.post("/api/export/<extension>")
 def export(extension: str) -> Response:
     with steps.quick(0):
-        name, contents = exports.download(asked(), f".{extension}")
-    return send_file(io.BytesIO(contents), "application/octet-stream", as_attachment=True, download_name=name)
+        file = exports.download(asked(), f".{extension}")
+    headers = {
+        "Content-Disposition": f"attachment; filename*=UTF-8''{quote(file.name)}",
+        "Content-Length": str(len(file.contents)),
+    }
+    # Passed through, or compressing would gather the pieces.
+    return Response(file.pieces(), 200, headers, "application/octet-stream", direct_passthrough=True)
 
 
 @api.post("/api/share")

@@ -11,7 +11,7 @@ from clusterdeck.compute.data import sources
 from clusterdeck.compute.data.orders import rollup
 from clusterdeck.compute.data.table import Table
 from clusterdeck.compute.export import excel, labels, tables
-from clusterdeck.compute.export.whole import check_destination, write_whole
+from clusterdeck.compute.export.destinations import check_destination, write_whole
 from clusterdeck.compute.saved.labeller import Labelled, Labeller
 
 WRITERS = {".csv": tables.write_csv, ".parquet": tables.write_parquet, excel.EXTENSION: excel.write_table}

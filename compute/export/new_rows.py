@@ -13,12 +13,11 @@ from clusterdeck.compute.analysis.settings import Settings
 from clusterdeck.compute.data import sources, uploads
 from clusterdeck.compute.data.pairs import Pair
 from clusterdeck.compute.data.table import ReadOptions, Table
-from clusterdeck.compute.engine import scratch
 from clusterdeck.compute.engine.sampling import seeded_rows
 from clusterdeck.compute.engine.steps import Call, step
 from clusterdeck.compute.export import listed, tables
 from clusterdeck.compute.export.applying import WRITERS, Applied
-from clusterdeck.compute.export.whole import stem_of
+from clusterdeck.compute.export.downloads import Download, stem_of, written
 from clusterdeck.compute.features.numbers import as_matrix
 from clusterdeck.compute.problem import Problem
 from clusterdeck.compute.saved.kept import Kept
@@ -112,20 +111,16 @@ def _listing(table: Call[Table], every: pd.DataFrame, name: str, names: Callable
 
 
 @step("Writing the file", _seconds)
-def _listed(pair: Pair, call: Call[Labeller], asked: Asked, name: str, first: tuple[str, ...]) -> bytes:
+def _listed(pair: Pair, call: Call[Labeller], asked: Asked, name: str, first: tuple[str, ...]) -> np.ndarray:
     names = [*call.get().names, "Noise"]
     found = _listing(_table.call(pair, call), _outcome(pair, call, ()).every, name, names.__getitem__)
-    with scratch.folder(pair.tag) as folder:
-        frame = listed.frame(found.arranged(asked), _applied(pair, call).cells(), first)
-        tables.write_csv(frame, path := folder / "rows.csv")
-        return path.read_bytes()
+    frame = listed.frame(found.arranged(asked), _applied(pair, call).cells(), first)
+    return written(pair.tag, ".csv", lambda path: tables.write_csv(frame, path))
 
 
 @step("Writing the file", _seconds)
-def _contents(pair: Pair, labeller: Call[Labeller], extension: str) -> bytes:
-    with scratch.folder(pair.tag) as folder:
-        _applied(pair, labeller, extension).write(path := folder / f"labels{extension}")
-        return path.read_bytes()
+def _contents(pair: Pair, labeller: Call[Labeller], extension: str) -> np.ndarray:
+    return written(pair.tag, extension, _applied(pair, labeller, extension).write)
 
 
 def upload_of(analysis: Analysis) -> uploads.Upload:
@@ -152,14 +147,14 @@ def listing(analysis: Analysis, found: Outcome) -> Listing:
     return _listing(_table.call(*_inputs(analysis)), found.every, analysis.data.roles.name, analysis.names.of)
 
 
-def download(analysis: Analysis, export: str) -> tuple[str, bytes]:
-    """The labels file's name and contents, for one of `EXPORTS`."""
+def download(analysis: Analysis, export: str) -> Download:
+    """For one of `EXPORTS`."""
     name = stem_of(upload_of(analysis).filename)
     if export == LISTED:
         pair, labeller = _inputs(analysis)
         shown = Asked.of(analysis.settings), analysis.data.roles.name, tuple(lists.columns(analysis))
-        return f"{name}-rows.csv", _listed(pair, labeller, *shown)
-    return f"{name}-labelled{EXPORTS[export]}", _contents(*_inputs(analysis), EXPORTS[export])
+        return Download(f"{name}-rows.csv", _listed(pair, labeller, *shown))
+    return Download(f"{name}-labelled{EXPORTS[export]}", _contents(*_inputs(analysis), EXPORTS[export]))
 
 
 def placed(analysis: Analysis, shown: maps.Map, some: Some) -> tuple[np.ndarray, bool]:

@@ -1,21 +1,11 @@
-"""Where a file goes: its name, whether it can be written there, and writing it whole or not at all."""
+"""A file that the user names: whether it can be written there, and writing it whole or not at all."""
 
 import os
-import re
 import tempfile
 from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 
 from clusterdeck.compute.problem import Problem
-
-ENDING = re.compile(
-    r"\.(csv|tsv|txt|xlsx?|ods|parquet|npy|jsonl?|arff|sav|dta|h5ad|zip)(\.gz|\.zip)?$", re.IGNORECASE
-)
-
-
-def stem_of(title: str) -> str:
-    """What a download that is made from a file of this name starts with."""
-    return re.sub(r"\W+", "-", ENDING.sub("", title)).strip("-") or "table"
 
 
 def check_destination(path: Path, extensions: Collection[str], inputs: Iterable[object]) -> None:
