@@ -179,6 +179,13 @@ def test_a_pinned_cluster_has_one_number_everywhere(pin):
             assert len(selection.rows(analysis.changed(changes))) == int(said.split()[-2]), said
 
 
+def test_a_pinned_clusters_name_goes_with_its_matched_number():
+    pinned = "kmeans.k=2&name=0.1.2.3:Small"  # setosa is the second of two by size
+    pair = Pair(link(f"data=iris&method=column&column.name=species&pin={quote(pinned)}"))
+    assert pair.other.names.given == {1: "Small"} and pair.names.given == {0: "Small"}
+    assert not pair.drawn({}).clustering.fit.labels[:50].any()
+
+
 def test_no_box_is_drawn_for_no_rows():
     search = f"data=iris&map=pca&kmeans.k=3&pin={quote('kmeans.k=3&map=pca')}"
     slots = drawing(compare.PAGE, search)["slots"]

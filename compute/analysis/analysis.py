@@ -23,13 +23,23 @@ OF_THE_TABLE = ("data", *(setting.key for setting in READING))
 
 
 class Analysis:
-    """settings → data → spaces → clustering → names. `depth` counts the analyses that this one was read out of."""
+    """settings → data → spaces → clustering → names.
 
-    def __init__(self, settings: Settings, provisional: bool = False, depth: int = 0, unedited: bool = False):
+    `depth` counts the analyses that this one was read out of. The other options are those of `Clustering`.
+    """
+
+    def __init__(
+        self,
+        settings: Settings,
+        provisional: bool = False,
+        depth: int = 0,
+        unedited: bool = False,
+        numbers: tuple[int, ...] = (),
+    ):
         self.settings, self.depth = settings, depth
         self.data = Dataset(settings, self._subset)
         self.spaces = Spaces(settings, self.data)
-        self.clustering = Clustering(settings, self.data, self.spaces, provisional, unedited)
+        self.clustering = Clustering(settings, self.data, self.spaces, provisional, unedited, numbers)
         self.names = ClusterNames(self.clustering)
 
     def changed(self, changes: Mapping[str, Any]) -> "Analysis":

@@ -1,6 +1,6 @@
 """One method, fitted in one space, with its scores and evidence."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -40,6 +40,8 @@ class Clustering:
     spaces: Spaces
     provisional: bool = False  # `auto` takes the first candidate, while the ranking is on its way
     unedited: bool = False  # for a method's own page, whose panels are about the fit itself
+    # For a pinned result's map: other numbers for its clusters, then -1. Only `fit.labels` and the names take them.
+    numbers: tuple[int, ...] = ()
 
     @property
     def space(self) -> Space:
@@ -129,6 +131,7 @@ class Clustering:
 
     @cached_property
     def call(self) -> Call[Fit]:
+        """The result with any edits, as an argument for later steps."""
         return edited.call(self.data.preparation, self.fitted, self.edits) if self.edits else self.fitted
 
     @cached_property
@@ -143,9 +146,11 @@ class Clustering:
 
     @cached_property
     def fit(self) -> Fit:
-        if not self.edits:
-            return self.own
-        return self.plain if self.own is self.fitted.get() else with_measures(self.plain, self.own)
+        """The result as it is shown and exported: finished, and with the edits."""
+        fit = self.own
+        if self.edits:
+            fit = self.plain if fit is self.fitted.get() else with_measures(self.plain, fit)
+        return replace(fit, labels=np.array(self.numbers)[fit.labels]) if self.numbers else fit
 
     @property
     def refittable(self) -> bool:

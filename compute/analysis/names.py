@@ -86,7 +86,8 @@ class ClusterNames:
             if cluster >= 0 and (name := name_in(entry)):
                 own.setdefault(cluster, []).append(name)
         joined = {cluster: " + ".join(dict.fromkeys(names)) for cluster, names in own.items()}
-        return self.automatic | joined
+        found, numbers = self.automatic | joined, self.clustering.numbers
+        return {numbers[cluster]: name for cluster, name in found.items()} if numbers else found
 
     def of(self, cluster: int) -> str:
         return "Noise" if cluster < 0 else self.given.get(cluster, f"Cluster {cluster}")

@@ -1,12 +1,10 @@
 """A result against the pinned one, whose clusters take the numbers of those that they overlap most."""
 
-from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from clusterdeck.compute.analysis.analysis import Analysis
-from clusterdeck.compute.analysis.clustering import Clustering
 from clusterdeck.compute.analysis.names import ClusterNames
 from clusterdeck.compute.engine.steps import Call, step
 from clusterdeck.compute.features.preparation import Preparation, prepared
@@ -35,25 +33,6 @@ def _numbers(prep: Preparation, fit: Call[Fit], other: Preparation, pinned: Call
     return numbers
 
 
-@dataclass(frozen=True)
-class _Renumbered(Clustering):
-    numbers: tuple[int, ...] = ()
-
-    @cached_property
-    def fit(self) -> Fit:
-        own = Clustering(self.settings, self.data, self.spaces).fit
-        return replace(own, labels=np.array(self.numbers)[own.labels])
-
-
-@dataclass(frozen=True)
-class _Renamed(ClusterNames):
-    names: dict[int, str]
-
-    @cached_property
-    def given(self) -> dict[int, str]:
-        return self.names
-
-
 class Pair:
     """The current result and the pinned one, on the rows that both clustered. `then` is in the matched numbers."""
 
@@ -73,17 +52,11 @@ class Pair:
     @cached_property
     def names(self) -> ClusterNames:
         """The pinned clusters', by their matched numbers."""
-        given = {int(self.numbers[cluster]): name for cluster, name in self.other.names.given.items()}
-        return _Renamed(self.other.clustering, given)
+        return self.drawn({}).names
 
     def drawn(self, changes: dict[str, object]) -> Analysis:
-        """The pinned result with the matched numbers. Only for its map: its steps still use its own."""
-        shown = self.other.changed(changes)
-        shown.clustering = _Renumbered(
-            shown.settings, shown.data, shown.spaces, numbers=tuple(self.numbers.tolist())
-        )
-        shown.names = self.names
-        return shown
+        """The pinned result with the matched numbers, for its map."""
+        return Analysis(self.other.settings.changed(changes), numbers=tuple(self.numbers.tolist()))
 
     def cluster_of(self, row: int) -> int | None:
         """In the pinned result. None if that left the row out."""
