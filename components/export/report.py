@@ -15,10 +15,10 @@ from clusterdeck.components.panels import cards, evidence, map, markers, results
 from clusterdeck.components.widgets import messages, pictures, rows
 from clusterdeck.compute.analysis import links
 from clusterdeck.compute.analysis.analysis import Analysis
+from clusterdeck.compute.analysis.fit_notes import how_edited
 from clusterdeck.compute.analysis.segments import Segments
 from clusterdeck.compute.engine.config import ROOT
 from clusterdeck.compute.evaluate.profiles import Profile
-from clusterdeck.compute.export.workbook import edited
 from clusterdeck.compute.problem import Note
 from clusterdeck.compute.wording import listed
 
@@ -102,7 +102,7 @@ def _first(groups: list[int], most: int) -> tuple[list[int], Any]:
 def _in_brief(view: View) -> Content:
     analysis, found = view.analysis, evidence.unasked(view)
     answer, reason = plain_words.verdict(analysis, found)
-    changed = edited(analysis)
+    changed = how_edited(analysis.clustering)
     return Content(
         [
             html.P(plain_words.opening(analysis), className="opening"),

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from clusterdeck.compute.analysis import data_notes, subsets
+from clusterdeck.compute.analysis import data_notes, fit_notes, subsets
 from clusterdeck.compute.analysis.clustering import Clustering
 from clusterdeck.compute.analysis.dataset import Dataset
 from clusterdeck.compute.analysis.names import ClusterNames
@@ -81,4 +81,4 @@ class Analysis:
 
     @property
     def notes(self) -> list[Note]:
-        return self.clustering.notes + self.names.notes + data_notes.every(self.data)
+        return fit_notes.every(self.clustering) + self.names.notes + data_notes.every(self.data)

@@ -8,7 +8,7 @@ import numpy as np
 from clusterdeck.compute.analysis.dataset import Dataset
 from clusterdeck.compute.analysis.edited import edited, same_labels, same_settings, with_measures
 from clusterdeck.compute.analysis.edits import Edits
-from clusterdeck.compute.analysis.settings import OF_THE_FIT, Settings
+from clusterdeck.compute.analysis.settings import Settings
 from clusterdeck.compute.analysis.spaces import Spaces
 from clusterdeck.compute.engine.steps import Call
 from clusterdeck.compute.evaluate import profiles
@@ -20,17 +20,11 @@ from clusterdeck.compute.evaluate.suggest.carrying import Suggestion
 from clusterdeck.compute.evaluate.suggest.ranking import Question
 from clusterdeck.compute.methods import METHODS
 from clusterdeck.compute.methods.method import Method, Values
-from clusterdeck.compute.problem import Note, Problem
+from clusterdeck.compute.problem import Problem
 from clusterdeck.compute.scoring import scores
 from clusterdeck.compute.scoring.fit import Fit
 from clusterdeck.compute.scoring.sweeps import Grid
 from clusterdeck.compute.spaces.space import Space
-from clusterdeck.compute.wording import counted
-
-UMAP_WARNING = (
-    "Clustered on the UMAP embedding. UMAP tears continuous data and packs neighbours tightly, "
-    "so it can invent groups, and scores measured there flatter them."
-)
 
 
 @dataclass(frozen=True)
@@ -199,56 +193,8 @@ class Clustering:
         )
 
     @property
-    def _edit_notes(self) -> list[Note]:
-        if not (named := self.named_edits):
-            return []
-        notes, count = [], counted(len(named.done), "edit")
-        if self.edits and named.done:
-            notes.append(Note(f"The result was edited by hand: {'; '.join(named.done)}."))
-        if self.edits and not self.as_edited:
-            text = "These are the clusters as they were saved. A new fit with the same settings gives others."
-            notes.append(Note(text, "Fit again", {"edits": None}, warning=True))
-        if named.done and not (self.as_edited or same_settings(self.settings, named)):
-            back = dict.fromkeys(OF_THE_FIT) | named.settings.as_changes()
-            text = (
-                f"The {count} made to another clustering {'is' if len(named.done) == 1 else 'are'} set aside."
-            )
-            notes.append(Note(text, "Go back to it", back, warning=True))
-        return notes
-
-    @property
     def recall(self) -> float | None:
         """The measured share of the true neighbours that the fit was made from. None if it had them all."""
         if self.spaces.kind == "umap":
             return self.spaces.map_recall
         return self.method.recall(self.space, self.resolved) if self.space.approximate else None
-
-    @property
-    def _neighbour_notes(self) -> list[Note]:
-        if (recall := self.recall) is not None:
-            text = (
-                f"Neighbours are approximate. In a seeded sample of rows, {recall:.1%} of those that the exact "
-                "search gives were found (the recall)."
-            )
-            return [Note(text, "Use exact neighbours", {"neighbours": "exact"})]
-        if self.settings.neighbours == "approximate" and self.spaces.neighbours == "exact":
-            return [Note("Neighbours are exact, since approximate ones would be no quicker on this data.")]
-        return []
-
-    @property
-    def notes(self) -> list[Note]:
-        notes = self._edit_notes + self.fit.notes + self.method.advice(self.space, self.values)
-        if self.suggested:
-            notes.append(Note(f"{self.method.title} was suggested. {self.suggested.reason}"))
-        elif self.settings.level or self.settings.groups:
-            unused = "groups" if self.settings.groups else "level"
-            text = f"The setting “{unused}” is not used, since a method was chosen."
-            notes.append(Note(text, "Suggest one", {"method": "auto"}))
-        if self.spaces.kind == "umap":
-            notes.append(Note(UMAP_WARNING, "Cluster on the data", {"space": None}, warning=True))
-        notes += self._neighbour_notes
-        if len(self.space) > scores.EXACT_ROWS:
-            notes.append(
-                Note(f"The silhouette is the mean over a seeded sample of {scores.SCORED_ROWS:,} rows.")
-            )
-        return notes

@@ -6,6 +6,7 @@ import pandas as pd
 
 from clusterdeck.compute.analysis import links
 from clusterdeck.compute.analysis.analysis import Analysis
+from clusterdeck.compute.analysis.fit_notes import how_edited
 from clusterdeck.compute.analysis.segments import Segments
 from clusterdeck.compute.data.reading.workbook import LABELS, SEGMENTS
 from clusterdeck.compute.evaluate import contrasts
@@ -22,12 +23,6 @@ EFFECT = (
 )
 
 
-def edited(analysis: Analysis) -> str:
-    """Says how the result was edited; empty if it was not."""
-    done = analysis.clustering.edits.done if analysis.clustering.edits else []
-    return f"The clusters were edited by hand after the method found them: {'; '.join(done)}." if done else ""
-
-
 def _number_format(values: pd.Series) -> str:
     largest = values.abs().max()
     return "#,##0" if largest >= 1000 else NUMBER if largest >= 0.1 else ""
@@ -39,7 +34,7 @@ def _segments(segments: Segments) -> Sheet:
         name: "0.0%" if name.endswith(SHARES) else _number_format(frame[name])
         for name in frame.select_dtypes("float")
     }
-    return Sheet(SEGMENTS, frame, formats, [edited(segments.analysis)])
+    return Sheet(SEGMENTS, frame, formats, [how_edited(segments.analysis.clustering)])
 
 
 def _ranking(segments: Segments) -> Sheet | None:
@@ -82,7 +77,7 @@ def _markers(analysis: Analysis) -> Sheet | None:
 
 def _settings(segments: Segments) -> Sheet:
     analysis = segments.analysis
-    found = [("source", analysis.data.source.title), ("edited", edited(analysis) or "no")]
+    found = [("source", analysis.data.source.title), ("edited", how_edited(analysis.clustering) or "no")]
     found += [(key, value) for key, value in links.resolved(analysis).items() if key != "data"]
     found += [
         ("note", text) for text in (*(note.text for note in analysis.notes), segments.gaps, EFFECT) if text
