@@ -16,9 +16,9 @@ import pandas as pd
 
 from clusterdeck.components.notebook.host import Shown
 from clusterdeck.components.notebook.result import Result, row_index
-from clusterdeck.compute.analysis import links, subsets
+from clusterdeck.compute.analysis import subsets
 from clusterdeck.compute.analysis.analysis import Analysis
-from clusterdeck.compute.analysis.edits import Edits
+from clusterdeck.compute.analysis.edits import Edits, with_edits
 from clusterdeck.compute.analysis.settings import Settings
 from clusterdeck.compute.data import sources
 from clusterdeck.compute.data.sources import InMemory
@@ -80,12 +80,12 @@ def _work(analysis: Analysis) -> tuple[Query, dict[str, bytes]]:
 
     def by_id(value: str) -> str:
         edits = Edits.named(analysis.data.source, value)
-        files[f"{edits.id}.edits"] = edits.contents
+        files[Edits.name_of(edits.id)] = edits.contents
         return edits.id
 
     if kept := Kept.of(analysis):
         files[Kept.name_of(kept.id)] = kept.contents
-    return links.with_edits(analysis.settings.query, by_id), files
+    return with_edits(analysis.settings.query, by_id), files
 
 
 class Viewer:

@@ -83,10 +83,15 @@ class Edits(Recipe):
                 return cls.of(source, base64.urlsafe_b64decode(value + "=="))
             except ValueError:
                 raise _damaged() from None
-        if (contents := source.work(f"{value}.edits")) is None:
+        if (contents := source.work(cls.name_of(value))) is None:
             what = "The edits in this link are not here. They have expired, or were made on another computer or file."
             raise Problem(what, "Ask for the .deck file, which holds them.", "edits", {"edits": None})
         return cls.of(source, contents)
+
+    @staticmethod
+    def name_of(id: str) -> str:
+        """Among the work on its source."""
+        return f"{id}.edits"
 
     @property
     def portable(self) -> str:
@@ -95,7 +100,7 @@ class Edits(Recipe):
 
     def store(self) -> None:
         with self.source.guarded():
-            work.write(self.source.tag, f"{self.id}.edits", self.contents)
+            work.write(self.source.tag, self.name_of(self.id), self.contents)
 
     @cached_property
     def _record(self) -> _Record:

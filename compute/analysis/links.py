@@ -79,7 +79,15 @@ def pinned(analysis: Analysis) -> Query:
 
 def of_the_fit(analysis: Analysis) -> Query:
     """The pinned settings that decide which rows the method puts together."""
-    return Query(tuple(pair for pair in pinned(analysis).pairs if pair[0] in OF_THE_FIT))
+    return pinned(analysis).only(OF_THE_FIT)
+
+
+def as_edits(analysis: Analysis) -> Edits:
+    """A list that holds the labels as they are: the clustering's own, or else a new one with no edit in it."""
+    data, clustering = analysis.data, analysis.clustering
+    return clustering.edits or Edits.begun(
+        data.source, of_the_fit(analysis), data.prepared.rows, clustering.plain.labels
+    )
 
 
 def portable(query: Query, source: Source) -> Query:

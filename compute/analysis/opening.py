@@ -39,7 +39,7 @@ def overruled(query: Query, file: File | None, changes: Mapping[str, Any]) -> An
     """Settings that anyone may have written, with the user's own laid over them."""
     replaced = dict.fromkeys(filter(None, (declaration(key).replaces for key in changes)))
     query = query.changed(replaced | dict(changes))
-    own_encoder = query.texts().get("encoder", [""])[-1] if "encoder" in changes else ""
+    own_encoder = query.last("encoder") if "encoder" in changes else ""
     return Analysis(Settings.of(query, file, own_encoder))
 
 

@@ -50,7 +50,7 @@ class Visit(BaseModel):
 
 
 def _kept(query: Query) -> Query:
-    return Query(tuple(pair for pair in query.pairs if pair[0] in SETTINGS and pair[0] not in LOOKING))
+    return query.only(SETTINGS.keys() - LOOKING)
 
 
 def _same(one: str, other: str) -> bool:
@@ -58,14 +58,14 @@ def _same(one: str, other: str) -> bool:
 
 
 def _fit(search: str) -> dict[str, list[str]]:
-    return {key: texts for key, texts in Query.parse(search).texts().items() if key in (*OF_THE_FIT, "edits")}
+    return Query.parse(search).only((*OF_THE_FIT, "edits")).texts()
 
 
 def _values(query: Query, key: str) -> Iterator[str]:
     """Those of the views around an explored part too."""
     for _ in range(MAX_DEPTH + 1):
         yield from filter(None, query.texts().get(key, ()))
-        query = Query.parse(query.texts().get("within", [""])[-1])
+        query = Query.parse(query.last("within"))
 
 
 def _version(upload: Upload, visit: Visit, query: Query) -> Version:
@@ -142,12 +142,9 @@ def _record(book: Journal, upload: Upload, visit: Visit, query: Query) -> Versio
 
 def _pin(version: Version, owner: str, analysis: Analysis) -> None:
     """Keep the clusters as they are now."""
-    clustering, source = analysis.clustering, analysis.data.source
-    held = clustering.edits or Edits.begun(
-        source, links.of_the_fit(analysis), analysis.data.prepared.rows, clustering.plain.labels
-    )
-    version.clusters = clustering.plain.clusters
-    work.write(source.tag, f"{owner}.{held.id}.labels", held.contents)
+    held = links.as_edits(analysis)
+    version.clusters = analysis.clustering.plain.clusters
+    work.write(held.source.tag, f"{owner}.{held.id}.labels", held.contents)
     version.labels = held.id
 
 
@@ -172,7 +169,7 @@ def follow(owner: str, visit: Visit) -> dict[str, Any]:
     or offer `other` work on the same file.
     """
     query = _kept(links.on_page(Query.parse(visit.search), visit.path))
-    if not (upload := uploads.find(query.texts().get("data", [""])[-1])):
+    if not (upload := uploads.find(query.last("data"))):
         return {}
     tag, answer = store.tag(upload.digest), dict[str, Any]()
     changed = not set(visit.changed) <= set(LOOKING)

@@ -66,14 +66,8 @@ class _Editor:
 
     @classmethod
     def of(cls, analysis: Analysis) -> "_Editor":
-        clustering, data = analysis.clustering, analysis.data
-        saved = (
-            clustering.named_edits if Kept.of(analysis) else None
-        )  # so that Undo leads back to its labeller
-        if edits := clustering.edits or saved:
-            return cls(analysis, edits)
-        fit = links.of_the_fit(analysis)
-        return cls(analysis, Edits.begun(data.source, fit, data.prepared.rows, clustering.plain.labels))
+        saved = analysis.clustering.named_edits if Kept.of(analysis) else None
+        return cls(analysis, saved or links.as_edits(analysis))  # Undo must lead back to a saved labeller
 
     @property
     def _shown(self) -> np.ndarray:

@@ -42,7 +42,7 @@ def _contents(saved: Deck, own_encoder: bool = False) -> tuple[Query, dict[str, 
         edits = Edits.of(Source(""), lists[f"{id}.json"])
         if edits.id != id or _names_an_upload(edits.settings):
             raise deck.damaged(saved.name)
-        found[f"{id}.edits"] = edits.contents
+        found[Edits.name_of(id)] = edits.contents
         return id
 
     query = Query.parse(saved.manifest.settings).changed(dict.fromkeys(deck.LOCAL))
@@ -58,7 +58,7 @@ def _contents(saved: Deck, own_encoder: bool = False) -> tuple[Query, dict[str, 
         what = f"{saved.name} was made with the model “{model[:80]}”, which a file cannot choose here."
         raise Problem(what, "Allow it, or a folder of that name, in CLUSTERDECK_MODELS.")
     labeller = saved.folder(deck.LABELLER)
-    id = Edits.of(Source(""), found[f"{settings.edits}.edits"]).labeller
+    id = Edits.of(Source(""), found[Edits.name_of(settings.edits or "")]).labeller
     if id != Kept.id_of(labeller):
         raise deck.damaged(saved.name)
     return query, found | {Kept.name_of(id): bundles.packed(labeller)}

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from clusterdeck.compute.analysis import links
 from clusterdeck.compute.analysis.analysis import Analysis
-from clusterdeck.compute.analysis.edits import Edits
 from clusterdeck.compute.analysis.settings import OF_THE_FIT
 from clusterdeck.compute.data import sources
 from clusterdeck.compute.data.sources import InMemory
@@ -26,20 +25,16 @@ def _pinned(analysis: Analysis, members: dict[str, bytes], labeller: str = "") -
     def nested(view: Analysis) -> str:
         return str(_pinned(view, members).changed(dict.fromkeys(links.OUTERMOST)))
 
-    query, clustering = links.pinned(analysis), analysis.clustering
+    query = links.pinned(analysis)
     changes: dict[str, str | None] = dict.fromkeys((*deck.LOCAL, "pin"))
     changes["within"] = nested(analysis.parent) if analysis.parent else None
     if analysis.settings.pin and not analysis.depth:
         with suppress(Problem):  # the page cannot show that one either
             changes["pin"] = nested(analysis.nested("pin"))
-    if encoder := query.texts().get("encoder"):
-        changes["encoder"] = portable_name(encoder[-1])
+    if encoder := query.last("encoder"):
+        changes["encoder"] = portable_name(encoder)
     query = query.changed(changes)
-    of_the_fit = Query(tuple(pair for pair in query.pairs if pair[0] in OF_THE_FIT))
-    edits = clustering.edits or Edits.begun(
-        analysis.data.source, of_the_fit, analysis.data.prepared.rows, clustering.plain.labels
-    )
-    edits = edits.saved(of_the_fit, labeller)
+    edits = links.as_edits(analysis).saved(query.only(OF_THE_FIT), labeller)
     members[f"{deck.EDITS}{edits.id}.json"] = edits.contents
     return query.changed({"edits": edits.id})
 

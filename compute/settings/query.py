@@ -1,6 +1,6 @@
 """Settings as a link writes them: texts, with no meaning yet."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import parse_qsl, urlencode, urlsplit
@@ -40,6 +40,13 @@ class Query:
         for key, text in self.pairs:
             found.setdefault(key, []).append(text)
         return found
+
+    def last(self, key: str) -> str:
+        """The occurrence that counts, if the key is no list. Empty if there is none."""
+        return dict(self.pairs).get(key, "")
+
+    def only(self, keys: Container[str]) -> "Query":
+        return Query(tuple(pair for pair in self.pairs if pair[0] in keys))
 
     def as_changes(self) -> Changes:
         return dict(self.texts())
