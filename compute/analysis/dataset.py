@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from clusterdeck.compute.analysis.old_links import before_ordered_ratings
 from clusterdeck.compute.analysis.settings import OF_METHODS, Settings
 from clusterdeck.compute.data import roles, sources
 from clusterdeck.compute.data.roles import Roles
@@ -120,9 +121,8 @@ class Dataset:
 
     @property
     def ordered(self) -> bool:
-        """Whether ratings keep their order. A shared link that is silent on it dates from when they had none."""
-        shared = {"features", "scale", "metric", "space", "seed"} <= self.settings.given.keys()
-        return self.settings.ratings == "ordered" if self.settings.ratings else not shared
+        """Whether ratings keep their order."""
+        return self.settings.ratings != "categories" and not before_ordered_ratings(self.settings)
 
     @property
     def asked_scale(self) -> str:

@@ -1,13 +1,12 @@
 """Which space a data set is clustered in, and which it is drawn from."""
 
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from clusterdeck.compute.analysis.dataset import Dataset
-from clusterdeck.compute.analysis.edits import Edits
+from clusterdeck.compute.analysis.old_links import before_approximate_neighbours
 from clusterdeck.compute.analysis.settings import Settings
 from clusterdeck.compute.data.table import Table
 from clusterdeck.compute.engine.steps import Call
@@ -20,7 +19,6 @@ from clusterdeck.compute.spaces.space import Space, slow_to_search
 
 FEW_ROWS = 100  # a smaller table of distances is drawn by classical scaling, however many axes it has
 FEW_DIMS = 3  # up to here the exact search is the quicker, at any size
-ALWAYS_SHARED = {"method", "metric", "space", "seed"}
 
 
 @dataclass(frozen=True)
@@ -73,17 +71,10 @@ class Spaces:
             return "exact"
         if self.settings.neighbours:
             return self.settings.neighbours
-        return "approximate" if slow_to_search(rows, dims) and not self._from_before else "exact"
-
-    @property
-    def _from_before(self) -> bool:
-        """Whether these are settings that were shared, saved or edited when all neighbours were exact."""
-        if "neighbours" in (texts := self.settings.query.texts()):
-            return False
-        if self.settings.edits:
-            with suppress(Problem):  # the clustering tells it
-                texts = Edits.named(self.data.source, self.settings.edits).settings.texts()
-        return "neighbours" not in texts and texts.keys() >= ALWAYS_SHARED
+        slow = slow_to_search(rows, dims) and not before_approximate_neighbours(
+            self.settings, self.data.source
+        )
+        return "approximate" if slow else "exact"
 
     @property
     def map_recall(self) -> float | None:
