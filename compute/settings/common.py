@@ -174,24 +174,9 @@ class Showing:
 
 
 READING, PREPARING, SHOWING = map(declared_in, (Reading, Preparing, Showing))
-FRAMING = (
-    "zoom",
-    "isolate",
-)  # the browser applies these to a figure, and only a thinned map's zoom changes a drawing
+# The browser applies these to a figure, and only a thinned map's zoom changes a drawing.
+FRAMING = ("zoom", "isolate")
+LISTING = ("sort", "sort.order", "find", "only", "page")  # which rows of a table are in sight
+TEACHING = ("lesson", "step", "reveal", "present")  # where in a lesson a page is, and for what room
 # These only look at a result: they are no change of anyone's work, and do not travel inside another link.
-LOOKING = (
-    *FRAMING,
-    "select",
-    "row",
-    "branch",
-    "sort",
-    "sort.order",
-    "find",
-    "only",
-    "page",
-    "profiles",
-    "present",
-    "lesson",
-    "step",
-    "reveal",
-)
+LOOKING = (*FRAMING, *LISTING, *TEACHING, "select", "row", "branch", "profiles")

@@ -5,75 +5,26 @@ import math
 import re
 import tomllib
 from collections import Counter
-from collections.abc import Callable
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
-from clusterdeck.compute.analysis import links, maps
+from clusterdeck.compute.analysis import links
 from clusterdeck.compute.analysis.analysis import Analysis
 from clusterdeck.compute.analysis.opening import overruled
 from clusterdeck.compute.analysis.settings import SETTINGS, Settings
 from clusterdeck.compute.engine import config
 from clusterdeck.compute.engine.config import ROOT
-from clusterdeck.compute.methods import hierarchical
 from clusterdeck.compute.problem import Problem
+from clusterdeck.compute.settings.common import TEACHING
 from clusterdeck.compute.settings.query import Query
-from clusterdeck.compute.spaces.pca import principal_components
-from clusterdeck.compute.wording import listed, readable, score
+from clusterdeck.compute.teaching.facts import FACTS, GROUP_FACTS
+from clusterdeck.compute.wording import listed, readable
 
 SHIPPED = ROOT / "assets" / "lessons"
-PLACE = ("lesson", "step", "reveal", "present")  # the settings that say where in a lesson a page is
 BLANK = re.compile(r"\{(?:(\w+)\.)?(\w+)\}")
-
-
-def _merge(analysis: Analysis, number: int) -> str:
-    a, b, height, _ = hierarchical.dendrogram(
-        analysis.clustering.space, analysis.clustering.resolved["linkage"]
-    ).merges[number]
-    return f"{a:.0f} and {b:.0f} at {height:.3f}"
-
-
-def _top_feature(analysis: Analysis) -> str:
-    name, share = max(analysis.data.prepared.shares.items(), key=lambda item: item[1])
-    return f"{name} ({share:.1%})"
-
-
-FACTS: dict[str, Callable[[Analysis], object]] = {
-    "rows": lambda a: f"{len(a.clustering.fit.labels):,}",
-    "clusters": lambda a: a.clustering.fit.clusters,
-    "noise": lambda a: a.clustering.fit.noise,
-    "noise_share": lambda a: f"{a.clustering.fit.noise / len(a.clustering.fit.labels):.0%}",
-    "sizes": lambda a: " and ".join(listed(a.clustering.fit.sizes, 12).rsplit(", ", 1)),
-    "silhouette": lambda a: score(a.clustering.scores["silhouette"]),
-    "ari": lambda a: score(a.clustering.truth_scores["ari"]),
-    "bic": lambda a: score(a.clustering.fit.scores["bic"], 0),
-    "core": lambda a: (a.clustering.fit.columns["role"] == "core").sum(),
-    "border": lambda a: (a.clustering.fit.columns["role"] == "border").sum(),
-    "neighbours": lambda a: (
-        a.clustering.space.point_set().distances_from(a.data.position_of(a.settings.row) or 0)
-        <= a.clustering.resolved["eps"]
-    ).sum(),
-    "ambiguous": lambda a: (
-        np.asarray(a.clustering.fit.confidence) < a.clustering.resolved["threshold"]
-    ).sum(),
-    "first_merge": lambda a: _merge(a, 0),
-    "second_merge": lambda a: _merge(a, 1),
-    "variance": lambda a: f"{principal_components(a.data.preparation).variance[:2].sum():.0%}",
-    "trust_pca": lambda a: score(maps.quality(a, "pca").trustworthiness),
-    "trust_umap": lambda a: score(maps.quality(a, "umap").trustworthiness),
-    "top_feature": _top_feature,
-    "verdict": lambda a: a.clustering.evidence.conclusion.text,
-}
-
-
-# Of the clusters that were given to the rows of one known group.
-GROUP_FACTS: dict[str, Callable[[np.ndarray], object]] = {
-    "group_rows": lambda labels: f"{len(labels):,}",
-    "group_noise": lambda labels: f"{(labels < 0).sum():,}",
-}
 
 
 def page_of(link: str) -> str:
@@ -113,6 +64,7 @@ class LessonStep(BaseModel):
         return _changed(links.query_of(self.link), self.then * revealed)
 
     def views(self) -> dict[str | None, Query]:
+        """By the name before the dot in an answer's blank. With none, it is the revealed step."""
         after = self.query(True)
         return {None: after, "before": self.query(False)} | {
             k: _changed(after, v) for k, v in self.variants.items()
@@ -151,15 +103,16 @@ class LessonStep(BaseModel):
         A link from Share writes every `auto` out, so what the settings come to is compared, not their text.
         """
         texts = shown.settings.query.texts(), written.settings.query.texts()
-        if all(texts[0].get(key) == texts[1].get(key) for key in {*texts[0], *texts[1]} - set(PLACE)):
+        if all(texts[0].get(key) == texts[1].get(key) for key in {*texts[0], *texts[1]} - set(TEACHING)):
             return True
         if links.resolved(shown) != links.resolved(written):
             return False
         now, meant = (Settings.of(links.pinned(analysis)) for analysis in (shown, written))
-        named = {*self.controls, *written.settings.given} - set(PLACE)
+        named = {*self.controls, *written.settings.given} - set(TEACHING)
         return all(now[key] == meant[key] for key in named if key in now.given)
 
     def filled(self) -> str:
+        """The answer, with each blank replaced by its fact."""
         analyses = {name: Analysis(Settings.of(query)) for name, query in self.views().items()}
 
         def fill(blank: re.Match) -> str:
@@ -241,6 +194,7 @@ def replacements() -> list[str]:
 
 @functools.lru_cache(200)
 def _read(path: Path, changed: int) -> Lesson | Problem:
+    """`changed` is only for the cache, so that an edited file is read again."""
     try:
         return Lesson.model_validate(tomllib.loads(path.read_text("utf-8-sig")))
     except ValidationError as errors:
