@@ -24,8 +24,8 @@ from clusterdeck.compute.jobs import worker
 from clusterdeck.compute.methods import METHODS
 from clusterdeck.compute.problem import Problem
 from clusterdeck.compute.saved.editing import Wanted, edit
-from clusterdeck.compute.saved.labeller import MAIN, Labeller, labeller_of
-from clusterdeck.compute.saved.shifts import Summary, shifts
+from clusterdeck.compute.saved.labelling.labeller import MAIN, Labeller, labeller_of
+from clusterdeck.compute.saved.labelling.shifts import Summary, shifts
 from clusterdeck.pages import apply as page
 
 SAMPLE = Path(__file__).with_name("samples") / "labeller-1"

@@ -23,9 +23,10 @@ from clusterdeck.compute.data import table, uploads, work
 from clusterdeck.compute.engine import models, store
 from clusterdeck.compute.features import images
 from clusterdeck.compute.methods import METHODS
-from clusterdeck.compute.saved import labeller, reopening
+from clusterdeck.compute.saved import reopening
 from clusterdeck.compute.saved.editing import Wanted, edit
 from clusterdeck.compute.saved.kept import Kept
+from clusterdeck.compute.saved.labelling import labeller
 from clusterdeck.compute.scoring.fit import Fit
 from clusterdeck.compute.settings.query import Query
 

@@ -11,7 +11,7 @@ import clusterdeck
 from clusterdeck.compute.data import uploads, work
 from clusterdeck.compute.engine import store
 from clusterdeck.compute.saved.kept import Kept
-from clusterdeck.compute.saved.labeller import labeller_of
+from clusterdeck.compute.saved.labelling.labeller import labeller_of
 from clusterdeck.compute.teaching import lessons
 
 SAMPLES = Path(__file__).with_name("samples")

@@ -19,7 +19,7 @@ from clusterdeck.compute.data.table import ReadOptions
 from clusterdeck.compute.export import excel, labels, tables
 from clusterdeck.compute.export.downloads import stem_of
 from clusterdeck.compute.problem import Problem
-from clusterdeck.compute.saved.labeller import Labeller
+from clusterdeck.compute.saved.labelling.labeller import Labeller
 
 RNG = np.random.default_rng(0)
 

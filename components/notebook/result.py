@@ -23,7 +23,7 @@ from clusterdeck.compute.export.profiles import marker_table, profile_table
 from clusterdeck.compute.export.segments import segment_table
 from clusterdeck.compute.problem import Problem
 from clusterdeck.compute.saved import deck
-from clusterdeck.compute.saved.labeller import Labeller, labeller_of
+from clusterdeck.compute.saved.labelling.labeller import Labeller, labeller_of
 from clusterdeck.compute.saved.reopening import new_rows
 from clusterdeck.compute.wording import counted
 

@@ -12,7 +12,7 @@ from clusterdeck.compute.data.orders import rollup
 from clusterdeck.compute.data.table import Table
 from clusterdeck.compute.export import excel, labels, tables
 from clusterdeck.compute.export.destinations import check_destination, write_whole
-from clusterdeck.compute.saved.labeller import Labelled, Labeller
+from clusterdeck.compute.saved.labelling.labeller import Labelled, Labeller
 
 WRITERS = {".csv": tables.write_csv, ".parquet": tables.write_parquet, excel.EXTENSION: excel.write_table}
 

@@ -21,9 +21,9 @@ from clusterdeck.compute.export.downloads import Download, stem_of, written
 from clusterdeck.compute.features.numbers import as_matrix
 from clusterdeck.compute.problem import Problem
 from clusterdeck.compute.saved.kept import Kept
-from clusterdeck.compute.saved.labeller import Labeller, labeller_of
-from clusterdeck.compute.saved.reference import weights
-from clusterdeck.compute.saved.shifts import Summary, shifts
+from clusterdeck.compute.saved.labelling.labeller import Labeller, labeller_of
+from clusterdeck.compute.saved.labelling.reference import weights
+from clusterdeck.compute.saved.labelling.shifts import Summary, shifts
 from clusterdeck.compute.settings.common import LOOKING
 
 LISTED = ".new.rows.csv"

@@ -1,1 +1,1 @@
-"""Work that outlasts a fit: edits, and analyses that are kept."""
+"""Work that outlasts a fit: edits, autosave, the .deck file, and labelling new rows."""

@@ -20,7 +20,7 @@ from clusterdeck.compute.problem import Problem
 from clusterdeck.compute.saved import bundles, deck, indexes
 from clusterdeck.compute.saved.deck import Deck
 from clusterdeck.compute.saved.kept import Kept
-from clusterdeck.compute.saved.labeller import Labeller
+from clusterdeck.compute.saved.labelling.labeller import Labeller
 from clusterdeck.compute.settings.query import Query
 
 SHARED_BYTES = work.SHARED_BYTES / 20  # the most work that one .deck may bring to a server for strangers

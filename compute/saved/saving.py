@@ -15,7 +15,7 @@ from clusterdeck.compute.features.sentences import Sentences
 from clusterdeck.compute.problem import Problem
 from clusterdeck.compute.saved import deck, indexes
 from clusterdeck.compute.saved.kept import Kept
-from clusterdeck.compute.saved.labeller import Labeller, labeller_of
+from clusterdeck.compute.saved.labelling.labeller import Labeller, labeller_of
 from clusterdeck.compute.settings.query import Query
 
 

@@ -17,15 +17,15 @@ from clusterdeck.compute.features.images import ImageEncoder
 from clusterdeck.compute.features.recognition import allowed_encoders
 from clusterdeck.compute.features.sentences import Sentences
 from clusterdeck.compute.problem import Problem
-from clusterdeck.compute.saved import plain, soundness
-from clusterdeck.compute.saved.components import Components
-from clusterdeck.compute.saved.intake import Intake, Taken
 from clusterdeck.compute.saved.kept import Kept
-from clusterdeck.compute.saved.neighbours import Near
-from clusterdeck.compute.saved.reference import Reference, vote, weights
-from clusterdeck.compute.saved.rules import Centres, Rule, rule_of
-from clusterdeck.compute.saved.shifts import Summary
-from clusterdeck.compute.saved.soundness import shaped, within
+from clusterdeck.compute.saved.labelling import plain, soundness
+from clusterdeck.compute.saved.labelling.components import Components
+from clusterdeck.compute.saved.labelling.intake import Intake, Taken
+from clusterdeck.compute.saved.labelling.neighbours import Near
+from clusterdeck.compute.saved.labelling.reference import Reference, vote, weights
+from clusterdeck.compute.saved.labelling.rules import Centres, Rule, rule_of
+from clusterdeck.compute.saved.labelling.shifts import Summary
+from clusterdeck.compute.saved.labelling.soundness import shaped, within
 from clusterdeck.compute.wording import counted, percent
 
 FORMAT = 1

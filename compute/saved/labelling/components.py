@@ -6,7 +6,7 @@ import numpy as np
 
 from clusterdeck.compute.engine.sampling import shuffled_rows
 from clusterdeck.compute.features.preparation import Preparation, prepared
-from clusterdeck.compute.saved.reference import MEASURED, reach
+from clusterdeck.compute.saved.labelling.reference import MEASURED, reach
 from clusterdeck.compute.spaces.pca import principal_components
 
 FOLDS, ENOUGH = 5, 300

@@ -18,12 +18,12 @@ from clusterdeck.compute.features.reduction import Reduction
 from clusterdeck.compute.features.sentences import Sentences
 from clusterdeck.compute.features.vectors import Embedding
 from clusterdeck.compute.features.words import Words
-from clusterdeck.compute.saved.components import Components
-from clusterdeck.compute.saved.intake import Intake, Rolling
-from clusterdeck.compute.saved.plain import require
-from clusterdeck.compute.saved.reference import Reference
-from clusterdeck.compute.saved.rules import Centres, Ovals, Rule
-from clusterdeck.compute.saved.shifts import Summary
+from clusterdeck.compute.saved.labelling.components import Components
+from clusterdeck.compute.saved.labelling.intake import Intake, Rolling
+from clusterdeck.compute.saved.labelling.plain import require
+from clusterdeck.compute.saved.labelling.reference import Reference
+from clusterdeck.compute.saved.labelling.rules import Centres, Ovals, Rule
+from clusterdeck.compute.saved.labelling.shifts import Summary
 
 # These names, and those of the classes' fields, are part of the format. A field that is added needs a default.
 ENCODERS: dict[str, type] = {

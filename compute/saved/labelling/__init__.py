@@ -1,0 +1,1 @@
+"""Giving new rows the clusters of an analysis. It starts at labeller.py."""
