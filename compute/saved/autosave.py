@@ -1,4 +1,4 @@
-"""Work on an upload saves itself: which changes count, which version each one replaces, and which comes back.
+"""Work on an upload saves itself: which changes count, and which version each one replaces.
 
 Each visit in a tab writes one version. It replaces the version that the visit began at, and no other. So a second
 tab, a fresh start or someone's link all leave earlier work where it was.
@@ -23,16 +23,13 @@ from clusterdeck.compute.data.table import ReadOptions
 from clusterdeck.compute.data.uploads import Upload
 from clusterdeck.compute.engine import store
 from clusterdeck.compute.engine.steps import Pending
-from clusterdeck.compute.methods import METHODS
 from clusterdeck.compute.problem import Problem
+from clusterdeck.compute.saved.resuming import is_bare, marks, other_work, search_on
 from clusterdeck.compute.settings.common import LOOKING
 from clusterdeck.compute.settings.query import Query
-from clusterdeck.compute.wording import counted, listed
 
-MOST_MARKED, MOST_OTHERS = (
-    100,
-    5,
-)  # versions of one file: with one's own names or edits, and of each other kind
+# Versions of one file: with one's own names or edits, and of each other kind.
+MOST_MARKED, MOST_OTHERS = 100, 5
 MOST_EDITS = 2000
 
 
@@ -49,26 +46,26 @@ class Visit(BaseModel):
     drawn: bool = False  # the result is on screen
 
 
-def _kept(query: Query) -> Query:
+def _worth_saving(query: Query) -> Query:
     return query.only(SETTINGS.keys() - LOOKING)
 
 
 def _same(one: str, other: str) -> bool:
-    return _kept(Query.parse(one)).texts() == _kept(Query.parse(other)).texts()
+    return _worth_saving(Query.parse(one)).texts() == _worth_saving(Query.parse(other)).texts()
 
 
-def _fit(search: str) -> dict[str, list[str]]:
+def _fit_settings(search: str) -> dict[str, list[str]]:
     return Query.parse(search).only((*OF_THE_FIT, "edits")).texts()
 
 
 def _values(query: Query, key: str) -> Iterator[str]:
-    """Those of the views around an explored part too."""
+    """A setting's values here, and in the views around an explored part."""
     for _ in range(MAX_DEPTH + 1):
         yield from filter(None, query.texts().get(key, ()))
         query = Query.parse(query.last("within"))
 
 
-def _version(upload: Upload, visit: Visit, query: Query) -> Version:
+def _new_version(upload: Upload, visit: Visit, query: Query) -> Version:
     done = []
     for value in _values(query, "edits"):
         with suppress(Problem):  # the page tells it
@@ -85,22 +82,7 @@ def _version(upload: Upload, visit: Visit, query: Query) -> Version:
     )
 
 
-def _marks(version: Version) -> Counter[str]:
-    """What cannot be had again by moving a control."""
-    return Counter([*version.names, *version.edits])
-
-
-def _on(version: Version, upload: Upload) -> str:
-    """Its query, for another upload of the same bytes."""
-    pairs = Query.parse(version.search).pairs
-    return str(Query(tuple((key, upload.id if key == "data" else text) for key, text in pairs)))
-
-
-def _bare(version: Version) -> bool:
-    return Query.parse(version.search).texts().keys() <= {"data"}
-
-
-def _at(book: Journal, visit: Visit) -> Version | None:
+def _version_of(book: Journal, visit: Visit) -> Version | None:
     """The version that this visit has written, or else the one that it began at."""
     written = (version for version in book.versions if version.line == visit.line)
     return next(written, None) or next((v for v in book.versions if _same(v.search, visit.began)), None)
@@ -109,9 +91,9 @@ def _at(book: Journal, visit: Visit) -> Version | None:
 def _pruned(versions: list[Version]) -> list[Version]:
     kept, counts = list[Version](), Counter[tuple[bool, bool]]()
     for version in versions:
-        kind = version.own, bool(_marks(version))
+        kind = version.own, bool(marks(version))
         counts[kind] += 1
-        stale = _bare(version) and any(newer.own for newer in kept)
+        stale = is_bare(version) and any(newer.own for newer in kept)
         if not stale and counts[kind] <= (MOST_MARKED if all(kind) else MOST_OTHERS):
             kept.append(version)
     return kept
@@ -119,24 +101,23 @@ def _pruned(versions: list[Version]) -> list[Version]:
 
 def _record(book: Journal, upload: Upload, visit: Visit, query: Query) -> Version:
     """Put the visit's address in place of the version that it goes on from."""
-    new, old = _version(upload, visit, query), _at(book, visit)
-    start = old or _version(upload, visit, Query.parse(visit.began))
-    first = all(_bare(version) and version.data == upload.id for version in book.versions)
-    new.own = visit.own or first or bool(old and old.own) or bool(_marks(new) - _marks(start))
+    new, old = _new_version(upload, visit, query), _version_of(book, visit)
+    start = old or _new_version(upload, visit, Query.parse(visit.began))
+    first = all(is_bare(version) and version.data == upload.id for version in book.versions)
+    new.own = visit.own or first or bool(old and old.own) or bool(marks(new) - marks(start))
     # The same work, on another upload of the same bytes, has the same clusters too.
-    origins = [old] if old else [v for v in book.versions if _same(_on(v, upload), visit.began)]
+    origins = [old] if old else [v for v in book.versions if _same(search_on(v, upload), visit.began)]
     for origin in origins[:1]:
-        if _fit(origin.search) == _fit(new.search):
+        if _fit_settings(origin.search) == _fit_settings(new.search):
             new.labels, new.clusters = origin.labels, origin.clusters
     others = [version for version in book.versions if version is not old]
     # Renaming, or undoing one edit, is meant. A step that loses more, or the last of them, may be a slip.
-    if old and (_marks(old) - _marks(new)).total() > bool(_marks(new)):
+    if old and (marks(old) - marks(new)).total() > bool(marks(new)):
         others.insert(0, old.model_copy(update={"line": f"{old.line[:20]}x{time.time_ns():x}"}))
     new.own |= any(version.own and _same(version.search, new.search) for version in others)
     book.versions = _pruned([new, *(version for version in others if not _same(version.search, new.search))])
-    book.edits = list(dict.fromkeys([*book.edits, *filter(ID.fullmatch, _values(query, "edits"))]))[
-        -MOST_EDITS:
-    ]
+    used = dict.fromkeys([*book.edits, *filter(ID.fullmatch, _values(query, "edits"))])
+    book.edits = list(used)[-MOST_EDITS:]
     return new
 
 
@@ -159,7 +140,11 @@ def _as_it_was(version: Version, owner: str, analysis: Analysis) -> Query | None
             return None
     held.store()
     query = analysis.settings.query.changed(dict.fromkeys(OF_THE_FIT) | held.settings.as_changes())
-    return None if _fit(str(query := query.changed({"edits": held.id}))) == _fit(version.search) else query
+    return (
+        None
+        if _fit_settings(str(query := query.changed({"edits": held.id}))) == _fit_settings(version.search)
+        else query
+    )
 
 
 def follow(owner: str, visit: Visit) -> dict[str, Any]:
@@ -168,7 +153,7 @@ def follow(owner: str, visit: Visit) -> dict[str, Any]:
     The answer may say that it is `saved`, and as one's `own`; give the query that shows its clusters `as_they_were`;
     or offer `other` work on the same file.
     """
-    query = _kept(links.on_page(Query.parse(visit.search), visit.path))
+    query = _worth_saving(links.on_page(Query.parse(visit.search), visit.path))
     if not (upload := uploads.find(query.last("data"))):
         return {}
     tag, answer = store.tag(upload.digest), dict[str, Any]()
@@ -176,7 +161,7 @@ def follow(owner: str, visit: Visit) -> dict[str, Any]:
     if not (changed or journal.read(tag, owner).versions):
         return {}
     with sources.of_file(upload, ReadOptions()).guarded(), journal.changing(tag, owner) as book:
-        version = _at(book, visit)
+        version = _version_of(book, visit)
         writing = version is not None and version.line == visit.line
         if version and writing and version.number > visit.number:
             return {}
@@ -185,82 +170,18 @@ def follow(owner: str, visit: Visit) -> dict[str, Any]:
             version = _record(book, upload, visit, query)
         if version and (changed or writing):
             answer = {"saved": True, "own": version.own}
-        if version and visit.drawn and _fit(version.search) == _fit(str(query)):
+        if version and visit.drawn and _fit_settings(version.search) == _fit_settings(str(query)):
             with suppress(Pending, Problem):  # not on this page, or not with these settings
                 analysis = Analysis(Settings.sifted(query)[0])
                 if not version.labels and answer:
                     _pin(version, owner, analysis)
                 elif earlier := _as_it_was(version, owner, analysis):
                     answer["as_they_were"] = str(earlier)
-        if not version or _bare(version):
-            other = next((other for other in _ranked(book, upload) if not _bare(other)), None)
-            answer |= {"other": _offered(other, uploads.find(other.data) or upload)} if other else {}
+        if (not version or is_bare(version)) and (other := other_work(book, upload)):
+            answer["other"] = other
     if not uploads.find(upload.id):  # deleted meanwhile
         journal.forget(tag, upload.id, "", ())
     return answer
-
-
-def _ranked(book: Journal, upload: Upload) -> list[Version]:
-    """One's own before changes to a link, then work on this very upload, then the newest."""
-    alive = [version for version in book.versions if uploads.find(version.data)]
-    here = any(version.data == upload.id and not _bare(version) for version in alive)
-    return sorted(alive, key=lambda version: (not version.own, here and version.data != upload.id))
-
-
-def _holds(version: Version) -> str:
-    given = Query.parse(version.search).texts()
-    method = METHODS.get(given.get("method", [""])[-1])
-    settings = given.keys() - {"data", "name", "edits", "method"}
-    parts = [
-        version.clusters is not None and counted(version.clusters, "cluster"),
-        listed((f"“{name}”" for name in version.names), 2),
-        version.edits and counted(len(version.edits), "edit"),
-        method and not _marks(version) and method.title,
-        settings and not _marks(version) and counted(len(settings), "setting"),
-        not version.own and "from a link",
-    ]
-    return " · ".join(part for part in parts if isinstance(part, str) and part) or "no changes"
-
-
-def _offered(version: Version, upload: Upload) -> dict[str, Any]:
-    return {
-        "line": version.line,
-        "data": upload.id,
-        "file": upload.filename,
-        "path": version.path,
-        "search": _on(version, upload),
-        "saved": version.saved,
-        "holds": _holds(version),
-        "own": version.own,
-        "bare": _bare(version),
-    }
-
-
-def latest(owner: str, upload: Upload) -> dict[str, Any] | None:
-    """The work that choosing this file brings back, from any upload of the same bytes."""
-    versions = _ranked(journal.read(store.tag(upload.digest), owner), upload)
-    return _offered(versions[0], upload) if versions else None
-
-
-def recent(owner: str, held: list[Upload] | None = None) -> list[dict[str, Any]]:
-    """All of one person's versions, newest first. A file with no changes is listed only if that is all there is.
-
-    With `held`, only work on the bytes of those uploads is listed, and it opens on them.
-    """
-    found = []
-    for tag in journal.tags(owner):
-        same = [upload for upload in held or () if store.tag(upload.digest) == tag]
-        if held is not None and not same:
-            continue
-        with suppress(journal.Newer):
-            alive = [
-                (v, upload) for v in journal.read(tag, owner).versions if (upload := uploads.find(v.data))
-            ]
-            alive = [(v, same[0] if same and upload not in same else upload) for v, upload in alive]
-            found += [_offered(v, upload) for v, upload in [p for p in alive if not _bare(p[0])] or alive]
-    # Work that was carried from one upload of a file to another is there twice.
-    newest = {offer["search"]: offer for offer in sorted(found, key=lambda offer: offer["saved"])}
-    return sorted(newest.values(), key=lambda offer: -offer["saved"])
 
 
 def discard(owner: str, upload: Upload, line: str) -> None:
