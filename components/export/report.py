@@ -9,6 +9,7 @@ from dash import html
 from plotly.offline import get_plotlyjs
 
 from clusterdeck.components.export import plain_words
+from clusterdeck.components.export.markup import markup
 from clusterdeck.components.export.standalone import in_light_colours
 from clusterdeck.components.page import Content, Figure, View
 from clusterdeck.components.panels import cards, evidence, map, markers, results, segments
@@ -19,6 +20,7 @@ from clusterdeck.compute.analysis.fit_notes import how_edited
 from clusterdeck.compute.analysis.segments import Segments
 from clusterdeck.compute.engine.config import ROOT
 from clusterdeck.compute.evaluate.profiles import Profile
+from clusterdeck.compute.export.profiles import abridged
 from clusterdeck.compute.problem import Note
 from clusterdeck.compute.wording import listed
 
@@ -26,16 +28,6 @@ ASSETS = ROOT / "assets"
 PROFILED, TABULATED, MAPPED_PICTURES = 40, 200, 2000
 FEW_ROWS = 6  # of a heat map, which then needs less height
 CHECKING_SECONDS = 30  # of estimated work, that the verdict may take unasked
-KEPT = {
-    "className": "class",
-    "src": "src",
-    "alt": "alt",
-    "value": "value",
-    "max": "max",
-    "colSpan": "colspan",
-    "scope": "scope",
-    "title": "title",
-}
 STYLE = """
 :root { color-scheme: light; }
 main { display: grid; max-width: 1100px; margin: auto; }
@@ -53,25 +45,6 @@ h2.method { margin-top: 24px; font-size: 1.4em; }
 .card, .figure, tr { break-inside: avoid; }
 @media print { body { background: none; } .scroll { overflow: visible; } .segmented { font-size: 0.75em; } }
 """
-
-
-def markup(part: Any) -> str:
-    """Dash's HTML components as text. Buttons do nothing here, so only those that show content stay."""
-    if part is None:
-        return ""
-    if isinstance(part, list | tuple):
-        return "".join(markup(child) for child in part)
-    if not hasattr(part, "to_plotly_json"):
-        return escape(str(part))
-    tag, props = type(part).__name__.lower(), part.to_plotly_json()["props"]
-    if tag == "button":
-        return f"<span>{markup(props['children'])}</span>" if "content" in props["className"] else ""
-    named = "".join(
-        f' {name}="{escape(str(props[key]))}"' for key, name in KEPT.items() if props.get(key) is not None
-    )
-    return f"<{tag}{named}>" + (
-        "" if tag in ("img", "br", "wbr") else f"{markup(props.get('children'))}</{tag}>"
-    )
 
 
 def _pictures(analysis: Analysis) -> str:
@@ -94,9 +67,9 @@ def _plot(figure: Figure, zoomable: bool) -> str:
 
 
 def _first(groups: list[int], most: int) -> tuple[list[int], Any]:
-    """The largest, and the last, which may be the noise; and a line that says so if that is not all."""
+    """The groups to show, and a line that says so if they are not all."""
     said = messages.hint(f"{most} of {len(groups):,} groups are shown.") if len(groups) > most else None
-    return groups[: most - 1] + groups[most - 1 :][-1:], said
+    return abridged(groups, most), said
 
 
 def _in_brief(view: View) -> Content:

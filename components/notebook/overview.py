@@ -3,14 +3,14 @@
 from html import escape
 
 from clusterdeck.components.charts.figures import colour
-from clusterdeck.components.export.report import markup
+from clusterdeck.components.export.markup import markup
 from clusterdeck.components.page import View
 from clusterdeck.components.panels import evidence
 from clusterdeck.components.panels.map import headline, source_line
 from clusterdeck.components.widgets import thumbnails
 from clusterdeck.compute.analysis import maps
 from clusterdeck.compute.analysis.analysis import Analysis
-from clusterdeck.compute.export.profiles import apart
+from clusterdeck.compute.export.profiles import abridged, apart
 from clusterdeck.compute.wording import counted, percent, score
 
 LISTED = 12
@@ -36,7 +36,7 @@ def overview(analysis: Analysis) -> str:
             f"{p.size:,}&nbsp;({escape(percent(p.size / len(fit.labels)))})",
             escape(apart(p)),
         )
-        for p in analysis.clustering.profiles(fit.groups[: LISTED - 1] + fit.groups[LISTED - 1 :][-1:])
+        for p in analysis.clustering.profiles(abridged(fit.groups, LISTED))
     ]
     said = [source_line(analysis, shown)]
     said += [f"ARI {score(analysis.clustering.truth_scores['ari'])} against {truth}"] if truth else []

@@ -13,6 +13,11 @@ from clusterdeck.compute.wording import percent
 TOLD = 3
 
 
+def abridged(groups: list[int], most: int) -> list[int]:
+    """At most this many: the first ones, and the last, which may be the noise."""
+    return groups[: most - 1] + groups[most - 1 :][-1:]
+
+
 def apart(profile: Profile) -> str:
     """What sets a cluster apart from everyone else, in one line."""
     traits = [
