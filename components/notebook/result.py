@@ -5,7 +5,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import pandas as pd
 
 from clusterdeck.compute.analysis import links, maps
@@ -36,19 +35,17 @@ class Result:
 
     def __init__(self, analysis: Analysis, frame: pd.DataFrame | None, sweep: bool = False):
         self._analysis, self._sweep = analysis, sweep
-        self._index = row_index(analysis, frame)
+        self._index = row_index(analysis.data.table, frame)
         # Transposed or rolled up, the rows are no longer the frame's.
         self._frame = None if analysis.data.table.how.transpose or analysis.settings.per else frame
         if sweep:
-            analysis.clustering.grid.table()
+            analysis.clustering.grid.table()  # before the fit, as in `summary`
         self._fit = analysis.clustering.fit
 
     @cached_property
     def labels(self) -> pd.Series:
         """Each row's cluster, from 0 by falling size. Noise is -1, and a row that was left out is <NA>."""
-        rows = self._analysis.data.prepared.rows
-        found = pd.Series(self._fit.labels, rows, "Int64", name="cluster")
-        return found.reindex(range(len(self._index))).set_axis(self._index)
+        return self._on_all_rows(pd.DataFrame({"cluster": self._fit.labels}, dtype="Int64"))["cluster"]
 
     @cached_property
     def summary(self) -> dict[str, Any]:
@@ -82,15 +79,16 @@ class Result:
 
     def points(self) -> pd.DataFrame:
         """The clustered rows, in the space where they were clustered."""
-        return self._on_rows(self._analysis.clustering.space.x, self._analysis.spaces.dims)
+        return pd.DataFrame(
+            self._analysis.clustering.space.x, self._clustered, self._analysis.spaces.dims, copy=True
+        )
 
     def distances(self) -> pd.DataFrame:
         """The distance between each two clustered rows, as the methods had it."""
         from scipy.spatial.distance import squareform
 
         need_memory(len(space := self._analysis.clustering.space) ** 2 * 20, "The table of all distances")
-        index = self._index[self._analysis.data.prepared.rows]
-        return pd.DataFrame(squareform(space.point_set().pairs()), index, index)
+        return pd.DataFrame(squareform(space.point_set().pairs()), self._clustered, self._clustered)
 
     def transform(self, data: Any) -> pd.DataFrame:
         """Other rows in the space of `points`, through this result's own medians, scales, categories and axes."""
@@ -101,7 +99,7 @@ class Result:
             table = reading.read_table(flat, "", ReadOptions())
         roles = self._analysis.data.roles
         table = rollup.alike(self._analysis.data.table, table, [*roles.features, roles.content])
-        index = _index(table, frame)
+        index = row_index(table, frame)
         return pd.DataFrame(self._analysis.spaces.transform(table), index, self._analysis.spaces.dims)
 
     def predict(self, data: Any) -> pd.DataFrame:
@@ -116,7 +114,7 @@ class Result:
             frame, flat = flattened(data)
             file = sources.in_memory(flat)
         applied = Applied.of(self.labeller, file)
-        found = applied.columns().astype({"cluster": "Int64"}).set_axis(_index(applied.table, frame))
+        found = applied.columns().astype({"cluster": "Int64"}).set_axis(row_index(applied.table, frame))
         found.attrs["notes"] = applied.found.notes
         return found
 
@@ -128,8 +126,7 @@ class Result:
     def map(self, **settings: Any) -> pd.DataFrame:
         """Where each row is drawn, as `x`, `y` and in 3-D `z`. Settings such as `map="pca"` choose another map."""
         points = maps.draw(self._changed(settings)).points
-        placed = pd.DataFrame(points, self._analysis.data.prepared.rows, list("xyz")[: points.shape[1]])
-        return placed.reindex(range(len(self._index))).set_axis(self._index)
+        return self._on_all_rows(pd.DataFrame(points, columns=list("xyz")[: points.shape[1]]))
 
     def figure(self, **settings: Any) -> "Figure":
         """The map as a Plotly figure. It takes the settings of `map`, and `color`."""
@@ -155,8 +152,14 @@ class Result:
     def _changed(self, settings: dict[str, Any]) -> Analysis:
         return self._analysis.changed(from_keywords(settings, only=maps.SETTINGS))
 
-    def _on_rows(self, values: np.ndarray, columns: list[str]) -> pd.DataFrame:
-        return pd.DataFrame(values, self._index[self._analysis.data.prepared.rows], columns, copy=True)
+    @property
+    def _clustered(self) -> pd.Index:
+        return self._index[self._analysis.data.prepared.rows]
+
+    def _on_all_rows(self, clustered: pd.DataFrame) -> pd.DataFrame:
+        """On the data's own index, with gaps for the rows that were left out."""
+        by_row = clustered.set_axis(self._analysis.data.prepared.rows)
+        return by_row.reindex(range(len(self._index))).set_axis(self._index)
 
     def __repr__(self) -> str:
         found = f"{counted(self._fit.clusters, 'cluster')} and {self._fit.noise:,} noise"
@@ -170,12 +173,8 @@ class Result:
         return overview(self._analysis)
 
 
-def row_index(analysis: Analysis, frame: pd.DataFrame | None) -> pd.Index:
-    """A label for each source row."""
-    return _index(analysis.data.table, frame)
-
-
-def _index(table: Table, frame: pd.DataFrame | None) -> pd.Index:
+def row_index(table: Table, frame: pd.DataFrame | None) -> pd.Index:
+    """A label for each of the table's rows. `frame` is what it was read from, unless that was a file."""
     if isinstance(table, rollup.RolledUp):
         return rollup.labels_of(table, frame)
     if frame is None:

@@ -110,9 +110,8 @@ class Viewer:
 
     def _analysis(self) -> Analysis:
         self._shown = self._host.ask("shown") or self._shown
-        settings, _ = Settings.sifted(
-            Query.parse(self._shown.search), self._file
-        )  # the page ignores bad ones too
+        # The page ignores bad settings too.
+        settings, _ = Settings.sifted(Query.parse(self._shown.search), self._file)
         if settings.data != self._data:
             raise Problem("The browser shows other data now.", "Go back there to the table that was given.")
         return Analysis(replace(settings, own_encoder=self._encoder))
@@ -128,7 +127,7 @@ class Viewer:
     @property
     def selection(self) -> pd.Index:
         """The index labels of the rows that are lassoed, or under the clicked branch."""
-        index = row_index(self._analysis(), self._frame)
+        index = row_index(self._analysis().data.table, self._frame)
         return index[subsets.from_bits(self._shown.selection, len(index))]
 
     def display(self, height: int = 760) -> None:
