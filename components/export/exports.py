@@ -26,9 +26,8 @@ MARKERS = ".markers.csv"
 
 
 def _report(analysis: Analysis, path: Path) -> None:
-    from clusterdeck.components.export.report import (
-        report,  # needs Dash, which the other formats can do without
-    )
+    # It needs Dash, which the other formats can do without.
+    from clusterdeck.components.export.report import report
 
     path.write_text(report(analysis), "utf-8")
 

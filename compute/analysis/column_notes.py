@@ -9,6 +9,7 @@ from clusterdeck.compute.wording import listed
 
 
 def explain(table: Table, roles: Roles, settings: Settings, shared_unit: bool) -> list[Note]:
+    """`shared_unit` says that the features were left unscaled as measurements of one kind."""
     reasons: dict[str, list[str]] = {}
     used = {*roles.features, roles.content}
     in_use = {

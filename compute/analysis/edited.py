@@ -47,10 +47,8 @@ def same_settings(settings: Settings, edits: Edits) -> bool:
 def edited(prep: Preparation, call: Call[Fit], edits: Edits) -> Fit:
     """The edits' labels, numbered by size as ever. The fit's scores and detail no longer hold, and are left out."""
     rows, fit = prepared(prep).rows, call.get()
-    fitted, (labels, origins) = (
-        np.maximum(edits.fitted[rows], -1),
-        by_size(np.maximum(edits.labels[rows], -1)),
-    )
+    fitted = np.maximum(edits.fitted[rows], -1)
+    labels, origins = by_size(np.maximum(edits.labels[rows], -1))
     names = tuple(fit.names[old] if old < len(fit.names) else "" for old in origins) if fit.names else ()
     return with_measures(
         Fit(labels, columns={"fitted_cluster": fitted} if edits.done else {}, names=names), fit

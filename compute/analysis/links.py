@@ -14,6 +14,21 @@ from clusterdeck.compute.settings.common import LOOKING, READING
 from clusterdeck.compute.settings.query import Query
 
 OUTERMOST = (*OF_THE_TABLE, "pin", "present")  # never inside another link
+# These mean nothing inside one of the clusters.
+OF_THESE_CLUSTERS = (
+    "name",
+    "edits",
+    "level",
+    "groups",
+    "versus.a",
+    "versus.b",
+    "row",
+    "branch",
+    "select",
+    "page",
+    "only",
+    "find",
+)
 LONGEST_LIST = 1000  # characters of features that are worth writing out
 
 
@@ -110,23 +125,7 @@ def inside(analysis: Analysis, part: str) -> Changes:
     fresh = [s.key for s in OF_METHODS if s.key in given.given and s.refers_to != "column"]
     # As given, so that going back finds `auto` as it was; but a first candidate will not be suggested again.
     within = nested(analysis) if analysis.clustering.provisional else _nestable(given.query)
-    changes: Changes = dict.fromkeys(
-        [
-            *fresh,
-            "name",
-            "row",
-            "branch",
-            "select",
-            "page",
-            "only",
-            "find",
-            "level",
-            "groups",
-            "edits",
-            "versus.a",
-            "versus.b",
-        ]
-    )
+    changes: Changes = dict.fromkeys([*fresh, *OF_THESE_CLUSTERS])
     if given.method != "auto" and not METHODS[given.method].fitted:
         changes["method"] = "auto"  # given labels are all the same inside one of their clusters
     return changes | {"within": within, "part": part}

@@ -16,6 +16,8 @@ ROW, COLUMN = "row", "column:"  # `sort` by the rows' numbers; and by a column t
 
 @dataclass(frozen=True)
 class Asked:
+    """The settings that filter and sort a list."""
+
     only: int | None = None
     find: str = ""
     sort: str = ""

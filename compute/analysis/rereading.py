@@ -43,6 +43,10 @@ class Rereading:
         """How far rows have moved down: a header or a skipped title only adds or removes rows at the top."""
         return len(self.new.frame) - len(self.old.frame)
 
+    @property
+    def same_rows(self) -> bool:
+        return self.same_table and not self.shift
+
     def column(self, name: str) -> str | None:
         """An old column's new name. Another encoding or header renames columns, and leaves them in place."""
         if name in self.new.columns:
@@ -60,9 +64,9 @@ class Rereading:
         return str(moved) if self.same_table and moved >= 0 else None
 
     def _name(self, entry: str) -> str | None:
-        moved = [int(row) for row in map(self._row, map(str, names.anchors(entry))) if row]
-        if self.same_table and not self.shift:
+        if self.same_rows:
             return entry
+        moved = [int(row) for row in map(self._row, map(str, names.anchors(entry))) if row]
         return f"{names.written(moved)}:{entry.partition(':')[2]}" if moved else None
 
     def _colour(self, name: str) -> str | None:
@@ -76,17 +80,16 @@ class Rereading:
 
     def carry(self, query: Query) -> tuple[Query, list[str]]:
         """The settings of the old reading in terms of the new, and the labels of those that lost something."""
-        same_rows = self.same_table and not self.shift
         by_referent: dict[str, Translation] = {
             "column": lambda name: self.column(name) if name in self.old.columns else name,
             "distance": lambda value: value if self.same_table else None,
-            "branch": lambda value: value if same_rows else None,
+            "branch": lambda value: value if self.same_rows else None,
         }
         by_key: dict[str, Translation] = {
             "part": lambda part: (
-                part if (same_rows if part.startswith("rows.") else self.same_table) else None
+                part if (self.same_rows if part.startswith("rows.") else self.same_table) else None
             ),
-            "select": lambda rows: rows if same_rows else None,
+            "select": lambda rows: rows if self.same_rows else None,
             "within": self._view,
             "pin": self._view,
             "missing": self._code,

@@ -19,7 +19,7 @@ from clusterdeck.compute.wording import amount, listed, percent, separator
 COLUMNS, BESIDE, TOTALS = 6, 2, 2  # unless the user chooses: features, other columns, and shares of totals
 TELLING = 0.1  # the share of its variance from which a column that was not clustered on is shown
 MOST = 100  # columns of one kind
-LOOKED_AT = 2000
+LOOKED_AT = 2000  # columns, in the search for amounts
 
 
 def figure(value: float, share: bool, spread: float = np.nan) -> str:
@@ -40,6 +40,7 @@ class Segments:
 
     @cached_property
     def _labels(self) -> tuple[str, ...]:
+        """The columns that count as categories, even if they hold numbers."""
         data = self.analysis.data
         coded = (c.name for c in data.table.columns.values() if c.hint == "clusters" or c.reason == IS_ID)
         named = filter(None, (data.roles.truth, *data.roles.reserved, *coded))

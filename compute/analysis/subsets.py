@@ -19,6 +19,7 @@ def to_bits(rows: np.ndarray) -> bytes:
 
 
 def pack(rows: np.ndarray) -> str:
+    """Source rows as a value of `select` or `part`."""
     return "rows." + base64.urlsafe_b64encode(zlib.compress(to_bits(rows))).decode().rstrip("=")
 
 

@@ -19,6 +19,8 @@ WRITERS = {".csv": tables.write_csv, ".parquet": tables.write_parquet, excel.EXT
 
 @dataclass(frozen=True)
 class Applied:
+    """A file that a labeller has labelled."""
+
     labeller: Labeller
     source: sources.Source
     table: Table  # rolled up, if the old one was
@@ -51,7 +53,7 @@ class Applied:
         return labels.on_all_rows(pd.DataFrame(added, found.rows), len(self.table.frame), found.left_out)
 
     def cells(self) -> pd.DataFrame:
-        """As they were written."""
+        """The new rows as they were written, or as they were rolled up."""
         return (
             rollup.as_cells(self.table)
             if isinstance(self.table, rollup.RolledUp)

@@ -59,6 +59,7 @@ def on_all_rows(added: pd.DataFrame, count: int, left_out: dict[str, np.ndarray]
 
 
 def beside(cells: pd.DataFrame, added: pd.DataFrame) -> pd.DataFrame:
+    """One frame of the same rows, on the index of `cells`."""
     return pd.concat([_making_way(cells, added), added.set_axis(cells.index)], axis=1)
 
 
@@ -85,9 +86,8 @@ def with_numbers(frame: pd.DataFrame, table: Table) -> pd.DataFrame:
         for name, column in zip(frame.columns, table.columns.values(), strict=False)
         if column.kind == "number" and arrays[name].dtype == "str"
     ]
-    width = max(
-        1, tables.BLOCK_CELLS // len(frame)
-    )  # a pattern takes longer to compile than to try on a short column
+    # A pattern takes longer to compile than to try on a short column.
+    width = max(1, tables.BLOCK_CELLS // len(frame))
     for start in range(0, len(numbers), width):
         block = numbers[start : start + width]
         cells = joined(pa.array(arrays[name]) for name, _ in block)

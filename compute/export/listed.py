@@ -45,7 +45,7 @@ def frame(listing: Listing, cells: pd.DataFrame, first: Sequence[str]) -> pd.Dat
 
 
 def of(analysis: Analysis, export: str) -> pd.DataFrame:
-    """For one of `EXPORTS`."""
+    """The table to write for one of `EXPORTS`."""
     (kind, selected), asked = EXPORTS[export], Asked.of(analysis.settings)
     rows = selection.rows(analysis) if selected else None
     listing = lists.KINDS[kind](analysis, None if rows is None else lists.positions_of(analysis, rows))

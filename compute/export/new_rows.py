@@ -48,6 +48,8 @@ class Some:
 
 @dataclass(frozen=True)
 class Outcome:
+    """What the page shows of the new rows."""
+
     rows: int
     sizes: np.ndarray  # these three are of each cluster, and then of noise
     old_sizes: np.ndarray
@@ -130,6 +132,7 @@ def upload_of(analysis: Analysis) -> uploads.Upload:
 
 
 def _inputs(analysis: Analysis) -> tuple[Pair, Call[Labeller]]:
+    """The first arguments of the steps above. Their keys leave out the settings that only change the view."""
     source = analysis.data.source
     pair = Pair(source, sources.of_file(upload_of(analysis), ReadOptions()))
     _ = Analysis(analysis.settings).clustering.plain  # the final fit, in the jobs that other pages share
@@ -172,6 +175,5 @@ def placed(analysis: Analysis, shown: maps.Map, some: Some) -> tuple[np.ndarray,
     steps = np.nan_to_num(around - anchors[:, None])
     lengths = np.linalg.norm(steps, axis=2)
     pull = some.pull * (lengths <= 2 * np.median(lengths, axis=1, keepdims=True))
-    return anchors + np.einsum("ij,ijk->ik", pull, steps) / pull.sum(axis=1, keepdims=True).clip(
-        1e-300
-    ), False
+    total = pull.sum(axis=1, keepdims=True).clip(1e-300)
+    return anchors + np.einsum("ij,ijk->ik", pull, steps) / total, False

@@ -10,7 +10,7 @@ from clusterdeck.compute.features.expression import Expression
 from clusterdeck.compute.problem import Problem
 from clusterdeck.compute.wording import percent
 
-TOLD = 3
+TOLD = 3  # traits in one line
 
 
 def abridged(groups: list[int], most: int) -> list[int]:

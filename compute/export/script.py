@@ -47,9 +47,8 @@ if "--check" in sys.argv:
 def _keywords(analysis: Analysis) -> dict[str, Any]:
     """The settings that decide the labels file, as Share would write them."""
     given = Settings.of(links.portable(links.pinned(analysis), analysis.data.source)).given
-    wanted = {*links.resolved(analysis), *(s.key for s in (*READING, *PREPARING)), "name", "evidence"} - {
-        "data"
-    }
+    wanted = {*links.resolved(analysis), *(s.key for s in (*READING, *PREPARING)), "name", "evidence"}
+    wanted.remove("data")
     found = {
         key: list(value) if isinstance(value, tuple) else value
         for key, value in given.items()

@@ -10,9 +10,8 @@ from clusterdeck.compute.export.segments import outcomes
 
 
 def summary(analysis: Analysis, sweep: bool = False) -> dict[str, Any]:
-    cells = (
-        analysis.clustering.grid.table() if sweep else None
-    )  # first: it may score the chosen cell on the way
+    # The sweep goes first: it may score the chosen cell on the way.
+    cells = analysis.clustering.grid.table() if sweep else None
     fit, roles = analysis.clustering.fit, analysis.data.roles
     result: dict[str, Any] = {
         "rows": len(analysis.data.table.frame),

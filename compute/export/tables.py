@@ -96,9 +96,8 @@ def _inert(cells: pa.Array) -> pa.Array:
         )
 
     cells = cells.fill_null("")
-    plain = pc.is_in(
-        pc.ascii_rtrim(cells, "0123456789."), pa.array(["", "-"], TEXT)
-    )  # quicker than a pattern
+    # Most cells are bare numbers, and this finds them sooner than a pattern would.
+    plain = pc.is_in(pc.ascii_rtrim(cells, "0123456789."), pa.array(["", "-"], TEXT))
     return _changed(cells, ~np.asarray(plain), guarded)
 
 
@@ -115,6 +114,7 @@ def _between(before: str, texts: pa.Array, after: str) -> pa.Array:
 
 
 def _lines(cells: pa.Array, width: int) -> pa.Buffer:
+    """The bytes of cells that come row after row, `width` to a line."""
     rows = pa.LargeListArray.from_arrays(np.arange(0, len(cells) + 1, width), cells)
     lines = _between("", pc.binary_join(rows, pa.scalar(",", TEXT)), os.linesep)
     return lines.buffers()[2][: pc.sum(pc.binary_length(lines)).as_py()]

@@ -15,6 +15,18 @@ from clusterdeck.compute.export.excel import Sheet
 from clusterdeck.compute.export.profiles import marker_table
 from clusterdeck.compute.export.segments import SHARES, segment_table
 
+RANKING = [
+    "cluster",
+    "cluster_name",
+    "rank",
+    "column",
+    "value",
+    "role",
+    "measure",
+    "here",
+    "elsewhere",
+    "effect",
+]
 RANKED = 200_000  # rows of a ranking
 LONGEST = 2000  # characters in one cell of the settings
 NUMBER = "#,##0.00"
@@ -47,23 +59,10 @@ def _ranking(segments: Segments) -> Sheet | None:
         cluster_name=found["cluster"].map(analysis.names.of),
         role=found["column"].map(lambda name: used.get(name, "description")),
         measure=found["share"].map({True: "share", False: "mean"}),
-    )[
-        [
-            "cluster",
-            "cluster_name",
-            "rank",
-            "column",
-            "value",
-            "role",
-            "measure",
-            "here",
-            "elsewhere",
-            "effect",
-        ]
-    ]
+    )
     cut = "The full ranking is too long for a sheet: these are the largest clusters' strongest columns."
     formats = dict.fromkeys(("here", "elsewhere", "effect"), NUMBER)
-    return Sheet("Feature ranking", frame, formats, [] if whole else [cut])
+    return Sheet("Feature ranking", frame[RANKING], formats, [] if whole else [cut])
 
 
 def _markers(analysis: Analysis) -> Sheet | None:

@@ -106,9 +106,8 @@ class _Editor:
 
     def move(self, rows: np.ndarray | None, cluster: int | None) -> Edits:
         target = self._number(cluster)
-        moved = np.isin(self.analysis.data.prepared.rows, () if rows is None else rows) & (
-            self._lasting != target
-        )
+        selected = np.isin(self.analysis.data.prepared.rows, () if rows is None else rows)
+        moved = selected & (self._lasting != target)
         if not moved.any():
             raise Problem("No selected row would move.", "Select some rows outside that cluster.")
         name = "a new cluster" if cluster is None else self.analysis.names.of(cluster)

@@ -102,9 +102,8 @@ def opened(source: str | File, changes: Mapping[str, Any]) -> Analysis:
         return opening.opened(source, changes)
     if "data" in changes:
         raise Problem("A .deck holds its own data.", "To label other rows with it, use clusterdeck apply.")
-    if any(
-        map(changes.get, ("level", "groups"))
-    ):  # they ask for a suggestion, and the saved method is pinned
+    # These ask for a suggestion, and the saved method is pinned.
+    if changes.get("level") or changes.get("groups"):
         changes = {"method": "auto", **changes}
     with deck.opened(Path(source), Path(source).name) as saved:
         query, files = _contents(saved, "encoder" in changes)

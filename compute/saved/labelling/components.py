@@ -9,7 +9,7 @@ from clusterdeck.compute.features.preparation import Preparation, prepared
 from clusterdeck.compute.saved.labelling.reference import MEASURED, reach
 from clusterdeck.compute.spaces.pca import principal_components
 
-FOLDS, ENOUGH = 5, 300
+FOLDS, ENOUGH = 5, 300  # no further fold is left out once this many rows are measured
 
 
 @dataclass(frozen=True)
@@ -42,6 +42,7 @@ class Components:
         return scores @ self.axes + self.middle
 
     def off(self, x: np.ndarray) -> np.ndarray:
+        """Whether each prepared row lies further from the axes than ordinary ones do."""
         return _left_over(x - self.middle, self.axes) > self.radius
 
 

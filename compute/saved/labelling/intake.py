@@ -24,7 +24,7 @@ from clusterdeck.compute.features.words import Words
 from clusterdeck.compute.problem import Problem
 from clusterdeck.compute.wording import counted, listed
 
-ALIKE = 1.5  # the factor within which two far values are
+ALIKE = 1.5  # a far value within this factor of one that was seen is not unusual
 
 
 @dataclass(frozen=True)
@@ -38,6 +38,8 @@ class Rolling:
 
 @dataclass(frozen=True)
 class Taken:
+    """A new table's rows, prepared as the old ones were."""
+
     x: np.ndarray  # the usable rows, prepared
     rows: np.ndarray
     left_out: dict[str, np.ndarray]  # reason -> rows
