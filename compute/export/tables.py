@@ -130,4 +130,6 @@ def write_parquet(frame: pd.DataFrame, path: Path) -> None:
     frame = frame.copy(deep=False)
     for name in mixed:
         frame[name] = as_texts(frame[name])
-    frame.to_parquet(path, index=False)
+    # Floats seldom repeat, and trying a dictionary on them takes several times as long as writing them.
+    repeating = [name for name, dtype in frame.dtypes.items() if dtype.kind != "f"]
+    frame.to_parquet(path, index=False, use_dictionary=repeating)
