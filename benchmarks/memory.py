@@ -1,6 +1,6 @@
-"""Peak memory on a large table: of the density sweeps, and of the web process while a visitor goes through the pages.
+"""Peak memory on a large table: of the density sweeps, and of the web process in a visit and in a download.
 
-python benchmarks/memory.py [sweeps | web] [--rows ROWS]
+python benchmarks/memory.py [sweeps | web | download] [--rows ROWS]
 
 Resident memory counts the pages of mapped files, which processes share and the system can take back. Private memory
 does not. Linux only.
@@ -10,8 +10,10 @@ import argparse
 import hashlib
 import json
 import multiprocessing
+import time
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
+from urllib.request import urlopen
 
 import measuring
 import pandas as pd
@@ -70,11 +72,33 @@ def web(rows):
                     visit(server, {"path": f"/{page}", "search": search})
 
 
+def download(rows):
+    """Of the labels as CSV, by a client that pauses on the way."""
+    table = pd.DataFrame(groups(rows, 50)).add_prefix("x").to_parquet()
+    with Server() as server:
+        process = server.workers()[0].parent()
+        data = json.loads(server.request("PUT", "/api/uploads?name=large.parquet", table)[1])["id"]
+        search = f"data={data}&features=x0,x1&method=kmeans&kmeans.k=2"
+        with reported(f"The web process, while {rows:,} x 50 are written as CSV", process):
+            drawn_when(
+                server,
+                {"path": "/lessons", "search": search, "export": ".csv"},
+                lambda drawn: drawn["export"],
+            )
+        with (
+            reported("  and downloaded", process),
+            urlopen(f"{server.url}/api/export/csv", search.encode()) as file,
+        ):
+            time.sleep(3)
+            assert sum(piece.count(b"\n") for piece in iter(lambda: file.read(1 << 16), b"")) == rows + 1
+        print(f"  The file has {int(file.headers['Content-Length']) / 1e6:,.0f} MB.")
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser()
-    parser.add_argument("part", nargs="?", choices=("sweeps", "web"))
+    parser.add_argument("part", nargs="?", choices=("sweeps", "web", "download"))
     parser.add_argument("--rows", type=int, default=1_000_000)
     asked = parser.parse_args()
-    for part in (sweeps, web):
+    for part in (sweeps, web, download):
         if asked.part in (None, part.__name__):
             part(asked.rows)

@@ -11,7 +11,8 @@ from sklearn.datasets import make_moons
 from sklearn.preprocessing import scale
 from threadpoolctl import threadpool_limits
 
-from clusterdeck.components.export.report import markup, report
+from clusterdeck.components.export.markup import markup
+from clusterdeck.components.export.report import report
 from clusterdeck.components.notebook.overview import overview
 from clusterdeck.components.page import View
 from clusterdeck.components.panels import evidence

@@ -21,7 +21,7 @@ from clusterdeck.compute.geometry import modularity, trees, ward
 from clusterdeck.compute.geometry.fuzzy import fuzzy_graph
 from clusterdeck.compute.geometry.points import PointSet
 from clusterdeck.compute.methods import leiden
-from clusterdeck.compute.saved import neighbours
+from clusterdeck.compute.saved.labelling import neighbours
 from clusterdeck.compute.spaces import space
 
 BLOBS, GROUPS = make_blobs(3000, 12, centers=8, random_state=0)

@@ -10,7 +10,7 @@ from clusterdeck.components.server.routes import explain
 from clusterdeck.compute.data import uploads
 from clusterdeck.compute.engine import steps
 from clusterdeck.compute.problem import Problem
-from clusterdeck.compute.saved import autosave
+from clusterdeck.compute.saved import autosave, resuming
 
 api = Blueprint("saving", __name__, url_prefix="/api/work")
 api.register_error_handler(Problem, explain)
@@ -30,13 +30,13 @@ def follow() -> dict[str, Any]:
 def recent() -> dict[str, Any]:
     # Other accounts can reach this machine's loopback, so a browser is shown only work on files that it has.
     held = web.own_uploads() if web.local_only() else None
-    return {"work": autosave.recent(owner, held) if (owner := web.owner()) else []}
+    return {"work": resuming.recent(owner, held) if (owner := web.owner()) else []}
 
 
 @api.post("/latest/<id>")
 def latest(id: str) -> dict[str, Any]:
     owner, upload = web.owner(), uploads.find(id)
-    return {"work": autosave.latest(owner, upload) if owner and upload else None}
+    return {"work": resuming.latest(owner, upload) if owner and upload else None}
 
 
 @api.post("/discard/<id>/<line>")
