@@ -24,8 +24,8 @@ from clusterdeck.compute.jobs import worker
 from clusterdeck.compute.methods import METHODS
 from clusterdeck.compute.problem import Problem
 from clusterdeck.compute.saved.editing import Wanted, edit
-from clusterdeck.compute.saved.labeller import MAIN, Labeller, labeller_of
-from clusterdeck.compute.saved.shifts import Summary, shifts
+from clusterdeck.compute.saved.labelling.labeller import MAIN, Labeller, labeller_of
+from clusterdeck.compute.saved.labelling.shifts import Summary, shifts
 from clusterdeck.pages import apply as page
 
 SAMPLE = Path(__file__).with_name("samples") / "labeller-1"
@@ -297,7 +297,7 @@ def test_deleting_either_upload_erases_what_came_from_both(deleted):
             new_rows.download(analysis, ".new.csv")
     assert worker.run(pickle.loads(pickle.dumps(call)), lambda *_: None) is None
     with steps.quick(0):
-        assert new_rows.download(analysis, ".new.csv")[1].count(b"First") == 10
+        assert new_rows.download(analysis, ".new.csv").contents.tobytes().count(b"First") == 10
     assert list(config.folder("cache").glob(f"*{call.key}*"))
 
     uploads.delete(uploads.find(analysis.settings[deleted]))

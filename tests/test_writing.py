@@ -17,9 +17,9 @@ from clusterdeck.compute.analysis.clustering import Clustering
 from clusterdeck.compute.data.reading import delimited, read_cells
 from clusterdeck.compute.data.table import ReadOptions
 from clusterdeck.compute.export import excel, labels, tables
-from clusterdeck.compute.export.whole import stem_of
+from clusterdeck.compute.export.downloads import stem_of
 from clusterdeck.compute.problem import Problem
-from clusterdeck.compute.saved.labeller import Labeller
+from clusterdeck.compute.saved.labelling.labeller import Labeller
 
 RNG = np.random.default_rng(0)
 

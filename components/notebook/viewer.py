@@ -16,9 +16,9 @@ import pandas as pd
 
 from clusterdeck.components.notebook.host import Shown
 from clusterdeck.components.notebook.result import Result, row_index
-from clusterdeck.compute.analysis import links, subsets
+from clusterdeck.compute.analysis import subsets
 from clusterdeck.compute.analysis.analysis import Analysis
-from clusterdeck.compute.analysis.edits import Edits
+from clusterdeck.compute.analysis.edits import Edits, with_edits
 from clusterdeck.compute.analysis.settings import Settings
 from clusterdeck.compute.data import sources
 from clusterdeck.compute.data.sources import InMemory
@@ -80,12 +80,12 @@ def _work(analysis: Analysis) -> tuple[Query, dict[str, bytes]]:
 
     def by_id(value: str) -> str:
         edits = Edits.named(analysis.data.source, value)
-        files[f"{edits.id}.edits"] = edits.contents
+        files[Edits.name_of(edits.id)] = edits.contents
         return edits.id
 
     if kept := Kept.of(analysis):
         files[Kept.name_of(kept.id)] = kept.contents
-    return links.with_edits(analysis.settings.query, by_id), files
+    return with_edits(analysis.settings.query, by_id), files
 
 
 class Viewer:
@@ -110,9 +110,8 @@ class Viewer:
 
     def _analysis(self) -> Analysis:
         self._shown = self._host.ask("shown") or self._shown
-        settings, _ = Settings.sifted(
-            Query.parse(self._shown.search), self._file
-        )  # the page ignores bad ones too
+        # The page ignores bad settings too.
+        settings, _ = Settings.sifted(Query.parse(self._shown.search), self._file)
         if settings.data != self._data:
             raise Problem("The browser shows other data now.", "Go back there to the table that was given.")
         return Analysis(replace(settings, own_encoder=self._encoder))
@@ -128,7 +127,7 @@ class Viewer:
     @property
     def selection(self) -> pd.Index:
         """The index labels of the rows that are lassoed, or under the clicked branch."""
-        index = row_index(self._analysis(), self._frame)
+        index = row_index(self._analysis().data.table, self._frame)
         return index[subsets.from_bits(self._shown.selection, len(index))]
 
     def display(self, height: int = 760) -> None:

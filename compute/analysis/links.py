@@ -14,6 +14,21 @@ from clusterdeck.compute.settings.common import LOOKING, READING
 from clusterdeck.compute.settings.query import Query
 
 OUTERMOST = (*OF_THE_TABLE, "pin", "present")  # never inside another link
+# These mean nothing inside one of the clusters.
+OF_THESE_CLUSTERS = (
+    "name",
+    "edits",
+    "level",
+    "groups",
+    "versus.a",
+    "versus.b",
+    "row",
+    "branch",
+    "select",
+    "page",
+    "only",
+    "find",
+)
 LONGEST_LIST = 1000  # characters of features that are worth writing out
 
 
@@ -79,7 +94,15 @@ def pinned(analysis: Analysis) -> Query:
 
 def of_the_fit(analysis: Analysis) -> Query:
     """The pinned settings that decide which rows the method puts together."""
-    return Query(tuple(pair for pair in pinned(analysis).pairs if pair[0] in OF_THE_FIT))
+    return pinned(analysis).only(OF_THE_FIT)
+
+
+def as_edits(analysis: Analysis) -> Edits:
+    """A list that holds the labels as they are: the clustering's own, or else a new one with no edit in it."""
+    data, clustering = analysis.data, analysis.clustering
+    return clustering.edits or Edits.begun(
+        data.source, of_the_fit(analysis), data.prepared.rows, clustering.plain.labels
+    )
 
 
 def portable(query: Query, source: Source) -> Query:
@@ -102,23 +125,7 @@ def inside(analysis: Analysis, part: str) -> Changes:
     fresh = [s.key for s in OF_METHODS if s.key in given.given and s.refers_to != "column"]
     # As given, so that going back finds `auto` as it was; but a first candidate will not be suggested again.
     within = nested(analysis) if analysis.clustering.provisional else _nestable(given.query)
-    changes: Changes = dict.fromkeys(
-        [
-            *fresh,
-            "name",
-            "row",
-            "branch",
-            "select",
-            "page",
-            "only",
-            "find",
-            "level",
-            "groups",
-            "edits",
-            "versus.a",
-            "versus.b",
-        ]
-    )
+    changes: Changes = dict.fromkeys([*fresh, *OF_THESE_CLUSTERS])
     if given.method != "auto" and not METHODS[given.method].fitted:
         changes["method"] = "auto"  # given labels are all the same inside one of their clusters
     return changes | {"within": within, "part": part}

@@ -11,14 +11,16 @@ from clusterdeck.compute.data import sources
 from clusterdeck.compute.data.orders import rollup
 from clusterdeck.compute.data.table import Table
 from clusterdeck.compute.export import excel, labels, tables
-from clusterdeck.compute.export.whole import check_destination, write_whole
-from clusterdeck.compute.saved.labeller import Labelled, Labeller
+from clusterdeck.compute.export.destinations import check_destination, write_whole
+from clusterdeck.compute.saved.labelling.labeller import Labelled, Labeller
 
 WRITERS = {".csv": tables.write_csv, ".parquet": tables.write_parquet, excel.EXTENSION: excel.write_table}
 
 
 @dataclass(frozen=True)
 class Applied:
+    """A file that a labeller has labelled."""
+
     labeller: Labeller
     source: sources.Source
     table: Table  # rolled up, if the old one was
@@ -51,7 +53,7 @@ class Applied:
         return labels.on_all_rows(pd.DataFrame(added, found.rows), len(self.table.frame), found.left_out)
 
     def cells(self) -> pd.DataFrame:
-        """As they were written."""
+        """The new rows as they were written, or as they were rolled up."""
         return (
             rollup.as_cells(self.table)
             if isinstance(self.table, rollup.RolledUp)

@@ -10,7 +10,12 @@ from clusterdeck.compute.features.expression import Expression
 from clusterdeck.compute.problem import Problem
 from clusterdeck.compute.wording import percent
 
-TOLD = 3
+TOLD = 3  # traits in one line
+
+
+def abridged(groups: list[int], most: int) -> list[int]:
+    """At most this many: the first ones, and the last, which may be the noise."""
+    return groups[: most - 1] + groups[most - 1 :][-1:]
 
 
 def apart(profile: Profile) -> str:

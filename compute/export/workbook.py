@@ -6,6 +6,7 @@ import pandas as pd
 
 from clusterdeck.compute.analysis import links
 from clusterdeck.compute.analysis.analysis import Analysis
+from clusterdeck.compute.analysis.fit_notes import how_edited
 from clusterdeck.compute.analysis.segments import Segments
 from clusterdeck.compute.data.reading.workbook import LABELS, SEGMENTS
 from clusterdeck.compute.evaluate import contrasts
@@ -14,18 +15,24 @@ from clusterdeck.compute.export.excel import Sheet
 from clusterdeck.compute.export.profiles import marker_table
 from clusterdeck.compute.export.segments import SHARES, segment_table
 
+RANKING = [
+    "cluster",
+    "cluster_name",
+    "rank",
+    "column",
+    "value",
+    "role",
+    "measure",
+    "here",
+    "elsewhere",
+    "effect",
+]
 RANKED = 200_000  # rows of a ranking
 LONGEST = 2000  # characters in one cell of the settings
 NUMBER = "#,##0.00"
 EFFECT = (
     "An effect is the gap to all other rows in standard deviations (Cohen's d), after any log-like transform."
 )
-
-
-def edited(analysis: Analysis) -> str:
-    """Says how the result was edited; empty if it was not."""
-    done = analysis.clustering.edits.done if analysis.clustering.edits else []
-    return f"The clusters were edited by hand after the method found them: {'; '.join(done)}." if done else ""
 
 
 def _number_format(values: pd.Series) -> str:
@@ -39,7 +46,7 @@ def _segments(segments: Segments) -> Sheet:
         name: "0.0%" if name.endswith(SHARES) else _number_format(frame[name])
         for name in frame.select_dtypes("float")
     }
-    return Sheet(SEGMENTS, frame, formats, [edited(segments.analysis)])
+    return Sheet(SEGMENTS, frame, formats, [how_edited(segments.analysis.clustering)])
 
 
 def _ranking(segments: Segments) -> Sheet | None:
@@ -52,23 +59,10 @@ def _ranking(segments: Segments) -> Sheet | None:
         cluster_name=found["cluster"].map(analysis.names.of),
         role=found["column"].map(lambda name: used.get(name, "description")),
         measure=found["share"].map({True: "share", False: "mean"}),
-    )[
-        [
-            "cluster",
-            "cluster_name",
-            "rank",
-            "column",
-            "value",
-            "role",
-            "measure",
-            "here",
-            "elsewhere",
-            "effect",
-        ]
-    ]
+    )
     cut = "The full ranking is too long for a sheet: these are the largest clusters' strongest columns."
     formats = dict.fromkeys(("here", "elsewhere", "effect"), NUMBER)
-    return Sheet("Feature ranking", frame, formats, [] if whole else [cut])
+    return Sheet("Feature ranking", frame[RANKING], formats, [] if whole else [cut])
 
 
 def _markers(analysis: Analysis) -> Sheet | None:
@@ -82,7 +76,7 @@ def _markers(analysis: Analysis) -> Sheet | None:
 
 def _settings(segments: Segments) -> Sheet:
     analysis = segments.analysis
-    found = [("source", analysis.data.source.title), ("edited", edited(analysis) or "no")]
+    found = [("source", analysis.data.source.title), ("edited", how_edited(analysis.clustering) or "no")]
     found += [(key, value) for key, value in links.resolved(analysis).items() if key != "data"]
     found += [
         ("note", text) for text in (*(note.text for note in analysis.notes), segments.gaps, EFFECT) if text

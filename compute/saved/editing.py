@@ -66,14 +66,8 @@ class _Editor:
 
     @classmethod
     def of(cls, analysis: Analysis) -> "_Editor":
-        clustering, data = analysis.clustering, analysis.data
-        saved = (
-            clustering.named_edits if Kept.of(analysis) else None
-        )  # so that Undo leads back to its labeller
-        if edits := clustering.edits or saved:
-            return cls(analysis, edits)
-        fit = links.of_the_fit(analysis)
-        return cls(analysis, Edits.begun(data.source, fit, data.prepared.rows, clustering.plain.labels))
+        saved = analysis.clustering.named_edits if Kept.of(analysis) else None
+        return cls(analysis, saved or links.as_edits(analysis))  # Undo must lead back to a saved labeller
 
     @property
     def _shown(self) -> np.ndarray:
@@ -112,9 +106,8 @@ class _Editor:
 
     def move(self, rows: np.ndarray | None, cluster: int | None) -> Edits:
         target = self._number(cluster)
-        moved = np.isin(self.analysis.data.prepared.rows, () if rows is None else rows) & (
-            self._lasting != target
-        )
+        selected = np.isin(self.analysis.data.prepared.rows, () if rows is None else rows)
+        moved = selected & (self._lasting != target)
         if not moved.any():
             raise Problem("No selected row would move.", "Select some rows outside that cluster.")
         name = "a new cluster" if cluster is None else self.analysis.names.of(cluster)

@@ -20,7 +20,7 @@ from clusterdeck.compute.problem import Problem
 from clusterdeck.compute.saved import bundles, deck, indexes
 from clusterdeck.compute.saved.deck import Deck
 from clusterdeck.compute.saved.kept import Kept
-from clusterdeck.compute.saved.labeller import Labeller
+from clusterdeck.compute.saved.labelling.labeller import Labeller
 from clusterdeck.compute.settings.query import Query
 
 SHARED_BYTES = work.SHARED_BYTES / 20  # the most work that one .deck may bring to a server for strangers
@@ -42,7 +42,7 @@ def _contents(saved: Deck, own_encoder: bool = False) -> tuple[Query, dict[str, 
         edits = Edits.of(Source(""), lists[f"{id}.json"])
         if edits.id != id or _names_an_upload(edits.settings):
             raise deck.damaged(saved.name)
-        found[f"{id}.edits"] = edits.contents
+        found[Edits.name_of(id)] = edits.contents
         return id
 
     query = Query.parse(saved.manifest.settings).changed(dict.fromkeys(deck.LOCAL))
@@ -58,7 +58,7 @@ def _contents(saved: Deck, own_encoder: bool = False) -> tuple[Query, dict[str, 
         what = f"{saved.name} was made with the model “{model[:80]}”, which a file cannot choose here."
         raise Problem(what, "Allow it, or a folder of that name, in CLUSTERDECK_MODELS.")
     labeller = saved.folder(deck.LABELLER)
-    id = Edits.of(Source(""), found[f"{settings.edits}.edits"]).labeller
+    id = Edits.of(Source(""), found[Edits.name_of(settings.edits or "")]).labeller
     if id != Kept.id_of(labeller):
         raise deck.damaged(saved.name)
     return query, found | {Kept.name_of(id): bundles.packed(labeller)}
@@ -102,9 +102,8 @@ def opened(source: str | File, changes: Mapping[str, Any]) -> Analysis:
         return opening.opened(source, changes)
     if "data" in changes:
         raise Problem("A .deck holds its own data.", "To label other rows with it, use clusterdeck apply.")
-    if any(
-        map(changes.get, ("level", "groups"))
-    ):  # they ask for a suggestion, and the saved method is pinned
+    # These ask for a suggestion, and the saved method is pinned.
+    if changes.get("level") or changes.get("groups"):
         changes = {"method": "auto", **changes}
     with deck.opened(Path(source), Path(source).name) as saved:
         query, files = _contents(saved, "encoder" in changes)
