@@ -13,7 +13,8 @@ from sklearn.metrics.cluster import contingency_matrix
 
 from clusterdeck.compute.engine.steps import quick
 from clusterdeck.compute.export.labels import labelled
-from clusterdeck.compute.methods import gmm, left_out
+from clusterdeck.compute.methods import gmm
+from clusterdeck.compute.methods.gmm import left_out
 
 CANCER = "data=breast-cancer&method=gmm&gmm.k=2&scale=standard&map=pca"
 

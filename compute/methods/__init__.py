@@ -1,4 +1,4 @@
-"""The clustering methods. A new one is a file in this folder and an entry in this list."""
+"""The clustering methods. A new one is a file or folder here, and an entry in this list."""
 
 from clusterdeck.compute.methods import column, dbscan, gmm, hdbscan, hierarchical, kmeans, leiden
 

@@ -9,13 +9,7 @@ from clusterdeck.compute.engine.steps import need_memory, step
 from clusterdeck.compute.geometry import sphere
 from clusterdeck.compute.methods import stock
 from clusterdeck.compute.methods.animation import UNSEEN, Animation, Frame
-from clusterdeck.compute.methods.method import (
-    Method,
-    Values,
-    at_most_rows,
-    counts_to,
-    k_within,
-)
+from clusterdeck.compute.methods.method import Method, Values, at_most_rows, counts_to, k_within
 from clusterdeck.compute.problem import Note
 from clusterdeck.compute.scoring.fit import Fit, by_size
 from clusterdeck.compute.scoring.sweeps import Grid, knee
