@@ -18,7 +18,7 @@ from clusterdeck.compute.methods.method import (
     counts_to,
     thinned,
 )
-from clusterdeck.compute.problem import Note
+from clusterdeck.compute.problem import Changes, Note
 from clusterdeck.compute.scoring.fit import Fit, by_size
 from clusterdeck.compute.scoring.sweeps import Grid, spread_counts
 from clusterdeck.compute.settings.declarations import choice, count
@@ -35,6 +35,7 @@ class Selection:
 
 @step("Building the hierarchy", lambda space, min_samples: len(space) * 2e-7)
 def hierarchy(space: Space, min_samples: int) -> np.ndarray:
+    """The single linkage of the mutual reachability distances, as SciPy writes one."""
     edges = tree(space, min_samples)
     if zeros := int((edges.length == 0).sum()):
         # Identical rows join one at a time, so that no split parts them, and at a finite density.
@@ -104,9 +105,9 @@ def _advice(size: int, min_samples: int) -> Note:
     if size <= 2 and min_samples <= 1:
         return Note(f"{text}.", warning=True)
     size, min_samples = max(2, size // 3), max(1, min_samples // 3 + (min_samples > 3))
-    fix = {"hdbscan.min_cluster_size": str(size), "hdbscan.min_samples": str(min_samples)}
+    fix: Changes = {"hdbscan.min_cluster_size": str(size), "hdbscan.min_samples": str(min_samples)}
     text += "; smaller groups show with a lower minimum cluster size and min samples."
-    return Note(text, f"Try {size} and {min_samples}", dict(fix), warning=True)
+    return Note(text, f"Try {size} and {min_samples}", fix, warning=True)
 
 
 def _usual_size(rows: int) -> int:

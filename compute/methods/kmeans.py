@@ -23,6 +23,7 @@ STARTS = 10
 def lloyd(
     x: np.ndarray, k: int, starts: int, random: int | np.random.RandomState
 ) -> tuple[np.ndarray, np.ndarray]:
+    """The labels and centres from the best of so many starts of scikit-learn's k-means."""
     from sklearn.cluster import KMeans
 
     with warnings.catch_warnings():
@@ -39,6 +40,7 @@ def _cost(space: Space, k: int, seed: int) -> float:
 
 @step("Fitting k-means", _cost)
 def fit(space: Space, k: int, seed: int) -> Fit:
+    """A row's confidence is 1 - the distance to its centre over that to the next. The detail is the centres."""
     from scipy.spatial.distance import cdist
 
     x = space.straight

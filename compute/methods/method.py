@@ -14,6 +14,7 @@ from clusterdeck.compute.spaces.space import Space
 from clusterdeck.compute.wording import counted
 
 Values = dict[str, Any]  # a method's settings by their short names, None for auto, with `seed`
+Items = tuple[tuple[str, Any], ...]  # such values as a step takes them: sorted pairs
 Stops = Callable[[Space, Values], Sequence[float]]
 
 
@@ -46,9 +47,8 @@ class Method:
     page: str = ""  # a link to this path means this method
 
     # Fitting
-    resolve: Callable[
-        [Space, Values], Values
-    ]  # the values that decide the fit, with `auto` read from the data
+    # The values that decide the fit, with `auto` read from the data.
+    resolve: Callable[[Space, Values], Values]
     fit: Callable[[Space, Values], Call[Fit]]  # from resolved values
     # Adds to the fit on show what is too slow for each fit of a sweep or a refit. The labels must stay as they are.
     finish: Callable[[Space, Values, Fit], Fit] = lambda space, values, fit: fit
@@ -86,6 +86,7 @@ class Method:
 
 
 def at_most_rows(space: Space, value: int, key: str) -> int:
+    """The value of the setting `key`. Raises a Problem if the space has fewer rows."""
     if value > len(space):
         what = f"{key} is {value:,}, but there are only {counted(len(space), 'row')}."
         raise Problem(what, f"Use {len(space):,} or less.", key, {key: None})

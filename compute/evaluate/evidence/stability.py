@@ -1,19 +1,17 @@
 """How well each cluster, and each row's place in it, survives a refit on part of the rows (Hennig 2007)."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from clusterdeck.compute.engine.steps import Call, progress, reporting, step
 from clusterdeck.compute.methods import METHODS
+from clusterdeck.compute.methods.method import Items
 from clusterdeck.compute.spaces.space import Space, part
 
 STABLE, DISSOLVED = 0.75, 0.5
 # Leaving out one fold in three keeps about as many distinct rows as the bootstrap that these limits were set for.
 FOLDS, RUNS = 3, 24
-
-Items = tuple[tuple[str, Any], ...]
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from clusterdeck.compute.wording import counted
 
 
 def frames(space: Space, eps: float, needed: int) -> Iterator[Frame]:
+    """One for each point that is visited. `needed` is min_samples."""
     point_set, n = space.point_set(), len(space)
     near = [np.flatnonzero(point_set.distances_from(row) <= eps) for row in range(n)]
     labels, border, cluster = np.full(n, UNSEEN), np.zeros(n, bool), -1

@@ -39,6 +39,7 @@ def fit(space: Space, eps: float, min_samples: int) -> Fit:
 
 
 def _advice(space: Space, labels: np.ndarray, eps: float, min_samples: int) -> list[Note]:
+    """A better eps to try, if there are fewer than two clusters."""
     if labels.max() > 0:
         return []
     reach = core_distances(space, min_samples)

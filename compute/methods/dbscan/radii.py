@@ -52,11 +52,13 @@ def grid(space: Space, values: Values) -> Grid:
 
 
 def stops(space: Space, values: Values) -> list[float]:
+    """For the slider: a little past both ends of a usual sweep."""
     low, high = eps_range(space, {"eps_from": None, "eps_to": None}, 2, min(30, len(space)))
     return [rounded(eps) for eps in np.geomspace(low / 1.3, high * 1.3, 80)]
 
 
 def options(space: Space, given: Values) -> list[Values]:
+    """Values for the suggestions to try: radii at which given shares of the spanning tree have joined."""
     if "eps" in given:
         return []
     shares: tuple[float, ...] = (0.995, 0.98, 0.95, 0.9, 0.85, 0.8, 0.7, 0.6, 0.5)

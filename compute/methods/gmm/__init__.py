@@ -52,6 +52,7 @@ def resolve(space: Space, values: Values) -> Values:
 
 
 def advice(space: Space, values: Values) -> list[Note]:
+    """How many rows are unsure and, where k is auto, how it was chosen."""
     resolved = resolve(space, values)
     plain = fit(space, resolved["k"], resolved["covariance"], values["seed"])
     unsure = np.asarray(with_certainty(space, values | resolved, plain).confidence) < values["threshold"]

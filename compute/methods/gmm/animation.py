@@ -34,6 +34,7 @@ def _frames(space: Space, k: int, shape: str, start: np.ndarray) -> Iterator[Fra
 
 
 def runs(space: Space, values: Values) -> list[list[Frame]]:
+    """The frames from each start."""
     k = values["k"]
     return [
         list(_frames(space, k, values["covariance"], start)) for start in starts(space, k, values["seed"])

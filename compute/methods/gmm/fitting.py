@@ -74,8 +74,21 @@ def fit(space: Space, k: int, shape: str, seed: int) -> Fit:
     free = em.parameter_count(k, d, shape)
     scores = {"bic": em.bic(likelihood, n, free), "aic": 2 * free - 2 * n * likelihood}
     collapsed = collapsed_components(x, best, shape, added)
+    return Fit(
+        labels,
+        responsibilities.max(axis=0),
+        {name: float(value) for name, value in scores.items()},
+        {"converged": best.converged, "collapsed": bool(collapsed)},
+        row_measures(responsibilities),
+        _notes(k, shape, best.converged, collapsed, k - used),
+        detail=best,
+    )
+
+
+def _notes(k: int, shape: str, converged: bool, collapsed: int, empty: int) -> list[Note]:
+    """`collapsed` and `empty` count components."""
     notes = []
-    if not best.converged:
+    if not converged:
         text = (
             f"The fit did not converge in {em.MAX_STEPS} steps. Try fewer components or a simpler covariance."
         )
@@ -84,27 +97,16 @@ def fit(space: Space, k: int, shape: str, seed: int) -> Fit:
         text = (
             f"{counted(collapsed, 'component')} collapsed onto rows that share a value, which flatters BIC."
         )
-        simpler = (
-            ("Try tied covariance", {"gmm.covariance": "tied"})
-            if shape != "tied"
-            else ("Lower k", {"gmm.k": str(k - 1)})
-        )
-        notes.append(Note(text, simpler[0], dict(simpler[1]), warning=True))
-    if used < k:
-        notes.append(Note(f"{counted(k - used, 'component is', 'components are')} no row's first choice."))
+        if shape == "tied":
+            notes.append(Note(text, "Lower k", {"gmm.k": str(k - 1)}, warning=True))
+        else:
+            notes.append(Note(text, "Try tied covariance", {"gmm.covariance": "tied"}, warning=True))
+    if empty:
+        notes.append(Note(f"{counted(empty, 'component is', 'components are')} no row's first choice."))
     if k == 1:
         text = "One component holds every row. For more, raise k, or try a simpler covariance or PCA."
         notes.append(Note(text, "Try k = 2", {"gmm.k": "2"}, warning=True))
-    flags = {"converged": best.converged, "collapsed": bool(collapsed)}
-    return Fit(
-        labels,
-        responsibilities.max(axis=0),
-        {name: float(value) for name, value in scores.items()},
-        flags,
-        row_measures(responsibilities),
-        notes,
-        detail=best,
-    )
+    return notes
 
 
 def collapsed_components(x: np.ndarray, mixture: em.Mixture, shape: str, added: float) -> int:

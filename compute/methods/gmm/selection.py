@@ -12,6 +12,7 @@ USUAL_K, FARTHER_K = 12, 20
 
 
 def _calls(space: Space, values: Values, shape: str, most: int = USUAL_K) -> tuple:
+    """A fit for each k from 1 to `max_k` or, if that is auto, to `most`."""
     most = min(values["max_k"] or most, max(2, len(space) // 2))
     return tuple(fit.call(space, k, shape, values["seed"]) for k in range(1, most + 1))
 
@@ -22,6 +23,7 @@ def _calls(space: Space, values: Values, shape: str, most: int = USUAL_K) -> tup
     parts=lambda fits: fits,
 )
 def criteria(fits: tuple) -> list[dict]:
+    """For each fit its `k`, `bic` and `aic`, and whether it `converged` and `collapsed`."""
     rows = []
     for call in fits:
         rows.append({"k": call.args[1]} | call.get().scores | call.get().flags)
@@ -30,7 +32,7 @@ def criteria(fits: tuple) -> list[dict]:
 
 
 def best_k(rows: list[dict]) -> tuple[int, bool]:
-    """The sound k with the lowest BIC, or the bend of the curve if BIC is still falling at its edge."""
+    """The sound k with the lowest BIC, and False; or, if BIC is still falling at its edge, its bend, and True."""
     sound = [row for row in rows if not row["collapsed"]] or rows[:1]
     best = min(sound, key=lambda row: row["bic"])
     if best is not rows[-1] or len(sound) < 4:
@@ -39,6 +41,7 @@ def best_k(rows: list[dict]) -> tuple[int, bool]:
 
 
 def curve(space: Space, values: Values, shape: str) -> list[dict]:
+    """The `criteria` over k. They go farther if BIC is still falling at the usual end."""
     rows = criteria(_calls(space, values, shape))
     return criteria(_calls(space, values, shape, FARTHER_K)) if best_k(rows)[1] else rows
 

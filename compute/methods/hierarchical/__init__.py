@@ -11,7 +11,7 @@ from clusterdeck.compute.methods.hierarchical.animation import frames
 from clusterdeck.compute.methods.hierarchical.leaf_order import cophenetic, ordered_distances, stripes
 from clusterdeck.compute.methods.hierarchical.merging import LINKAGES, SMALL, Dendrogram, dendrogram
 from clusterdeck.compute.methods.method import Method, Values, counts_to, k_within
-from clusterdeck.compute.problem import Note
+from clusterdeck.compute.problem import Changes, Note
 from clusterdeck.compute.scoring.fit import Fit, by_size
 from clusterdeck.compute.scoring.sweeps import Grid, rounded
 from clusterdeck.compute.settings.declarations import choice, count, number
@@ -47,8 +47,8 @@ def fit(space: Space, linkage: str, k: int | None, height: float | None) -> Fit:
         )
         notes.append(Note(text, warning=True))
     elif found == 1:
-        fix = {"hierarchical.k": "2", "hierarchical.height": None}
-        notes.append(Note("The cut is above every merge. Lower it.", "Cut into 2", dict(fix), warning=True))
+        fix: Changes = {"hierarchical.k": "2", "hierarchical.height": None}
+        notes.append(Note("The cut is above every merge. Lower it.", "Cut into 2", fix, warning=True))
     return Fit(labels, notes=notes)
 
 
@@ -103,9 +103,8 @@ def _cut(space: Space, values: Values) -> Call[Fit]:
 
 def _on_subsample(values: Values, n: int, m: int) -> Values:
     if values["linkage"] == "ward" and values.get("height"):
-        return values | {
-            "height": values["height"] * (m / n) ** 0.5
-        }  # a squared Ward height is a sum over rows
+        # A squared Ward height is a sum over rows.
+        return values | {"height": values["height"] * (m / n) ** 0.5}
     return k_within(values, n, m)
 
 

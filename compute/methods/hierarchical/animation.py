@@ -11,6 +11,7 @@ from clusterdeck.compute.wording import counted
 
 
 def frames(space: Space, linkage: str, clusters: int) -> Iterator[Frame]:
+    """One for each merge, until so many clusters are left."""
     tree, n = dendrogram(space, linkage), len(space)
     labels = np.full(n, UNSEEN)
     yield Frame(f"Each of the {n} points starts as a cluster of its own.", labels.copy())

@@ -13,6 +13,7 @@ from clusterdeck.compute.spaces.space import Space
 
 SMALL = 2000  # up to here all pairs are cheap, and SciPy itself breaks the ties
 LINKAGES = ("ward", "single", "complete", "average")
+MOST_AT_A_GAP = 30  # clusters
 
 
 @dataclass(frozen=True)
@@ -36,9 +37,9 @@ class Dendrogram:
         """The lowest cut that leaves at most k clusters."""
         return float(self.heights[-k]) if k <= len(self.heights) else -1.0
 
-    def gaps(self, most: int = 30) -> list[tuple[int, float]]:
+    def gaps(self) -> list[tuple[int, float]]:
         """Cluster counts with the room between the merges around them, widest first."""
-        top = self.heights[::-1][: min(most, max(2, len(self.order) // 2))]
+        top = self.heights[::-1][: min(MOST_AT_A_GAP, max(2, len(self.order) // 2))]
         widths = top[:-1] - top[1:]
         return [(int(i) + 2, float(widths[i])) for i in np.argsort(-widths, kind="stable") if widths[i] > 0]
 
