@@ -102,55 +102,32 @@ def why(view: View) -> Content | None:
     return Content([html.Div(head, className="row"), html.P(text)])
 
 
-def _reach(analysis: Analysis) -> tuple[np.ndarray, float]:
-    """The sorted k-distances, and the largest eps worth showing: a far outlier would flatten the curve."""
-    reach = np.sort(
-        dbscan.core_distances(analysis.clustering.space, max(2, analysis.clustering.resolved["min_samples"]))
-    )
-    return reach, float(min(reach[-1], 3 * np.quantile(reach, 0.95)) * 1.1 or reach[-1] or 1)
-
-
 def k_distance(view: View) -> Content:
-    analysis = view.analysis
-    eps, count = analysis.clustering.resolved["eps"], max(2, analysis.clustering.resolved["min_samples"])
-    (reach, top), space = _reach(analysis), analysis.clustering.space
-    ranks = np.unique(
-        np.linspace(0, len(reach) - 1, 1500).round().astype(int)
-    )  # it only rises, so this loses nothing
-    curve = outline(np.column_stack([ranks + 1, reach[ranks]]), color=INK, width=2)
-    bend = dbscan.knee_eps(space, count)
-    at = np.array([[np.searchsorted(reach, bend, "right"), bend]])
-    knee = clickable(
-        markers(at, size=10, color=ACCENT, symbol="diamond"),
-        [(f"The knee, {bend:g}{space.unit}", {"dbscan.eps": bend})],
+    space, resolved = view.analysis.clustering.space, view.analysis.clustering.resolved
+    found = dbscan.k_distances(space, resolved["min_samples"])
+    bend, use, top = (
+        f"{found.knee:g}{space.unit}",
+        {"dbscan.eps": found.knee},
+        max(found.top, resolved["eps"]),
     )
+    mark = markers(np.array([[found.core_rows, found.knee]]), size=10, color=ACCENT, symbol="diamond")
+    label = {"mode": "markers+text", "text": ["knee"], "textposition": "top left", "cliponaxis": False}
     figure = chart(
-        [
-            curve,
-            knee
-            | {"mode": "markers+text", "text": ["knee"], "textposition": "top left", "cliponaxis": False},
-        ],
+        [outline(found.curve, color=INK, width=2), clickable(mark, [(f"The knee, {bend}", use)]) | label],
         axis("Rows, from densest to sparsest"),
-        axis(f"{space.unit.strip() or 'Distance'} to neighbour {count}", range=[0, max(top, eps) * 1.08]),
-        **draggable("dbscan.eps", "y", eps, "eps", top / 200, max(top, eps)),
+        axis(f"{space.unit.strip() or 'Distance'} to neighbour {found.k}", range=[0, top * 1.08]),
+        **draggable("dbscan.eps", "y", resolved["eps"], "eps", found.top / 200, top),
     )
     said = html.Span("Rows under the line are core. A row is its own first neighbour.")
-    return Content(
-        figure=figure,
-        bottom=html.Div(
-            [said, messages.button(f"Use the knee, {bend:g}{space.unit}", {"dbscan.eps": bend})],
-            className="note",
-        ),
-    )
+    offer = messages.button(f"Use the knee, {bend}", use)
+    return Content(figure=figure, bottom=html.Div([said, offer], className="note"))
 
 
 def over_eps(view: View) -> Content:
-    analysis = view.analysis
-    eps, (reach, top) = analysis.clustering.resolved["eps"], _reach(analysis)
-    radii = np.linspace(max(reach[0] * 0.8, top / 200), top * 1.2, 300)
-    counts, noise = dbscan.curves(
-        analysis.clustering.space, analysis.clustering.resolved["min_samples"], tuple(radii.tolist())
-    )
+    space, resolved = view.analysis.clustering.space, view.analysis.clustering.resolved
+    eps, found = resolved["eps"], dbscan.k_distances(space, resolved["min_samples"])
+    radii = np.linspace(max(found.curve[0, 1] * 0.8, found.top / 200), found.top * 1.2, 300)
+    counts, noise = dbscan.curves(space, resolved["min_samples"], tuple(radii.tolist()))
     lines = [
         outline(np.column_stack([radii, counts]), color=INK, width=2, shape="hv"),
         outline(np.column_stack([radii, noise]), color=NOISE, width=2) | {"yaxis": "y2", "fill": "tozeroy"},
@@ -162,11 +139,7 @@ def over_eps(view: View) -> Content:
     )
     figure = chart(
         lines,
-        axis(
-            analysis.clustering.space.titled("eps"),
-            anchor="y2",
-            range=[min(radii[0], eps), max(radii[-1], eps)],
-        ),
+        axis(space.titled("eps"), anchor="y2", range=[min(radii[0], eps), max(radii[-1], eps)]),
         axis("Clusters", domain=[0.45, 1], **scale),
         yaxis2=axis("Noise", domain=[0, 0.38], range=[0, 1], tickformat=".0%"),
         **draggable("dbscan.eps", "x", eps, "eps", radii[0], radii[-1]),

@@ -3,7 +3,7 @@
 import graspologic_native
 import numpy as np
 import pytest
-from helpers import link, on, same_partition
+from helpers import drawn, link, on, same_partition
 from scipy.cluster.hierarchy import fcluster, linkage
 from sklearn.cluster import DBSCAN, HDBSCAN, KMeans
 from sklearn.datasets import make_blobs
@@ -13,8 +13,9 @@ from sklearn.neighbors import NearestNeighbors
 
 from clusterdeck.compute.analysis import links
 from clusterdeck.compute.engine import store
-from clusterdeck.compute.methods import METHODS, gmm
+from clusterdeck.compute.methods import METHODS, dbscan, gmm
 from clusterdeck.compute.problem import Problem
+from clusterdeck.pages import dbscan as dbscan_page
 
 X = make_blobs([120, 70, 40], 4, cluster_std=[1, 1.4, 0.6], random_state=3)[0]
 
@@ -201,3 +202,15 @@ def test_plateaus_find_the_moons_and_never_count_one_cluster():
         )
         > 0.95
     )
+
+
+def test_a_second_drawing_of_dbscan_reads_no_core_distance_again(monkeypatch):
+    analysis = on(np.random.default_rng(5).normal(size=(150, 2)), "method=dbscan")
+    first = drawn(dbscan_page.PAGE, analysis.settings.query)
+    found = dbscan.k_distances(analysis.clustering.space, 5)
+    stock = NearestNeighbors(n_neighbors=5).fit(x := analysis.clustering.space.x).kneighbors(x)[0][:, -1]
+    assert found.curve[:, 1] == pytest.approx(np.sort(stock))
+    assert found.core_rows == (stock <= found.knee).sum()
+    monkeypatch.setattr(dbscan.fitting, "neighbours", lambda *_: pytest.fail("They were read again."))
+    again = drawn(dbscan_page.PAGE, analysis.changed({"dbscan.shade": "noise"}).settings.query)
+    assert again["graph:reach"] == first["graph:reach"] != "null"

@@ -4,7 +4,7 @@ from clusterdeck.compute.methods import stock
 from clusterdeck.compute.methods.animation import Animation
 from clusterdeck.compute.methods.dbscan.animation import frames
 from clusterdeck.compute.methods.dbscan.fitting import core_distances, curves, fit
-from clusterdeck.compute.methods.dbscan.radii import grid, knee_eps, options, scaled_up, stops
+from clusterdeck.compute.methods.dbscan.radii import grid, k_distances, options, scaled_up, stops
 from clusterdeck.compute.methods.method import (
     DensitySearch,
     Measure,
@@ -18,7 +18,7 @@ from clusterdeck.compute.settings.declarations import choice, count, number
 from clusterdeck.compute.spaces.graphs import recall
 from clusterdeck.compute.spaces.space import Space
 
-__all__ = ["MAX_MIN_SAMPLES", "METHOD", "SHADES", "core_distances", "curves", "fit", "grid", "knee_eps"]
+__all__ = ["MAX_MIN_SAMPLES", "METHOD", "SHADES", "core_distances", "curves", "fit", "grid", "k_distances"]
 
 MAX_MIN_SAMPLES = 500
 
@@ -34,7 +34,7 @@ SHADES = (
 
 def resolve(space: Space, values: Values) -> Values:
     min_samples = at_most_rows(space, values["min_samples"] or min(5, len(space)), "dbscan.min_samples")
-    return {"eps": values["eps"] or knee_eps(space, min_samples), "min_samples": min_samples}
+    return {"eps": values["eps"] or k_distances(space, min_samples).knee, "min_samples": min_samples}
 
 
 def script(space: Space, values: Values) -> str:
