@@ -6,16 +6,20 @@ from bare_spaces import blobs, items, rng, space_of
 from scipy.cluster.hierarchy import linkage
 from sklearn.cluster import DBSCAN
 
+from clusterdeck.compute.engine import config, store
+from clusterdeck.compute.evaluate.evidence import stability as stability_module
 from clusterdeck.compute.evaluate.evidence.stability import (
     FOLDS,
     RUNS,
     STABLE,
+    Resample,
     best_matches,
     drawn_rows,
     resample,
     stability,
 )
-from clusterdeck.compute.methods import METHODS
+from clusterdeck.compute.geometry.trees import Graph
+from clusterdeck.compute.methods import METHODS, gmm
 
 SETTINGS = [
     ("kmeans", items(k=2)),
@@ -114,3 +118,33 @@ def test_all_noise_and_one_cluster(eps, clusters):
     found = stability(space_of(blobs()), "dbscan", items(eps=eps, min_samples=5), 0)
     assert found.clusters.tolist() == clusters
     assert found.rows.min() == 1
+
+
+def with_no_room(monkeypatch):
+    monkeypatch.setattr(stability_module, "ROW_BYTES", config.current().cache_limit)
+
+
+@pytest.mark.parametrize(
+    ("method", "values"),
+    [("dbscan", items(eps=0.3, min_samples=4)), ("leiden", items(resolution=1.0, n_neighbors=10))],
+)
+def test_large_subsamples_are_not_stored_and_give_the_same_answer(method, values, monkeypatch):
+    space, stored = space_of(rng(4).normal(size=(300, 2))), []
+    METHODS[method].fit(space, dict(values) | {"seed": 0}).get()
+    monkeypatch.setattr(store, "put", lambda key, value: stored.append(type(value)))
+    with monkeypatch.context() as patched:
+        with_no_room(patched)
+        found = resample(space, method, values, 0, 1)
+    assert stored == [np.ndarray, Resample]  # the refit's labels, and the result
+    usual = resample(space, method, values, 0, 1)
+    assert Graph in stored
+    np.testing.assert_array_equal(found.jaccard, usual.jaccard)
+    np.testing.assert_array_equal(found.stayed, usual.stayed)
+
+
+def test_a_threshold_refits_no_large_subsample(monkeypatch):
+    with_no_room(monkeypatch)
+    space = space_of(blobs(124))
+    resample(space, "gmm", items(k=2, covariance="full", threshold=0.9), 0, 0)
+    monkeypatch.setattr(gmm.fitting, "starts", lambda *_: pytest.fail("It was refitted."))
+    assert resample(space, "gmm", items(k=2, covariance="full", threshold=0.6), 0, 0).stayed.all()

@@ -1,17 +1,22 @@
 """How well each cluster, and each row's place in it, survives a refit on part of the rows (Hennig 2007)."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
+from clusterdeck.compute.engine import config
+from clusterdeck.compute.engine.memory import MemoryCache
 from clusterdeck.compute.engine.steps import Call, progress, reporting, step
 from clusterdeck.compute.methods import METHODS
 from clusterdeck.compute.methods.method import Items
+from clusterdeck.compute.scoring.fit import Fit
 from clusterdeck.compute.spaces.space import Space, part
 
 STABLE, DISSOLVED = 0.75, 0.5
 # Leaving out one fold in three keeps about as many distinct rows as the bootstrap that these limits were set for.
 FOLDS, RUNS = 3, 24
+ROW_BYTES = 500  # about what a neighbour graph, its tree and a fit hold for one row
 
 
 @dataclass(frozen=True)
@@ -41,8 +46,30 @@ def drawn_rows(count: int, seed: int, number: int) -> np.ndarray:
 
 
 @step("Drawing a subsample", lambda *_: 0)
-def _subsample(space: Space, seed: int, number: int) -> np.ndarray:
+def _drawn(space: Space, seed: int, number: int) -> np.ndarray:
     return drawn_rows(len(space), seed, number)
+
+
+class _Unstored(Space):
+    """The same points. What is computed from it is held in memory, and goes when it does."""
+
+    @cached_property
+    def _own_cache(self) -> MemoryCache:
+        return MemoryCache()
+
+
+def _subsample(space: Space, seed: int, number: int) -> Space:
+    """Its points and graph are stored for other settings to share, unless all runs' would crowd the cache."""
+    size = RUNS * _kept(len(space)) * (space.x[0].nbytes + ROW_BYTES)
+    if size > config.current().cache_limit / 4:
+        space = _Unstored(space.origin, space.metric, space.approximate)
+    return part(space, _drawn.call(space, seed, number), space.approximate)
+
+
+@step("Refitting on a subsample", lambda *_: 0)
+def _labels(space: Space, refit: Call[Fit]) -> np.ndarray:
+    """Always stored, with `space`: a setting that leaves the fit alone, such as a threshold, then refits nothing."""
+    return refit.get().labels
 
 
 def best_matches(before: np.ndarray, after: np.ndarray, clusters: int) -> tuple[np.ndarray, np.ndarray]:
@@ -70,11 +97,11 @@ def _cost(space: Space, method: str, values: Items, seed: int, number: int = 0) 
 
 @step("Refitting on a subsample", _cost)
 def resample(space: Space, method: str, values: Items, seed: int, number: int) -> Resample:
+    """One of the RUNS, set against the fit of all rows. `values` are resolved."""
     fit, resized, settings = METHODS[method].fit, METHODS[method].on_subsample, dict(values) | {"seed": seed}
     assert resized
     whole, rows = fit(space, settings).get(), drawn_rows(len(space), seed, number)
-    drawn = part(space, _subsample.call(space, seed, number), space.approximate)
-    labels = fit(drawn, resized(settings, len(space), len(rows))).get().labels
+    labels = _labels(space, fit(_subsample(space, seed, number), resized(settings, len(space), len(rows))))
     jaccard, stayed = best_matches(whole.labels[rows], labels, whole.clusters)
     return Resample(rows.astype(np.int32), stayed, jaccard)
 
