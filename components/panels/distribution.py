@@ -11,15 +11,13 @@ from clusterdeck.components.charts.figures import MUTED, SURFACE, axis, chart, c
 from clusterdeck.components.page import Content, Figure
 from clusterdeck.components.widgets import messages
 from clusterdeck.compute.analysis.segments import Segments, figure
-from clusterdeck.compute.evaluate.tallies import ALL, COMMONEST, Tally
+from clusterdeck.compute.evaluate.tallies import ALL, COMMONEST, Group, Tally
 from clusterdeck.compute.wording import percent
 
 STACKED = 7  # categories with a colour each
 LETTERS = 50  # that fit into a whole bar
 EVERYONE = "#7c8698"
 HOVER = {"hovertemplate": "%{hovertext}<extra></extra>"}
-
-Group = int | str
 
 
 def _colour(group: Group) -> str:

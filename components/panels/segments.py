@@ -10,7 +10,7 @@ from dash import html
 from clusterdeck.components.page import Content
 from clusterdeck.components.widgets import messages, pictures, rows
 from clusterdeck.compute.analysis.segments import Segments, figure
-from clusterdeck.compute.evaluate.tallies import ALL, Tally
+from clusterdeck.compute.evaluate.tallies import ALL, Group, Tally
 from clusterdeck.compute.wording import percent
 
 SPELT_OUT = 4  # an outcome with up to this many categories gets a column for each
@@ -19,8 +19,6 @@ TIMES = (1.25, 2)  # the same for a share of a total, against the share of rows
 EXAMPLES = 10  # pictures
 FEW = 3  # columns, up to which there is room for a bar of the size
 MARKS = "¹²³⁴"  # of the survey questions that are spelt out under the table
-
-Group = int | str
 
 
 @dataclass(frozen=True)

@@ -24,7 +24,7 @@ NOT_ADDED = re.compile(
 
 
 def _rank(table: Table, column: Column) -> int | None:
-    """0 for money, 1 for other amounts."""
+    """0 for money, 1 for other amounts, and None for a column that does not add up."""
     if column.kind != "number" or column.answers or column.distinct < 2:
         return None
     if isinstance(table, RolledUp):

@@ -9,7 +9,7 @@ import pandas as pd
 from clusterdeck.compute.data.sources import table
 from clusterdeck.compute.engine.steps import Call, Recipe, step
 from clusterdeck.compute.evaluate.effects import cohens_d, comparable, moments
-from clusterdeck.compute.evaluate.tallies import is_flag, values_of
+from clusterdeck.compute.evaluate.tallies import cells_of, is_flag
 from clusterdeck.compute.features.categories import MAX_CATEGORIES
 from clusterdeck.compute.features.preparation import Preparation, prepared
 from clusterdeck.compute.scoring.fit import Fit
@@ -24,7 +24,7 @@ class Ranked(Recipe):
 
     prep: Preparation
     others: tuple[str, ...]
-    labels: tuple[str, ...]  # as `values_of` takes them
+    labels: tuple[str, ...]  # as `cells_of` takes them
 
     @property
     def seconds(self) -> float:
@@ -63,7 +63,7 @@ def _moments(ranked: Ranked, groups: np.ndarray, count: int) -> _Moments:
     entries = [(name, "", is_flag(columns[name])) for name in names]
     raw, compared = [by_group(x)], [by_group(comparable(x, names, prep.log))]
     for name in ranked.others:
-        found = values_of(prep, name, ranked.labels)
+        found = cells_of(prep, name, ranked.labels)
         if found.kind != "category":
             entries.append((name, "", found.kind == "rate"))
             raw.append(by_group(found.x[:, None]))

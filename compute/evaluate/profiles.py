@@ -87,6 +87,7 @@ def describe(
         name: column.iloc[rows].astype("category")
         for name, column in read.shown(categorical[:CATEGORY_COLUMNS]).items()
     }
+    category_features = {name: column for name, column in categories.items() if name in prep.features}
     own_terms = descriptions(prep, call)
 
     least = 0 if set(names) <= set(prep.features) else TELLING
@@ -101,12 +102,8 @@ def describe(
             i for i in np.argsort(-np.abs(effects), kind="stable")[:RULE_FEATURES] if abs(effects[i]) > least
         ]
         traits = [_trait(read.columns[names[i]], effects[i], raw[:, i], inside) for i in ranked[:TRAITS]]
-        features = {name: column for name, column in categories.items() if name in prep.features}
-        rule = (
-            None
-            if alone or prep.content
-            else find_rule(inside, {names[i]: raw[:, i] for i in ranked}, features)
-        )
+        numbers = {names[i]: raw[:, i] for i in ranked}
+        rule = None if alone or prep.content else find_rule(inside, numbers, category_features)
         rule = rule and in_words(rule, read.columns)
         levels = [] if alone else _levels(categories, inside)
         typical, borderline = (rows[positions].tolist() for positions in _members(space, fit, inside))
@@ -128,6 +125,7 @@ def describe(
 
 
 def _trait(column: Column, effect: float, values: np.ndarray, inside: np.ndarray) -> Trait:
+    """A skewed column is told by its medians, unless they point the other way than its effect."""
     sides = values[inside].astype(float), values[~inside].astype(float)
     own, rest = map(np.nanmedian, sides) if column.skewed or column.answers else (0, 0)
     if column.skewed and (own - rest) * effect > 0:
@@ -138,6 +136,7 @@ def _trait(column: Column, effect: float, values: np.ndarray, inside: np.ndarray
 
 
 def _levels(categories: dict[str, pd.Series], inside: np.ndarray) -> list[tuple[str, str, float, float]]:
+    """The values that are clearly more common `inside`, as in `Profile.levels`, the widest gap first."""
     found = []
     for name, column in categories.items():
         levels, codes, size = column.cat.categories, column.cat.codes.to_numpy().astype(int) + 1, inside.sum()

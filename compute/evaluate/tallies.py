@@ -22,11 +22,12 @@ COMMONEST = 4  # of each group
 QUANTILES = (0.05, 0.25, 0.5, 0.75, 0.95)
 ALL = "all"  # in a tally's index, every clustered row
 
+Group = int | str  # a cluster, -1 for the noise, or ALL
 Kind = Literal["number", "rate", "category"]
 
 
 @dataclass(frozen=True)
-class Values:
+class Cells:
     """A column of the prepared rows as floats, with NaN for gaps."""
 
     kind: Kind
@@ -46,7 +47,7 @@ class Tally:
     means: pd.Series  # or rates; NaN for a category
     totals: pd.Series  # each group's share of the column's sum
     shares: pd.DataFrame  # by value, for a category, a rating or a few whole numbers; else no column
-    commonest: dict[int | str, list[tuple[str, float]]]  # a category's values and shares, where any is known
+    commonest: dict[Group, list[tuple[str, float]]]  # a category's values and shares, where any is known
     quantiles: pd.DataFrame  # a number's QUANTILES
     spread: float  # the standard deviation of all its values
     adds_up: bool  # False where negative values cancel so much that a share of the sum misleads
@@ -57,7 +58,7 @@ def is_flag(column: Column) -> bool:
     return column.discrete and not column.answers and (column.low, column.high) == (0, 1)
 
 
-def values_of(prep: Preparation, name: str, labels: tuple[str, ...]) -> Values:
+def cells_of(prep: Preparation, name: str, labels: tuple[str, ...]) -> Cells:
     """`labels` names the columns whose numbers only stand for groups."""
     read, rows = table(prep.source), prepared(prep).rows
     column = read.columns[name]
@@ -67,24 +68,25 @@ def values_of(prep: Preparation, name: str, labels: tuple[str, ...]) -> Values:
             codes += ((name, column.missing_code),)
         x = as_matrix(read.frame, [name], codes)[rows, 0].astype(float)
         if is_flag(column):
-            return Values("rate", x, counted="yes")
+            return Cells("rate", x, counted="yes")
         if column.answers or name not in labels or not column.discrete:
-            return Values("number", x)
+            return Cells("number", x)
     codes, texts = pd.factorize(read.texts(name), sort=True)
     codes = codes[rows]
     known = codes >= 0
     if 1 < column.distinct <= FEW_VALUES and set(texts.str.lower()) <= YES | NO:
-        return Values("rate", np.where(known, texts.str.lower().isin(YES)[codes], np.nan), counted="yes")
+        return Cells("rate", np.where(known, texts.str.lower().isin(YES)[codes], np.nan), counted="yes")
     # One value among gaps is a ticked box.
     if column.kind in ("date", "vector", "image") or (column.distinct == 1 and column.gaps):
-        return Values("rate", known.astype(float), counted="filled in")
+        return Cells("rate", known.astype(float), counted="filled in")
     counts = np.bincount(codes[known], minlength=len(texts))
     order = np.argsort(-counts, kind="stable")
     places = np.append(np.argsort(order), np.nan)
-    return Values("category", places[codes], tuple(texts[order[: np.count_nonzero(counts)]].tolist()))
+    return Cells("category", places[codes], tuple(texts[order[: np.count_nonzero(counts)]].tolist()))
 
 
-def _shares(column: Column, found: Values, parts: list[np.ndarray], index: pd.Index) -> pd.DataFrame:
+def _shares(column: Column, found: Cells, parts: list[np.ndarray], index: pd.Index) -> pd.DataFrame:
+    """`Tally.shares`, from each group's sorted values with no gaps."""
     if found.kind == "category":
         names: dict[float, str] = dict(enumerate(found.levels[:LEVELS]))
     elif column.answers:
@@ -105,14 +107,14 @@ def _commonest(levels: tuple[str, ...], codes: np.ndarray) -> list[tuple[str, fl
     return [(levels[int(present[i])], float(counts[i] / len(codes))) for i in first]
 
 
-def _members(labels: np.ndarray) -> dict[int | str, np.ndarray | slice]:
+def _members(labels: np.ndarray) -> dict[Group, np.ndarray | slice]:
     """The positions of each group, and then of ALL."""
     order = np.argsort(labels, kind="stable")
     groups, starts = np.unique(labels[order], return_index=True)
     return {**dict(zip(groups.tolist(), np.split(order, starts[1:]), strict=True)), ALL: slice(None)}
 
 
-def _tally(column: Column, found: Values, members: dict[int | str, np.ndarray | slice]) -> Tally:
+def _tally(column: Column, found: Cells, members: dict[Group, np.ndarray | slice]) -> Tally:
     index, category = pd.Index(list(members), object), found.kind == "category"
     parts = [np.sort(x[~np.isnan(x)]) for x in (found.x[positions] for positions in members.values())]
     amounts = [x[:0] for x in parts] if category else parts
@@ -142,4 +144,4 @@ def tallies(
     prep: Preparation, call: Call[Fit], names: tuple[str, ...], labels: tuple[str, ...]
 ) -> dict[str, Tally]:
     columns, members = table(prep.source).columns, _members(call.get().labels) if names else {}
-    return {name: _tally(columns[name], values_of(prep, name, labels), members) for name in names}
+    return {name: _tally(columns[name], cells_of(prep, name, labels), members) for name in names}

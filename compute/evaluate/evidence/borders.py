@@ -14,7 +14,10 @@ THIN = 0.5  # a border is a gap if its rows are at most this dense, against the 
 
 
 def _thins_out(a: np.ndarray, b: np.ndarray) -> bool:
-    """Whether, along the line between two clusters' means, few rows lie where the one gives way to the other."""
+    """Whether, along the line between two clusters' means, few rows lie where the one gives way to the other.
+
+    It judges this very border, and strictly. The suggestions' `dips` only asks for a shallow dip near the middle.
+    """
     middles = a.mean(axis=0), b.mean(axis=0)
     along = []
     for own, mine, other in ((a, *middles), (b, *middles[::-1])):

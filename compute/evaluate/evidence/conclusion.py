@@ -99,6 +99,7 @@ def _without_gaps(sizes: np.ndarray, stability: np.ndarray | None) -> Conclusion
 
 
 def _share(sizes: np.ndarray, chosen: np.ndarray) -> float:
+    """The chosen clusters' share of the clusters or of their rows, whichever is less."""
     return min(chosen.mean(), sizes[chosen].sum() / sizes.sum())
 
 

@@ -4,12 +4,14 @@ import numpy as np
 from scipy.optimize import isotonic_regression
 from scipy.special import ndtr
 
-FEW_VALUES = 11  # a scale from 0 to 10
+COARSE_VALUES = (
+    11  # a scale from 0 to 10. Scaling stops at fewer (`FEW_VALUES`), but here any step fakes a gap.
+)
 
 
 def is_coarse(column: np.ndarray) -> bool:
     """Yes or no, or a rating: its steps and its peaks come from the question that was asked."""
-    return len(np.unique(column)) <= min(FEW_VALUES, len(column) / 2)
+    return len(np.unique(column)) <= min(COARSE_VALUES, len(column) / 2)
 
 
 def evenly_rounded(column: np.ndarray) -> np.ndarray:

@@ -11,7 +11,7 @@ from clusterdeck.compute.engine.sampling import seeded_rows
 from clusterdeck.compute.engine.steps import progress, reporting, step
 from clusterdeck.compute.evaluate.evidence.gaps import neck, valley
 from clusterdeck.compute.evaluate.evidence.matched import (
-    FEW_VALUES,
+    COARSE_VALUES,
     OneGroup,
     category_blocks,
     evenly_rounded,
@@ -105,6 +105,7 @@ def _judge(gap: Gap, real: float, nulls: np.ndarray) -> tuple[int, float]:
 
 
 def _wording(level: int, gap: Gap, doubt: str) -> tuple[Answer, str]:
+    """`level` is as `_judge` gives it, and `doubt` a reason not to trust a finding of no gap."""
     if level == 2:
         return "clusters", f"The data has gaps. {gap.found}, more than in any of {NULLS} matched data sets."
     if level == 1:
@@ -194,7 +195,7 @@ def _verdict(space: Space, seed: int) -> Verdict:
         notes.append(Note(f"The check needs at least {FEWEST_ROWS} different rows."))
         return Verdict("unclear", text, GAPS[0].name, 0.0, np.empty(0), notes, example)
     if coarse := int(group.coarse.sum()):
-        text = f"{counted(coarse, 'column takes', 'columns take')} at most {FEW_VALUES} values."
+        text = f"{counted(coarse, 'column takes', 'columns take')} at most {COARSE_VALUES} values."
         notes.append(
             Note(f"{text} Such steps and ties do not count as clusters; patterns across columns do.")
         )
