@@ -65,7 +65,9 @@ def _heading(analysis: Analysis, profile: Profile, editable: bool) -> html.Div:
 
 def _actions(analysis: Analysis, profile: Profile) -> html.Div:
     inside = rows.inside_button(analysis, str(profile.cluster)) if profile.size > 1 else None
-    return html.Div([inside, editing.of_cluster(analysis, profile.cluster)], className="row wrap")
+    return html.Div(
+        [inside, editing.of_cluster(analysis, profile.cluster, profile.size)], className="row wrap"
+    )
 
 
 def card(analysis: Analysis, profile: Profile, editable: bool = True) -> html.Div:

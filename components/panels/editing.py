@@ -46,8 +46,8 @@ def _clusters(analysis: Analysis) -> dict[int, str]:
     }
 
 
-def of_cluster(analysis: Analysis, cluster: int) -> Any:
-    """What can be done to one cluster, or to the noise."""
+def of_cluster(analysis: Analysis, cluster: int, size: int) -> Any:
+    """What can be done to one cluster of so many rows, or to the noise."""
     fit = analysis.clustering.plain
     if cluster < 0:
         return _button(analysis, "Give to the nearest clusters", "assign") if fit.clusters else None
@@ -56,11 +56,7 @@ def of_cluster(analysis: Analysis, cluster: int) -> Any:
         for c, text in _clusters(analysis).items()
         if c != cluster
     ]
-    parts = [
-        (f"{n} parts", {"kind": "split", "clusters": [cluster], "parts": n})
-        for n in PARTS
-        if n <= fit.sizes[cluster]
-    ]
+    parts = [(f"{n} parts", {"kind": "split", "clusters": [cluster], "parts": n}) for n in PARTS if n <= size]
     return _menu(
         analysis,
         "Split or merge…",
