@@ -215,7 +215,7 @@ def features(view: View) -> Content | None:
             rows.chip(view.analysis, int(one["cluster"])),
             one["feature"],
             *((percent if one["share"] else amount)(one[when]) for when in ("before", "after")),
-            f"{'▲' if one['shift'] > 0 else '▼'} {abs(one['shift']):.1f} SD",
+            f"{rows.effect(one['shift'])} SD",
         ]
         for one in clear.iloc[part].to_dict("records")
     ]

@@ -75,7 +75,7 @@ def card(analysis: Analysis, profile: Profile, editable: bool = True) -> html.Di
         [
             [*rows.breakable(trait.column), " (median)" * (trait.average == "median")],
             *trait.sides,
-            f"{'▲' if trait.effect > 0 else '▼'} {abs(trait.effect):.1f}",
+            rows.effect(trait.effect),
         ]
         for trait in profile.traits
     ]

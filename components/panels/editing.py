@@ -12,7 +12,6 @@ from clusterdeck.compute.analysis.settings import OF_THE_FIT
 from clusterdeck.compute.methods import METHODS
 from clusterdeck.compute.wording import counted
 
-OFFERED = 200  # clusters in a menu
 PARTS = range(2, 7)
 
 
@@ -42,7 +41,7 @@ def _menu(
 def _clusters(analysis: Analysis) -> dict[int, str]:
     return {
         cluster: rows.numbered(analysis.names.of, cluster)
-        for cluster in range(min(analysis.clustering.plain.clusters, OFFERED))
+        for cluster in range(min(analysis.clustering.plain.clusters, rows.OFFERED))
     }
 
 

@@ -10,7 +10,7 @@ from clusterdeck.components.widgets import messages, rows
 from clusterdeck.compute.analysis.segments import Segments, figure
 from clusterdeck.compute.evaluate import contrasts
 
-LISTED, OFFERED = 12, 200
+LISTED = 12  # columns
 SELECTION, REST = "selection", "rest"
 
 
@@ -18,7 +18,7 @@ def _sides(view: View) -> dict[str, str]:
     """What can be compared, by its value of `versus.a` and `versus.b`."""
     analysis, given = view.analysis, view.analysis.names.given
     asked = (analysis.settings.versus_a, analysis.settings.versus_b)
-    clusters = [c for c in analysis.clustering.fit.groups if c < OFFERED or str(c) in asked]
+    clusters = [c for c in analysis.clustering.fit.groups if c < rows.OFFERED or str(c) in asked]
     named = {str(c): f"{c}: {given[c][:40]}" if c in given else analysis.names.of(c) for c in clusters}
     return ({SELECTION: "The selection"} if rows.selected_positions(view).size else {}) | named
 
@@ -47,7 +47,7 @@ def _differences(view: View, groups: np.ndarray, names: list[str]) -> list[Any]:
         label = f"{one.column} is {one.value}" if one.value else one.column
         changes = {"distribution": one.column}
         link = messages.button(label[:100], changes, "link", title=label, data_scroll="panel-distribution")
-        gap = f"{'▲' if one.effect > 0 else '▼'} {abs(one.effect):.1f}" if one.effect else ""
+        gap = rows.effect(one.effect) if one.effect else ""
         body.append([link, *(figure(mean, one.share, one.spread) for mean in (one.here, one.elsewhere)), gap])
     said = "Averages and shares, the widest gap first." + " Outcomes lead." * bool(is_outcome.any())
     said += " A gap is in standard deviations: 0.2 is small, and 0.8 large."

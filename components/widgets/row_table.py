@@ -15,7 +15,6 @@ from clusterdeck.compute.export import listed
 from clusterdeck.compute.wording import readable
 
 ROWS, TILES, COLUMNS = 15, 96, 24  # on a page
-OFFERED = 200  # clusters in the menu
 LONGEST = 300  # characters of a cell
 
 
@@ -74,7 +73,7 @@ def _grid(shown: Listing, names: list[str], titles: list[Any], asked: Asked, lab
 
 def _cluster_menu(analysis: Analysis, labels: np.ndarray, only: int | None) -> html.Select | None:
     sizes = np.bincount(labels + 1, minlength=1)
-    present = np.flatnonzero(sizes[1:])[:OFFERED].tolist() + [-1] * bool(sizes[0])
+    present = np.flatnonzero(sizes[1:])[: rows.OFFERED].tolist() + [-1] * bool(sizes[0])
     if len(present) < 2 and only is None:
         return None
 

@@ -19,6 +19,7 @@ from clusterdeck.compute.problem import Problem
 from clusterdeck.compute.wording import counted, readable
 
 CLUSTERS = 12  # on a page of them
+OFFERED = 200  # clusters in a menu
 LONGEST_PART = 30_000  # characters
 
 
@@ -88,6 +89,11 @@ def count(text: str, cluster: int) -> html.Button:
 
 def bar(cluster: int, value: float, most: float) -> html.Meter:
     return html.Meter(value=str(value), max=str(most), className=colour_class(cluster), title=f"{value:.3g}")
+
+
+def effect(size: float) -> str:
+    """A difference in standard deviations, as in "▲ 1.2"."""
+    return f"{'▲' if size > 0 else '▼'} {abs(size):.1f}"
 
 
 def breakable(name: str) -> list[Any]:
