@@ -1,11 +1,11 @@
 """k-means: choosing k, and what the centres do."""
 
+from functools import partial
 from itertools import combinations
 
 import numpy as np
 
 from clusterdeck.components.charts.figures import (
-    ACCENT,
     BEYOND,
     INK,
     MUTED,
@@ -16,12 +16,11 @@ from clusterdeck.components.charts.figures import (
     colour,
     rule,
     segments,
-    targets,
 )
 from clusterdeck.components.charts.scatter import Overlay, markers
 from clusterdeck.components.page import Content, Page, Panel, View
 from clusterdeck.components.panels import evidence, map
-from clusterdeck.components.panels.growth import growth
+from clusterdeck.components.panels.one_setting import curve, growth
 from clusterdeck.components.panels.selection import row_panel, selection_panel
 from clusterdeck.components.widgets import messages
 from clusterdeck.compute.analysis import maps
@@ -76,33 +75,24 @@ def overlay(view: View, shown: Map) -> Overlay:
     return Overlay(under=under, over=[crosses], caption=caption, lift=True)
 
 
-def over_k(analysis: Analysis, score: str) -> Content:
-    cells = [cell for cell in analysis.clustering.grid.table() if cell[score] is not None]
-    if not cells:
+def over_k(score: str, view: View) -> Content:
+    """The sweep's "inertia" with its elbow marked, or its "silhouette" with the best."""
+    clustering = view.analysis.clustering
+    values = {cell["k"]: cell[score] for cell in clustering.grid.table() if cell[score] is not None}
+    if not values:
         return Content(messages.hint("The rows are too alike to score."))
-    ks, values = [cell["k"] for cell in cells], [cell[score] for cell in cells]
-    texts = [f"k = {k}: {score} {value:,.4g}" for k, value in zip(ks, values, strict=True)]
-    line = targets(ks, values, texts, [{"kmeans.k": k} for k in ks], size=9, color=ACCENT)
-    said, best = "best", int(np.argmax(values))
     if score == "inertia":
-        said, best = "elbow", ks.index(kmeans.elbow(analysis.clustering.space, analysis.clustering.values))
-    label = {
-        "x": ks[best],
-        "y": values[best],
-        "text": said,
-        "yshift": 14,
-        "xanchor": "left",
-        "xshift": 4,
-        "font": {"color": MUTED},
-    }
-    figure = chart(
-        [line | {"mode": "lines+markers", "line": {"color": ACCENT}}],
-        axis("k", dtick=1 + len(ks) // 20, showgrid=False),
+        said, best = "elbow", kmeans.elbow(clustering.space, clustering.values)
+    else:
+        said, best = "best", max(values, key=values.__getitem__)
+    beside = {"yshift": 14, "xanchor": "left", "xshift": 4, "font": {"color": MUTED}}
+    figure = curve(
+        "kmeans.k",
+        {k: (value, f"k = {k}: {score} {value:,.4g}") for k, value in values.items()},
+        clustering.resolved["k"],
+        axis("k", dtick=1 + len(values) // 20, showgrid=False),
         axis(score.capitalize()),
-        shapes=[rule("x", analysis.clustering.resolved["k"], color=MUTED, dash="dot", width=1.5)],
-        annotations=[label],
-        hovermode="x",
-        hoverdistance=-1,
+        annotations=[{"x": best, "y": values[best], "text": said} | beside],
     )
     return Content(figure=figure)
 
@@ -151,20 +141,8 @@ PAGE = Page(
     lambda analysis: ["data", "kmeans.k", "kmeans.max_k", "map", "color"],
     (
         map.panel(overlay),
-        Panel(
-            "elbow",
-            "Elbow: click a k",
-            lambda view: over_k(view.analysis, "inertia"),
-            "side",
-            "fill",
-        ),
-        Panel(
-            "silhouette",
-            "Silhouette over k",
-            lambda view: over_k(view.analysis, "silhouette"),
-            "side",
-            "fill",
-        ),
+        Panel("elbow", "Elbow: click a k", partial(over_k, "inertia"), "side", "fill"),
+        Panel("silhouette", "Silhouette over k", partial(over_k, "silhouette"), "side", "fill"),
         Panel("profile", "Silhouette of each row", profile, "half", "tall"),
         Panel("flow", "Where rows go as k grows", flow, "half", "tall"),
         evidence.PANEL,

@@ -1,11 +1,13 @@
 """Leiden: choosing the resolution, and how clusters split as it grows."""
 
+import math
+
 import numpy as np
 
-from clusterdeck.components.charts.figures import ACCENT, MUTED, axis, chart, rule, targets
-from clusterdeck.components.page import Content, Page, Panel, View
+from clusterdeck.components.charts.figures import axis
+from clusterdeck.components.page import Content, Figure, Page, Panel, View
 from clusterdeck.components.panels import evidence, map
-from clusterdeck.components.panels.growth import growth
+from clusterdeck.components.panels.one_setting import curve, growth
 from clusterdeck.components.panels.selection import row_panel, selection_panel
 from clusterdeck.components.widgets import messages
 from clusterdeck.compute.analysis.analysis import Analysis
@@ -15,22 +17,11 @@ COLUMNS = 9  # of the tree
 MARKS = {1 / 64: "1/64", 1 / 16: "1/16", 1 / 4: "1/4", 1: "1", 4: "4", 16: "16", 64: "64"}
 
 
-def _over_resolution(analysis: Analysis, points: dict[float, tuple[float, str]], y: dict) -> dict:
-    """`points` has the height and the hover text at each resolution."""
-    xs = np.log2(list(points))
-    heights, texts = [height for height, _ in points.values()], [text for _, text in points.values()]
-    changes = [{"leiden.resolution": resolution} for resolution in points]
-    line = targets(xs.tolist(), heights, texts, changes, size=8, color=ACCENT)
+def _over_resolution(analysis: Analysis, points: dict[float, tuple[float, str]], y: dict) -> Figure:
+    """The `curve` of these points, on a log scale."""
     marks = {"tickvals": np.log2(list(MARKS)).tolist(), "ticktext": list(MARKS.values())}
-    now = float(np.log2(analysis.clustering.resolved["resolution"]))
-    return chart(
-        [line | {"mode": "lines+markers", "line": {"color": ACCENT}}],
-        axis("Resolution", showgrid=False, range=[-6.4, 6.4], **marks),
-        y,
-        shapes=[rule("x", now, color=MUTED, dash="dot", width=1.5)],
-        hovermode="x",
-        hoverdistance=-1,
-    )
+    x = axis("Resolution", showgrid=False, range=[-6.4, 6.4], **marks)
+    return curve("leiden.resolution", points, analysis.clustering.resolved["resolution"], x, y, math.log2)
 
 
 def counts(view: View) -> Content:

@@ -1,14 +1,43 @@
-"""Where rows go as one setting asks for more and more clusters."""
+"""A sweep of one setting: a score along it, and where rows go as it asks for more and more clusters."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
+from clusterdeck.components.charts.figures import ACCENT, MUTED, chart, rule, targets
 from clusterdeck.components.charts.flow import flow
-from clusterdeck.components.page import Content
+from clusterdeck.components.page import Content, Figure
 from clusterdeck.components.widgets import messages
 from clusterdeck.compute.analysis.analysis import Analysis
 from clusterdeck.compute.scoring import scores
+
+
+def curve(
+    key: str,
+    points: Mapping[float, tuple[float, str]],
+    now: float,
+    x: dict[str, Any],
+    y: dict[str, Any],
+    placed: Callable[[float], float] = float,
+    **layout: Any,
+) -> Figure:
+    """A line whose points set `key`, with a dotted rule at its value `now`.
+
+    `points` has the height and the hover text for each value, and `placed` gives a value's place along `x`.
+    """
+    heights, texts = map(list, zip(*points.values(), strict=True))
+    changes = [{key: value} for value in points]
+    line = targets([placed(value) for value in points], heights, texts, changes, size=9, color=ACCENT)
+    return chart(
+        [line | {"mode": "lines+markers", "line": {"color": ACCENT}}],
+        x,
+        y,
+        shapes=[rule("x", placed(now), color=MUTED, dash="dot", width=1.5)],
+        hovermode="x",
+        hoverdistance=-1,
+        **layout,
+    )
 
 
 def growth(analysis: Analysis, cells: Sequence[int], title: str) -> Content:
