@@ -11,6 +11,7 @@ from helpers import drawn, link, stored
 import clusterdeck
 from clusterdeck.components.export import exports
 from clusterdeck.components.export.report import report
+from clusterdeck.components.panels.segments import order_menu
 from clusterdeck.compute.analysis import links
 from clusterdeck.compute.analysis.edits import Edits
 from clusterdeck.compute.analysis.segments import Segments
@@ -176,3 +177,11 @@ def test_the_report_leads_with_findings_and_keeps_its_terms_for_the_method():
     assert findings.index('class="segmented"') < findings.index('class="figure"') and "<b>pro" not in findings
     assert not [term for term in ("silhouette", "Cohen", "recall", "PCA") if term in findings]
     assert "silhouette" in method
+
+
+def test_columns_whose_long_names_start_alike_can_each_order_the_table():
+    start = "Minutes spent in the last four weeks in the part of the shop with "
+    frame = customers().rename(columns={"age": f"{start}toys", "spend": f"{start}books"})
+    analysis = link(f"data={stored(frame)}&column.name=mine&segments.columns={start}toys,{start}books")
+    offered = [json.loads(option.value) for option in order_menu(Segments(analysis)).children]
+    assert {"segments.sort": f"{start}toys"} in offered and {"segments.sort": f"{start}books"} in offered

@@ -1,5 +1,6 @@
 """The segment table: a row for each cluster, with its size, outcomes, shares of totals and averages."""
 
+from collections import Counter
 from dataclasses import dataclass
 from textwrap import shorten
 from typing import Any
@@ -197,7 +198,10 @@ def order_menu(segments: Segments) -> html.Select | None:
     if not segments.sortable or segments.analysis.clustering.fit.clusters < 3:
         return None
     options: dict[str, dict[str, Any]] = {"Largest first": {"segments.sort": None}}
-    options |= {f"Highest {name[:60]} first": {"segments.sort": name} for name in segments.sortable}
+    # A block of questions shares its start, and two options with one text would be one option.
+    starts = Counter(name[:60] for name in segments.sortable)
+    for name in segments.sortable:
+        options[f"Highest {name if starts[name[:60]] > 1 else name[:60]} first"] = {"segments.sort": name}
     asked = segments.analysis.settings.segment_sort
     current = next((text for text, one in options.items() if one["segments.sort"] == asked), "Largest first")
     return messages.select("Order of the clusters", options, current)
