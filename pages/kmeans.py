@@ -117,10 +117,9 @@ def profile(view: View) -> Content | None:
     y = axis("Cluster", autorange="reversed", showgrid=False, **names)
     line = rule("x", mean, f"mean {mean:.2f}", dash="dot", width=1.5)
     figure = chart(traces, axis("Silhouette"), y, shapes=[line], margin=BEYOND["x"])
-    return Content(
-        figure=figure,
-        bottom=messages.hint("Rows below 0 are nearer another cluster. Click a cluster to select it."),
-    )
+    said = "Rows below 0 are nearer another cluster. Click a cluster to select it."
+    said += f" The {PLOTTED} largest of {fit.clusters:,} clusters are drawn." * (fit.clusters > PLOTTED)
+    return Content(figure=figure, bottom=messages.hint(said))
 
 
 def flow(view: View) -> Content:

@@ -158,3 +158,10 @@ def test_the_framing_stays_in_the_link_and_out_of_the_drawing():
 def test_a_damaged_selection_is_named_and_the_page_is_drawn():
     slots = answer(kmeans.PAGE, "data=moons&select=rows.eNpjY")["slots"]
     assert "selection in this link is damaged" in slots["notices"][1] and "ready" in slots["panel-map"][1]
+
+
+@pytest.mark.parametrize(("k", "told"), [(40, False), (70, True)])
+def test_the_silhouette_plot_says_when_it_leaves_clusters_out(k, told):
+    shown = kmeans.profile(View(link(f"data=moons&method=kmeans&kmeans.k={k}")))
+    assert len(shown.figure["data"]) == 40
+    assert (f"40 largest of {k} clusters" in to_json(shown.bottom)) == told
