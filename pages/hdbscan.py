@@ -23,12 +23,13 @@ from clusterdeck.components.panels import evidence, map, sweep
 from clusterdeck.components.panels.selection import row_panel, selection_panel
 from clusterdeck.components.widgets import messages, rows
 from clusterdeck.compute.analysis.analysis import Analysis
+from clusterdeck.compute.analysis.maps import Map
 from clusterdeck.compute.geometry.condensed import Condensed
 from clusterdeck.compute.methods.hdbscan import Selection
 from clusterdeck.compute.wording import score
 
 BRANCHES = 200  # the largest are drawn
-LISTED = 30
+LABELLED = 30  # clusters
 
 
 def lay_out(tree: Condensed, drawn: np.ndarray) -> np.ndarray:
@@ -45,49 +46,59 @@ def lay_out(tree: Condensed, drawn: np.ndarray) -> np.ndarray:
     return centres
 
 
-def condensed(view: View) -> Content:
-    analysis = view.analysis
-    chosen: Selection = analysis.clustering.fit.detail
-    tree, sizes = chosen.tree, chosen.tree.size
-    own, cluster = np.bincount(tree.home, minlength=len(sizes)), np.full(len(sizes), -1)
-    cluster[chosen.branches] = np.arange(len(chosen.branches))
-    for branch in range(1, len(own)):
-        cluster[branch] = max(cluster[branch], cluster[tree.parent[branch]])
-    drawn = np.sort(np.argsort(-sizes, kind="stable")[:BRANCHES])
-    centres = lay_out(tree, drawn)
-    # Heights are distances, 1 / lambda. The root starts where nearly all rows have joined.
-    leaves, births = 1 / tree.leaves_at, 1 / np.maximum(tree.birth, 1e-300)
-    births[0] = max(np.quantile(leaves, 0.995), births[1:].max(initial=0)) * 1.08
-    splits = np.zeros(len(own))
-    splits[tree.parent[1:]] = births[1:]
+def _clusters(chosen: Selection) -> np.ndarray:
+    """The cluster that each branch is, or lies in; -1 for one that is in none."""
+    clusters = np.full(len(chosen.tree.size), -1)
+    clusters[chosen.branches] = np.arange(len(chosen.branches))
+    for branch in range(1, len(clusters)):
+        clusters[branch] = max(clusters[branch], clusters[chosen.tree.parent[branch]])
+    return clusters
 
-    shapes: dict[str, list[tuple[np.ndarray, Target]]] = {}
-    traces, unit = [], analysis.clustering.space.unit
+
+def _births(tree: Condensed) -> np.ndarray:
+    """The distance, 1 / lambda, at which each branch starts. The root does where nearly all rows have joined."""
+    births = 1 / np.maximum(tree.birth, 1e-300)
+    births[0] = max(np.quantile(1 / tree.leaves_at, 0.995), births[1:].max(initial=0)) * 1.08
+    return births
+
+
+def _outline(tree: Condensed, branch: int, births: np.ndarray) -> np.ndarray:
+    """A branch's ring about 0, from its birth down to where it splits or its last row falls away."""
+    falls, children = np.sort(1 / tree.leaves_at[tree.home == branch]), births[1:][tree.parent[1:] == branch]
+    heights = np.geomspace(births[branch], children[-1] if children.size else falls[0], 30)
+    half = (tree.size[branch] - len(falls) + np.searchsorted(falls, heights * (1 + 1e-9))) / 2
+    return np.column_stack([np.append(-half, half[::-1]), np.append(heights, heights[::-1])])
+
+
+def condensed(view: View) -> Content:
+    analysis, unit = view.analysis, view.analysis.clustering.space.unit
+    chosen: Selection = analysis.clustering.fit.detail
+    tree, sizes, clusters = chosen.tree, chosen.tree.size, _clusters(chosen)
+    drawn = np.sort(np.argsort(-sizes, kind="stable")[:BRANCHES])
+    centres, births = lay_out(tree, drawn), _births(tree)
+
+    by_fill: dict[str, list[tuple[np.ndarray, Target]]] = {}
+    picked = []
     for branch in drawn.tolist():
-        falls = np.sort(leaves[tree.home == branch])
-        heights = np.geomspace(births[branch], splits[branch] or falls[0], 30)
-        half = (sizes[branch] - own[branch] + np.searchsorted(falls, heights * (1 + 1e-9))) / 2
-        ring = np.column_stack(
-            [centres[branch] + np.append(-half, half[::-1]), np.append(heights, heights[::-1])]
-        )
+        ring, cluster = _outline(tree, branch, births) + np.array([centres[branch], 0]), clusters[branch]
         if branch == analysis.settings.branch:
-            traces.append(area([ring], "rgba(0,0,0,0)", color=INK, width=2))
-        name = f"In cluster {cluster[branch]}" if cluster[branch] >= 0 else "Not selected"
-        text = f"{name}: {sizes[branch]:,} rows\nFrom distance {heights[0]:.3g} to {heights[-1]:.3g}{unit}"
-        fill = colour(cluster[branch]) if cluster[branch] >= 0 else faded(NOISE, 0.45)
-        shapes.setdefault(fill, []).append((ring, (text, {"branch": branch})))
+            picked.append(area([ring], "rgba(0,0,0,0)", color=INK, width=2))
+        name = f"In cluster {cluster}" if cluster >= 0 else "Not selected"
+        span = f"From distance {ring[0, 1]:.3g} to {ring[len(ring) // 2, 1]:.3g}{unit}"
+        target = f"{name}: {sizes[branch]:,} rows\n{span}", {"branch": branch}
+        by_fill.setdefault(colour(cluster) if cluster >= 0 else faded(NOISE, 0.45), []).append((ring, target))
     children = drawn[1:]
     starts, ends = (
         np.column_stack([centres[b], births[children]]) for b in (children, tree.parent[children])
     )
     traces = [
-        *(clickable_area(own, fill) for fill, own in shapes.items()),
+        *(clickable_area(shapes, fill) for fill, shapes in by_fill.items()),
         segments(starts, ends, color=MUTED, width=1),
-        *traces,
+        *picked,
     ]
     labels = [
         {"x": centres[b], "y": np.log10(births[b]), "text": f"<b>{c}</b>", "yshift": 8} | HALO
-        for c, b in enumerate(chosen.branches[:LISTED].tolist())
+        for c, b in enumerate(chosen.branches[:LABELLED].tolist())
         if b in drawn
     ]
     figure = chart(
@@ -96,7 +107,7 @@ def condensed(view: View) -> Content:
         axis(analysis.clustering.space.titled("Distance"), type="log", minorloglabels="complete"),
         annotations=labels,
     )
-    cut = f" The {BRANCHES} largest of {len(own):,} branches are drawn." if len(own) > BRANCHES else ""
+    cut = f" The {BRANCHES} largest of {len(sizes):,} branches are drawn." if len(sizes) > BRANCHES else ""
     return Content(
         figure=figure,
         bottom=messages.hint(f"Width is rows. Going down, sparse rows fall away and groups split.{cut}"),
@@ -131,7 +142,7 @@ def persistence(view: View) -> Content | None:
     )
 
 
-def overlay(view: View, shown: object) -> Overlay:
+def overlay(view: View, shown: Map) -> Overlay:
     offers = {"cluster": "Clusters", "confidence": "Membership strength", "outlier_score": "Outlier score"}
     return Overlay(tools=[messages.segments("color", offers, view.analysis.settings.color, "Colour")])
 
