@@ -7,6 +7,7 @@ from dash import html
 
 from clusterdeck.components.charts import dendrogram
 from clusterdeck.components.charts.figures import (
+    ACCENT,
     INK,
     MUTED,
     NOISE,
@@ -22,7 +23,7 @@ from clusterdeck.components.charts.figures import (
     ticks,
 )
 from clusterdeck.components.charts.scatter import NAMED_ROWS, markers, own_axis, point_size
-from clusterdeck.components.page import Content, Page, Panel, View, if_ready, method_controls
+from clusterdeck.components.page import Content, Figure, Page, Panel, View, if_ready, method_controls
 from clusterdeck.components.widgets import messages
 from clusterdeck.compute.analysis.analysis import Analysis
 from clusterdeck.compute.engine import config
@@ -31,6 +32,7 @@ from clusterdeck.compute.methods import hierarchical
 from clusterdeck.compute.methods.animation import MOST_ROWS, Frame
 from clusterdeck.compute.problem import Note
 from clusterdeck.compute.scoring import scores
+from clusterdeck.compute.scoring.fit import Fit
 from clusterdeck.compute.teaching import animations
 
 # Unseen, noise, then each colour filled and hollow.
@@ -43,22 +45,14 @@ SECOND = {"xaxis": "x2", "yaxis": "y2"}
 
 
 def extras(analysis: Analysis, frame: Frame, shades: dict[int, int]) -> list[dict[str, Any]]:
-    x, traces = analysis.clustering.space.x, []
+    """What a frame adds to the points: rings on the rows in hand, eps, centres and ovals, or the tree so far."""
+    space, resolved = analysis.clustering.space, analysis.clustering.resolved
+    x, traces = space.x, []
     if frame.focus:
         traces.append(markers(x[frame.focus], symbol="circle-open", size=point_size(len(x)) + 12, color=INK))
-    if (
-        frame.focus
-        and "eps" in analysis.clustering.resolved
-        and analysis.clustering.space.metric in ("euclidean", "haversine")
-    ):
-        traces.append(
-            outline(
-                ellipse(x[frame.focus[0]], np.eye(2), analysis.clustering.resolved["eps"]),
-                color=INK,
-                dash="dash",
-                width=1.2,
-            )
-        )
+    if frame.focus and "eps" in resolved and space.metric in ("euclidean", "haversine"):
+        circle = ellipse(x[frame.focus[0]], np.eye(2), resolved["eps"])
+        traces.append(outline(circle, color=INK, dash="dash", width=1.2))
     if frame.centres is not None:
         tints = [colour(shades.get(c, c)) for c in range(len(frame.centres))]
         traces.append(
@@ -67,12 +61,12 @@ def extras(analysis: Analysis, frame: Frame, shades: dict[int, int]) -> list[dic
         for centre, shape, tint in zip(frame.centres, frame.covariances, tints, strict=False):
             traces.append(outline(ellipse(centre, shape, 2), color=tint, width=2))
     if frame.merges:
-        tree = hierarchical.dendrogram(analysis.clustering.space, analysis.clustering.resolved["linkage"])
+        tree = hierarchical.dendrogram(space, resolved["linkage"])
         lines = np.array(
             [line for joint in dendrogram.joints(tree, 2 * len(x) - 2)[1][: frame.merges] for line in joint]
         )
         traces.append(segments(lines[:, 0], lines[:, 1], color=INK, width=1.5) | SECOND)
-        traces.append(segments(lines[-3:, 0], lines[-3:, 1], color="var(--accent)", width=4) | SECOND)
+        traces.append(segments(lines[-3:, 0], lines[-3:, 1], color=ACCENT, width=4) | SECOND)
     return traces
 
 
@@ -100,10 +94,8 @@ def few_rows(analysis: Analysis) -> Analysis:
 
 def source(analysis: Analysis) -> html.Div | None:
     """Says so if the walk is not on the data as it is."""
-    used, unsampled = (
-        len(analysis.data.prepared.rows),
-        len(analysis.data.prepared.left_out.get(UNSAMPLED, ())),
-    )
+    data = analysis.data.prepared
+    used, unsampled = len(data.rows), len(data.left_out.get(UNSAMPLED, ()))
     said = [f"a seeded sample of {used:,} of {used + unsampled:,} rows"] if unsampled else []
     said += {"pca": ["the first two principal components"], "umap": ["the UMAP embedding"]}.get(
         analysis.spaces.kind, []
@@ -113,30 +105,29 @@ def source(analysis: Analysis) -> html.Div | None:
     return messages.note(Note(f"Stepping through {', in '.join(said)}.", warning=True)) if said else None
 
 
-def player(view: View) -> Content:
-    analysis = view.analysis
+def _shades(frames: list[Frame], fit: Fit) -> dict[int, int]:
+    """The colour of each label in the frames: that of its cluster in the fit, or a spare one if it does not last."""
+    last = frames[-1].labels
+    shades = dict(zip(last.tolist(), scores.matched(last, fit.labels).tolist(), strict=True))
+    every = dict.fromkeys(np.concatenate([frame.labels for frame in frames]).tolist())
+    passing = [label for label in every if label >= 0 and label not in shades]
+    return shades | {label: fit.clusters + i for i, label in enumerate(passing)}
+
+
+def _looks(frame: Frame, shades: dict[int, int]) -> list[int]:
+    """Each point's place in STYLES."""
+    hollow = np.zeros(len(frame.labels), bool) if frame.hollow is None else frame.hollow
+    return [
+        label + 2 if label < 0 else 2 + shades[label] % len(PALETTE) * 2 + is_open
+        for label, is_open in zip(frame.labels.tolist(), hollow.tolist(), strict=True)
+    ]
+
+
+def _figure(analysis: Analysis) -> Figure:
     clustering, x = analysis.clustering, analysis.clustering.space.x
     values = tuple(sorted((clustering.resolved | {"seed": analysis.settings.seed}).items()))
     frames = animations.frames(clustering.space, clustering.method.name, values)
-    last = frames[-1].labels
-    shades = dict(
-        zip(last.tolist(), scores.matched(last, analysis.clustering.fit.labels).tolist(), strict=True)
-    )
-    spare = [
-        label
-        for label in dict.fromkeys(np.concatenate([f.labels for f in frames]).tolist())
-        if label >= 0 and label not in shades
-    ]
-    shades |= {label: analysis.clustering.fit.clusters + i for i, label in enumerate(spare)}
-
-    def looks(frame: Frame) -> list[int]:
-        hollow = np.zeros(len(x), bool) if frame.hollow is None else frame.hollow
-        pairs = zip(frame.labels.tolist(), hollow.tolist(), strict=True)
-        return [
-            label + 2 if label < 0 else 2 + shades[label] % len(PALETTE) * 2 + is_open
-            for label, is_open in pairs
-        ]
-
+    shades = _shades(frames, clustering.fit)
     points = markers(x, size=point_size(len(x)) + 2, line={"width": 1.2, "color": SURFACE})
     if len(x) <= NAMED_ROWS:
         points |= {
@@ -150,8 +141,8 @@ def player(view: View) -> Content:
         for dim, column in enumerate(x.T)
     )
     traces, layout, upright = [points], {}, {}
-    if analysis.clustering.method.name == "hierarchical":
-        tree = hierarchical.dendrogram(analysis.clustering.space, analysis.clustering.resolved["linkage"])
+    if clustering.method.name == "hierarchical":
+        tree = hierarchical.dendrogram(clustering.space, clustering.resolved["linkage"])
         across["domain"] = [0, 0.45]
         leaves = axis(
             domain=[0.56, 1], anchor="y2", range=[-1, len(x)], **ticks(tree.order.tolist(), 1 + len(x) // 25)
@@ -164,11 +155,15 @@ def player(view: View) -> Content:
         upright = {"xaxis": [0, 1], "yaxis": [0.48, 1], "xaxis2": [0, 1], "yaxis2": [0, 0.38]}
         traces.append(outline(np.zeros((1, 2))) | SECOND)  # so that the axes stand before the first merge
     played = [
-        {"text": frame.text, "looks": looks(frame), "traces": extras(analysis, frame, shades)}
+        {"text": frame.text, "looks": _looks(frame, shades), "traces": extras(analysis, frame, shades)}
         for frame in frames
     ]
     meta = {"frames": played, "styles": STYLES, "upright": upright}
-    figure = chart(traces, across, up | {"scaleanchor": "x"}, meta=meta, **layout)
+    return chart(traces, across, up | {"scaleanchor": "x"}, meta=meta, **layout)
+
+
+def player(view: View) -> Content:
+    analysis, figure = view.analysis, _figure(view.analysis)
     moves = {"Restart": "start", "Back": -1, "Step": 1, "End": "end"}
     buttons = [messages.action(label, "frame", "plain", data_by=by) for label, by in moves.items()]
     buttons.insert(2, messages.action("Play", "play", "primary", id="play"))
