@@ -1,6 +1,8 @@
 """Gaussian mixtures: how sure each row is, and which mixture to choose."""
 
+from collections.abc import Callable, Iterator
 from functools import partial
+from typing import Any
 
 import numpy as np
 from dash import html
@@ -42,17 +44,30 @@ DASHES = {
 }
 
 
-def responsibilities(analysis: Analysis) -> np.ndarray:
-    return np.column_stack(
-        [
-            analysis.clustering.fit.columns[f"probability_{c}"]
-            for c in range(analysis.clustering.resolved["k"])
-        ]
-    )
+Carry = Callable[[np.ndarray], np.ndarray]  # from the clustered space onto the map
+
+
+def _ellipses(analysis: Analysis, shown: Map, carry: Carry) -> Iterator[dict[str, Any]]:
+    """Each component at 1 and 2 standard deviations. A linear map shows the outline of its shadow."""
+    mixture, onto = analysis.clustering.fit.detail, maps.from_space(analysis, shown)
+    for c, mean in enumerate(mixture.means):
+        for radius in (1, 2):
+            if onto:
+                edge = ellipse(carry(mean), onto[0].T @ mixture.full(c) @ onto[0], radius)
+            else:
+                edge = carry(ellipse(mean, mixture.full(c), radius))
+            yield ring(shown, edge, color=colour(c), width=2 / radius)
+
+
+def _new_points(analysis: Analysis, count: int, size: float, carry: Carry) -> Iterator[dict[str, Any]]:
+    points, sources = gmm.sample(analysis.clustering.fit.detail, count, analysis.settings.seed)
+    look = {"symbol": "diamond-open", "size": size}
+    for c in np.unique(sources).tolist():
+        yield markers(carry(points[sources == c]), **look, color=colour(c), line={"width": 1})
 
 
 def overlay(view: View, shown: Map) -> Overlay:
-    analysis, mixture = view.analysis, view.analysis.clustering.fit.detail
+    analysis = view.analysis
     levels = (np.asarray(analysis.clustering.fit.confidence)[:, None] < list(OPACITIES)).sum(axis=1)
     paint = colouring.restyled(
         colouring.clusters(analysis), levels, [(1, {"opacity": o}) for o in OPACITIES.values()]
@@ -82,28 +97,12 @@ def overlay(view: View, shown: Map) -> Overlay:
             messages.button("Show them on PCA", linear, "link"),
         ]
         return result
-    onto = maps.from_space(analysis, shown)
     if shown.points.shape[1] == 2:
         said.append("Ellipses are at 1 and 2 standard deviations. ")
-        for c, mean in enumerate(mixture.means):
-            for r in (1, 2):
-                edge = (
-                    ellipse(carry(mean), onto[0].T @ mixture.full(c) @ onto[0], r)
-                    if onto
-                    else carry(ellipse(mean, mixture.full(c), r))
-                )
-                result.over.append(ring(shown, edge, color=colour(c), width=2 / r))
+        result.over += _ellipses(analysis, shown, carry)
     if count := analysis.settings["gmm.draw"]:
-        points, sources = gmm.sample(mixture, count, analysis.settings.seed)
         said.append(f"Hollow diamonds are {count:,} new points from the mixture.")
-        for c in np.unique(sources).tolist():
-            look = {
-                "symbol": "diamond-open",
-                "size": max(size * 0.8, 4),
-                "color": colour(c),
-                "line": {"width": 1},
-            }
-            result.over.append(markers(carry(points[sources == c]), **look))
+        result.over += _new_points(analysis, count, max(size * 0.8, 4), carry)
     return result
 
 
@@ -164,6 +163,23 @@ def best_offer(analysis: Analysis, k: int, shape: str) -> html.Div:
     return html.Div([html.Span(["★ Best: ", html.Strong(f"{shape}, k = {k}")]), use], className="note")
 
 
+def _curve(shape: str, cells: list[dict], name: str, tint: str) -> dict[str, Any]:
+    """The criterion `name` over k, for one shape of covariance."""
+    dash, symbol = DASHES[shape]
+    texts = [
+        f"{shape}, k = {cell['k']}: {cell[name]:,.0f}"
+        + ", collapsed" * cell["collapsed"]
+        + ", not converged" * (not cell["converged"])
+        for cell in cells
+    ]
+    ks, values = [cell["k"] for cell in cells], [cell[name] for cell in cells]
+    changes = [{"gmm.k": k, "gmm.covariance": shape} for k in ks]
+    symbols = [symbol + "-open" * cell["collapsed"] for cell in cells]
+    points = targets(ks, values, texts, changes, size=8, color=tint, symbol=symbols)
+    line = {"color": tint, "dash": dash, "width": 1.5}
+    return points | {"mode": "lines+markers", "line": line, "name": shape, "showlegend": True}
+
+
 def criteria(view: View) -> Content:
     analysis, name, traces = view.analysis, view.analysis.settings["gmm.criterion"], []
     own, missing = analysis.clustering.values["covariance"], False
@@ -173,33 +189,7 @@ def criteria(view: View) -> Content:
         missing |= cells is None
         if cells:
             sound += [(cell[name], cell["k"], shape) for cell in cells if not cell["collapsed"]]
-            (dash, symbol), tint = DASHES[shape], ACCENT if shape == own else MUTED
-            ks, values = [cell["k"] for cell in cells], [cell[name] for cell in cells]
-            texts = [
-                f"{shape}, k = {c['k']}: {c[name]:,.0f}"
-                + ", collapsed" * c["collapsed"]
-                + ", not converged" * (not c["converged"])
-                for c in cells
-            ]
-            changes = [{"gmm.k": k, "gmm.covariance": shape} for k in ks]
-            line = targets(
-                ks,
-                values,
-                texts,
-                changes,
-                size=8,
-                color=tint,
-                symbol=[symbol + "-open" * c["collapsed"] for c in cells],
-            )
-            traces.append(
-                line
-                | {
-                    "mode": "lines+markers",
-                    "line": {"color": tint, "dash": dash, "width": 1.5},
-                    "name": shape,
-                    "showlegend": True,
-                }
-            )
+            traces.append(_curve(shape, cells, name, ACCENT if shape == own else MUTED))
     now = np.array([[analysis.clustering.resolved["k"], analysis.clustering.fit.scores[name]]])
     traces.append(markers(now, symbol="circle-open", size=18, color=INK, line={"width": 2}))
     offer = None
@@ -232,10 +222,10 @@ def listed(view: View) -> Content | None:
 
 
 def overlap(view: View) -> Content | None:
-    analysis, fit = view.analysis, view.analysis.clustering.fit
-    if analysis.clustering.resolved["k"] < 2:
+    fit, k = view.analysis.clustering.fit, view.analysis.clustering.resolved["k"]
+    if k < 2:
         return None
-    own = responsibilities(analysis)
+    own = np.column_stack([fit.columns[f"probability_{c}"] for c in range(k)])
     matrix = np.array([own[fit.labels == c].mean(axis=0) for c in range(fit.clusters)], float)
     np.fill_diagonal(matrix, np.nan)
     texts = [
@@ -244,10 +234,8 @@ def overlap(view: View) -> Content | None:
     cells = heatmap(
         matrix, "%{z:.2%}", zmin=0, zmax=max(0.1, np.nanmax(matrix)), text=texts, texttemplate="%{text}"
     )
-    x, y = (
-        axis("…in this component", **ticks(range(own.shape[1]))),
-        axis("Rows of cluster…", autorange="reversed", **ticks(range(fit.clusters))),
-    )
+    x = axis("…in this component", **ticks(range(k)))
+    y = axis("Rows of cluster…", autorange="reversed", **ticks(range(fit.clusters)))
     return Content(
         figure=grid(cells, x, y),
         bottom=messages.hint("Their mean probability there. A blank matrix means no overlap."),
