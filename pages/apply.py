@@ -94,10 +94,9 @@ def file(view: View) -> Content:
 
 
 def _traces(analysis: Analysis, some: Some, points: np.ndarray) -> list[dict[str, Any]]:
-    size, traces = (
-        point_size(len(points) + 300) * (0.6 if points.shape[1] == 3 else 1),
-        list[dict[str, Any]](),
-    )
+    """The new rows in their clusters' colours, with a ring on each unusual one."""
+    size = point_size(len(points) + 300) * (0.6 if points.shape[1] == 3 else 1)
+    traces: list[dict[str, Any]] = []
     shown = range(min(analysis.clustering.fit.clusters, colouring.IN_LEGEND))
     paint = colouring.categories(some.labels, [colouring.entry(analysis, c) for c in shown], "Noise")
     for group in paint.groups:
@@ -127,9 +126,8 @@ def _in_view(shown: Map, points: np.ndarray) -> tuple[np.ndarray, int]:
     if shown.locate:
         return points, 0
     room = np.where(high > low, high - low, 1) / 2
-    return points.clip(low - room, high + room), int(
-        ((points < low - room) | (points > high + room)).any(axis=1).sum()
-    )
+    near = points.clip(low - room, high + room)
+    return near, int(((points < near) | (points > near)).any(axis=1).sum())
 
 
 def drawing(view: View) -> Content:

@@ -64,12 +64,7 @@ def members(view: View) -> Content | None:
 PAGE = Page(
     "/clusters",
     "Clusters",
-    lambda analysis: [
-        "data",
-        *method_controls(analysis),
-        "map",
-        "color",
-    ],
+    lambda analysis: ["data", *method_controls(analysis), "map", "color"],
     (
         Panel("segments", "", segment_table, "head"),
         map.panel(),
@@ -82,13 +77,7 @@ PAGE = Page(
         ),
         versus.PANEL,
         Panel("markers", "Markers", dot_plot, "side", "fill"),
-        Panel(
-            "effects",
-            "Clusters against features",
-            effects,
-            "side",
-            "fill",
-        ),
+        Panel("effects", "Clusters against features", effects, "side", "fill"),
         row_panel(),
         selection_panel(),
         Panel("cards", "Who is in each cluster", named, "wide"),

@@ -1,7 +1,5 @@
 """Compare: all the methods, the suggestions, and any result against a pinned one."""
 
-from functools import partial
-
 import numpy as np
 from dash import html
 
@@ -42,15 +40,8 @@ def pinned(view: View) -> Content | None:
     said = html.Span(
         f"Pinned: {listed(differ, 4)}" if differ else "Pinned. Change a setting or the method to compare."
     )
-    tools = html.Div(
-        [
-            said,
-            None
-            if analysis.settings.lesson
-            else messages.button("Unpin", {"pin": None, "branch": None, "select": None}),
-        ],
-        className="note",
-    )
+    unpin = messages.button("Unpin", {"pin": None, "branch": None, "select": None})
+    tools = html.Div([said, None if analysis.settings.lesson else unpin], className="note")
     return Content(
         [map.headline(view, other), tools],
         figure,
@@ -135,15 +126,9 @@ def methods(view: View) -> Content:
     def lines(other: Analysis) -> list[str]:
         values = view.soon(lambda: other.clustering.silhouettes)
         said = f"silhouette {'…' if values is None else score(scores.mean(values))}"
-        return [
-            thumbnails.outcome(other.clustering.plain),
-            said
-            + (
-                f" · ARI\u00a0{score(other.clustering.truth_scores['ari'])}"
-                if other.clustering.truth_scores
-                else ""
-            ),
-        ]
+        if known := other.clustering.truth_scores:
+            said += f" · ARI\N{NO-BREAK SPACE}{score(known['ari'])}"
+        return [thumbnails.outcome(other.clustering.plain), said]
 
     tiles = [
         thumbnails.result(view, shown.even, with_method(name, view.analysis), method.title, lines)
@@ -157,15 +142,18 @@ def methods(view: View) -> Content:
 
 def agreement(view: View) -> Content | None:
     analysis = view.analysis
-    _ = analysis.clustering.fit
-    fits = {
-        m.title: if_ready(partial(getattr, analysis.changed(with_method(name, analysis)).clustering, "plain"))
-        for name, m in compared(analysis).items()
-    }
-    found = {title: fit.labels for title, fit in fits.items() if fit}
+    _ = analysis.clustering.fit  # the panel waits, or fails, with the map
+
+    def labels(name: str) -> np.ndarray | None:
+        """The thumbnails start the jobs."""
+        other = analysis.changed(with_method(name, analysis))
+        return if_ready(lambda: other.clustering.plain.labels)
+
+    every = {method.title: labels(name) for name, method in compared(analysis).items()}
+    found = {title: one for title, one in every.items() if one is not None}
     matrix = [[None if a is b else scores.ari(a, b) for b in found.values()] for a in found.values()]
     texts = [["" if value is None else score(value) for value in row] for row in matrix]
-    cells = heatmap(matrix, zmin=0, zmax=1, text=texts, texttemplate="%{text}", xgap=2, ygap=2)
+    cells = heatmap(matrix, zmin=0, zmax=1, text=texts, texttemplate="%{text}")
     names = ticks([title.replace("Gaussian mixture", "Mixture") for title in found])
     figure = grid(cells, axis(**names), axis(autorange="reversed", **names))
     return Content(
@@ -181,11 +169,9 @@ def guide(view: View) -> Content:
     if not analysis.spaces.euclidean:
         return Content(messages.hint("This pass uses k-means and a mixture, which need Euclidean distance."))
     density = analysis.changed({"method": "hdbscan"})
-    view.soon(lambda: density.clustering.fit)
-    elbow, fit = (
-        kmeans.elbow(analysis.clustering.space, analysis.changed({"method": "kmeans"}).clustering.values),
-        density.clustering.fit,
-    )
+    view.soon(lambda: density.clustering.fit)  # started beside the elbow's job, not after it
+    elbow = kmeans.elbow(analysis.clustering.space, analysis.changed({"method": "kmeans"}).clustering.values)
+    fit = density.clustering.fit
     found = fit.clusters
     offer = messages.button("Check the evidence", {"evidence": 1}, data_scroll="panel-evidence")
     if found == elbow:

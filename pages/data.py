@@ -95,13 +95,9 @@ def stored(view: View) -> Content | None:
     if not (upload := uploads.find(view.analysis.settings.data)):
         return None
     size = f"{upload.size / 1e6:,.1f} MB" if upload.size > 1e5 else f"{upload.size / 1e3:.1f} kB"
-    until = (
-        time.strftime("%d %B %Y, %H:%M UTC", time.gmtime(upload.expires))
-        if upload.expires
-        else "this view is closed"
-        if config.current().embedded
-        else "it is deleted"
-    )
+    until = "this view is closed" if config.current().embedded else "it is deleted"
+    if upload.expires:
+        until = time.strftime("%d %B %Y, %H:%M UTC", time.gmtime(upload.expires))
     and_work = "" if config.current().embedded else ", with any work on it,"
     delete = (
         messages.action("Delete", "delete", data_upload=upload.id) if upload in web.own_uploads() else None
@@ -156,6 +152,7 @@ def spark(counts: tuple[int, ...]) -> html.Img:
 
 
 def treatment(analysis: Analysis, column: Column) -> list[Any]:
+    """For a feature, the switches that suit it. For any other column, why it is left out."""
     roles, name = analysis.data.roles, column.name
     if name not in roles.features:
         return [messages.hint(column.reason[:1].upper() + column.reason[1:])] if name != roles.content else []

@@ -24,10 +24,11 @@ from clusterdeck.compute.analysis.analysis import Analysis
 from clusterdeck.compute.analysis.maps import Map
 from clusterdeck.compute.geometry import sphere
 from clusterdeck.compute.methods import dbscan
+from clusterdeck.compute.spaces.space import Space
 from clusterdeck.compute.wording import counted
 
 SPOKES = 300
-ROUND = ("euclidean", "manhattan", "haversine")  # the metrics in which eps has an outline
+OUTLINED = ("euclidean", "manhattan", "haversine")  # the metrics in which eps has an outline
 
 
 def neighbours(analysis: Analysis, place: int) -> np.ndarray:
@@ -35,6 +36,14 @@ def neighbours(analysis: Analysis, place: int) -> np.ndarray:
     distances = analysis.clustering.space.point_set().distances_from(place)
     inside = np.flatnonzero(distances <= analysis.clustering.resolved["eps"])
     return inside[np.argsort(distances[inside], kind="stable")]
+
+
+def _within_eps(space: Space, place: int, eps: float) -> np.ndarray:
+    """The outline of a point's neighbourhood in a plane: a circle or, under Manhattan distance, a diamond."""
+    if space.metric == "haversine":
+        return sphere.circle(space.x[place], eps)
+    turn = np.linspace(0, 2 * np.pi, 5 if space.metric == "manhattan" else 80)
+    return space.x[place] + eps * np.column_stack([np.cos(turn), np.sin(turn)])
 
 
 def overlay(view: View, shown: Map) -> Overlay:
@@ -51,16 +60,8 @@ def overlay(view: View, shown: Map) -> Overlay:
         return result
     result.over.append(spokes(shown.points, place, neighbours(analysis, place)[:SPOKES]))
     carry, space = maps.carrier(analysis, shown), analysis.clustering.space
-    if carry and space.x.shape[1] == shown.points.shape[1] == 2 and space.metric in ROUND:
-        eps, turn = (
-            analysis.clustering.resolved["eps"],
-            np.linspace(0, 2 * np.pi, 5 if space.metric == "manhattan" else 80),
-        )
-        edge = carry(
-            sphere.circle(space.x[place], eps)
-            if space.metric == "haversine"
-            else space.x[place] + eps * np.column_stack([np.cos(turn), np.sin(turn)])
-        )
+    if carry and space.x.shape[1] == shown.points.shape[1] == 2 and space.metric in OUTLINED:
+        edge = carry(_within_eps(space, place, analysis.clustering.resolved["eps"]))
         result.under.append(ring(shown, edge, color=INK, width=1.2, dash="dash"))
         if (shown.lengths != 1).any() and not shown.locate:
             result.caption += " eps is in scaled units, not those of the axes."
@@ -72,15 +73,9 @@ def why(view: View) -> Content | None:
     analysis = view.analysis
     if (place := analysis.data.position_of(analysis.settings.row)) is None:
         return None
-    roles, near, needed = (
-        analysis.clustering.fit.columns["role"],
-        neighbours(analysis, place),
-        analysis.clustering.resolved["min_samples"],
-    )
-    cores = near[
-        (roles.codes[near] == 0)
-        & (analysis.clustering.fit.labels[near] == analysis.clustering.fit.labels[place])
-    ]
+    fit, needed = analysis.clustering.fit, analysis.clustering.resolved["min_samples"]
+    roles, near = fit.columns["role"], neighbours(analysis, place)
+    cores = near[(roles[near] == "core") & (fit.labels[near] == fit.labels[place])]
     eps = f"{analysis.clustering.resolved['eps']:g}{analysis.clustering.space.unit}"
     text = f"It has {counted(len(near), 'point')} within eps {eps}, itself included, "
     if roles[place] == "core":
@@ -90,7 +85,7 @@ def why(view: View) -> Content | None:
         text += f"short of the {needed} that a core point needs. But {core}, a core point, is in reach."
     else:
         text += f"short of the {needed} that a core point needs, and no core point is within reach."
-        if (roles.codes[near] == 1).any():
+        if (roles[near] == "border").any():
             text += " A border point is, but only core points take others in."
     if len(near) > SPOKES:
         text += f" Lines go to the nearest {SPOKES}."

@@ -43,10 +43,8 @@ def tree(view: View) -> Content:
     n, opened = len(merges.order), analysis.settings["hierarchical.open"]
     root = opened if opened is not None and n <= opened < 2 * n - 1 else 2 * n - 2
     drawing = dendrogram.branches(analysis, merges, root)
-    top, cut = (
-        (merges.heights[root - n] or 1) * 1.05,
-        hierarchical.cut_height(analysis.clustering.space, analysis.clustering.resolved),
-    )
+    top = (merges.heights[root - n] or 1) * 1.05
+    cut = hierarchical.cut_height(analysis.clustering.space, analysis.clustering.resolved)
     line = draggable("hierarchical.height", "x" if drawing.sideways else "y", cut, "cut", 0, top)
     height = axis(analysis.clustering.space.titled("Merge height"), range=[-0.02 * top, 1.04 * top])
     if drawing.sideways:
@@ -81,21 +79,18 @@ def thumbnail(view: View, points: np.ndarray, linkage: str) -> html.Button:
     changes = {"hierarchical.linkage": linkage, "hierarchical.k": k, "hierarchical.height": None}
     space, current, lines = analysis.clustering.space, linkage == analysis.clustering.values["linkage"], []
     try:
-        _ = analysis.changed(changes).clustering.values
+        _ = analysis.changed(changes).clustering.values  # raises if the metric rules this linkage out
         positions = np.arange(len(space))
         if linkage in ("complete", "average") and len(space) > THUMBNAIL_ROWS and not current:
-            space, positions = (
-                sampled(space, THUMBNAIL_ROWS),
-                seeded_rows(len(space), THUMBNAIL_ROWS),
-            )
+            space, positions = sampled(space, THUMBNAIL_ROWS), seeded_rows(len(space), THUMBNAIL_ROWS)
             lines = [f"on a seeded sample of {THUMBNAIL_ROWS:,} rows"]
         fit = view.soon(lambda: hierarchical.fit(space, linkage, k, None))
     except Problem as problem:
         return thumbnails.tile(thumbnails.blank(problem.what), title, [], changes, False)
     if not fit:
         return thumbnails.tile(thumbnails.awaited(view), title, lines, changes, False)
-    faith = view.soon(lambda: hierarchical.cophenetic(space, linkage))
-    lines += [f"sizes {listed(fit.sizes, 4)}", f"cophenetic correlation {score(faith)}"]
+    correlation = view.soon(lambda: hierarchical.cophenetic(space, linkage))
+    lines += [f"sizes {listed(fit.sizes, 4)}", f"cophenetic correlation {score(correlation)}"]
     picture = thumbnails.image(
         points[positions], scores.matched(fit.labels, analysis.clustering.fit.labels[positions]), points
     )

@@ -30,7 +30,8 @@ from clusterdeck.compute.methods import kmeans
 from clusterdeck.compute.scoring import scores
 from clusterdeck.compute.wording import percent
 
-PLOTTED = 40
+PLOTTED = 40  # the most clusters that get boundaries, or silhouettes
+COLUMNS = 11  # of the flow
 
 
 def boundaries(centres: np.ndarray, reach: float) -> np.ndarray:
@@ -63,10 +64,8 @@ def overlay(view: View, shown: Map) -> Overlay:
         positions, caption = centres @ onto[0] + onto[1], "Crosses are the centres."
         if x.shape[1] == shown.points.shape[1] == 2 and len(centres) <= PLOTTED:
             lines = boundaries(centres, 4 * np.ptp(x, axis=0).max()) @ onto[0] + onto[1]
-            under, caption = (
-                [segments(lines[:, 0], lines[:, 1], color=MUTED, width=1.2)],
-                "Crosses are the centres, lines the boundaries.",
-            )
+            under = [segments(lines[:, 0], lines[:, 1], color=MUTED, width=1.2)]
+            caption = "Crosses are the centres, lines the boundaries."
     else:
         positions = shown.points[[np.square(x - centre).sum(axis=1).argmin() for centre in centres]]
         caption = "A centre has no place on this map: crosses mark the row nearest to each."
@@ -123,15 +122,13 @@ def profile(view: View) -> Content | None:
 
 
 def flow(view: View) -> Content:
-    return growth(view.analysis, range(len(view.analysis.clustering.grid.xs[:11])), "k = {}")
+    return growth(view.analysis, range(len(view.analysis.clustering.grid.xs[:COLUMNS])), "k = {}")
 
 
 def highlight(analysis: Analysis) -> np.ndarray | None:
-    return (
-        None
-        if analysis.settings.branch is None
-        else analysis.data.prepared.rows[analysis.clustering.fit.labels == analysis.settings.branch]
-    )
+    if analysis.settings.branch is None:
+        return None
+    return analysis.data.prepared.rows[analysis.clustering.fit.labels == analysis.settings.branch]
 
 
 PAGE = Page(

@@ -15,7 +15,8 @@ from clusterdeck.compute.evaluate.profiles import Profile
 from clusterdeck.compute.problem import Note
 from clusterdeck.compute.wording import counted, percent, readable
 
-MAPPED, SHEET = 12, 24
+MAPPED = 12  # features in the heat map
+SHEET = 24  # pictures on a card
 
 
 def _members(analysis: Analysis, found: list[int]) -> html.Div:

@@ -119,29 +119,23 @@ def draw(view: View, most: int = rows.CLUSTERS) -> Content:
                 [said, messages.button("Check the evidence", {"evidence": 1}, "plain")], className="note"
             )
         )
-    verdict, found = (
-        view.soon(lambda: analysis.clustering.verdict),
-        view.soon(lambda: analysis.clustering.stability),
-    )
+    verdict = view.soon(lambda: analysis.clustering.verdict)
+    found = view.soon(lambda: analysis.clustering.stability)
     # Both read the two checks above, so a job for them sooner would hold a worker only to wait.
     checked = verdict and (found or not analysis.clustering.refittable)
     apart = view.soon(analysis.clustering.evidence.borders.get) if checked else None
     conclusion = None if apart is None else analysis.clustering.evidence.conclusion
-    waiting: list[Any] = [messages.failure(problem, True) for problem in view.missed][:1] or [
-        messages.hint("Checking…")
-    ]
-    given = [
-        messages.hint(
-            "These labels were given or edited, so there is no refit to test. Pin them, and compare a method's."
-        )
-    ]
-    unrefitted = waiting if analysis.clustering.refittable else given
+    waiting: Any = messages.failure(view.missed[0], True) if view.missed else messages.hint("Checking…")
+    given = (
+        "These labels were given or edited, so there is no refit to test. Pin them, and compare a method's."
+    )
+    unrefitted = waiting if analysis.clustering.refittable else messages.hint(given)
     halves = [
-        html.Div([html.H3("Has the data any gaps?"), *(_gaps(analysis, verdict) if verdict else waiting)]),
+        html.Div([html.H3("Has the data any gaps?"), *(_gaps(analysis, verdict) if verdict else [waiting])]),
         html.Div(
             [
                 html.H3("Does each cluster survive resampling?"),
-                *(_stability(analysis, found, apart, most) if found else unrefitted),
+                *(_stability(analysis, found, apart, most) if found else [unrefitted]),
             ]
         ),
     ]

@@ -13,7 +13,7 @@ from clusterdeck.compute.evaluate import markers
 from clusterdeck.compute.export.profiles import marker_table
 from clusterdeck.compute.wording import amount, percent
 
-GENES, MOST_EACH = 26, 5
+GENES, MOST_EACH = 26, 5  # in all, and for one cluster
 WIDEST = 15  # pixels across a dot, where every cell expresses the gene
 
 

@@ -12,15 +12,13 @@ from clusterdeck.compute.analysis import data_notes, selection
 from clusterdeck.compute.methods import METHODS
 from clusterdeck.compute.wording import percent, readable, score
 
-CROSSED = 11
+CROSSED = 11  # clusters and known labels that are set against each other; the rest are pooled
 
 
 def sizes(view: View) -> Content | None:
     analysis, fit = view.analysis, view.analysis.clustering.fit
-    (clusters, pager), every = (
-        rows.paged(analysis, list(range(fit.clusters))),
-        [*fit.sizes.tolist(), fit.noise],
-    )
+    clusters, pager = rows.paged(analysis, list(range(fit.clusters)))
+    every = [*fit.sizes.tolist(), fit.noise]  # so that -1 finds the noise
     counts, largest = [(c, every[c]) for c in clusters + [-1] * bool(fit.noise)], max(every)
     body = [
         [

@@ -35,6 +35,7 @@ def _cell(text: Any, steps: int = 0, sign: float = 0, title: str | None = None, 
 
 
 def _against_all(value: float, overall: float, spread: float) -> tuple[int, float]:
+    """How many steps of tint a value gets, and its gap to all rows in standard deviations."""
     gap = (value - overall) / spread if spread and not np.isnan(value) else 0
     return sum(abs(gap) >= shade for shade in SHADES), gap
 
@@ -52,6 +53,7 @@ def _rates(values: Any, groups: list[Group], tally: Tally) -> list[html.Td]:
 
 
 def _summed_up(tally: Tally, groups: list[Group], outcome: bool) -> list[_Column]:
+    """One column of the table for a tally; or, for an outcome with few categories, one for each."""
     name, column = tally.column.name, tally.column
     if tally.kind == "rate":
         return [_Column(name, f"% {tally.counted}", _rates(tally.means, groups, tally))]
@@ -124,10 +126,8 @@ def _about(segments: Segments, groups: list[Group], roomy: bool) -> tuple[str, l
         cells = [_cell(facts.get(c, ""), title=facts.get(c), kind="words") for c in clusters]
     elif roomy:
         largest = segments.sizes.drop(ALL).max()
-        heading, cells = (
-            "Size",
-            [_cell(rows.bar(c, segments.sizes[c], largest), kind="words bar") for c in clusters],
-        )
+        heading = "Size"
+        cells = [_cell(rows.bar(c, segments.sizes[c], largest), kind="words bar") for c in clusters]
     else:
         return None
     return heading, [*cells, html.Td()]

@@ -25,7 +25,7 @@ from clusterdeck.compute.analysis.settings import SETTINGS
 from clusterdeck.compute.scoring import scores
 from clusterdeck.compute.wording import counted, percent, score
 
-OUTLINED = 4
+OUTLINED = 4  # plateaus
 
 
 def _changes(analysis: Analysis, cell: int) -> dict[str, Any]:

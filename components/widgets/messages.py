@@ -72,6 +72,7 @@ def _fix_label(fix: Changes) -> str:
 
 
 def failure(problem: Problem, retry: bool = False) -> html.Div:
+    """A problem, with the buttons that may mend it. With `retry`, trying again is one."""
     of_the_table = problem.setting.startswith("read.") or problem.setting in ("features", "text")
     offers = [
         action("Retry", "retry", "primary") if retry and not of_the_table else None,

@@ -32,6 +32,7 @@ def _heading(text: str, key: str, asked: Asked, kind: str | None = None) -> html
 
 
 def _kind(measure: Measure) -> str | None:
+    """The class of a measure's cells."""
     return "number" if measure.values.dtype.kind == "f" and not measure.names else None
 
 

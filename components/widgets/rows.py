@@ -44,6 +44,7 @@ def _pinned(analysis: Analysis, row: int) -> str:
 
 
 def card(analysis: Analysis, row: int) -> dict[str, Any] | None:
+    """What the hover card and the panel of a source row show. None for a row that is in no result."""
     place, pinned = analysis.data.position_of(row), _pinned(analysis, row)
     if place is None and not pinned:
         return None
@@ -121,6 +122,7 @@ def selected_positions(view: View) -> np.ndarray:
 
 
 def inside_button(analysis: Analysis, part: str) -> Any:
+    """`part` is a cluster's number, or packed rows."""
     if len(part) > LONGEST_PART:
         return messages.hint("Too many rows for a link: explore a cluster instead.")
     return messages.button("Explore inside", links.inside(analysis, part), path="/")
@@ -154,6 +156,7 @@ def paged(analysis: Analysis, groups: list[int], size: int = CLUSTERS) -> tuple[
 
 
 def page_of(asked: int, total: int, size: int) -> tuple[int, slice]:
+    """The existing page nearest to the one asked for, counted from 1, and its items."""
     page = max(1, min(asked, -(-total // size)))
     return page, slice((page - 1) * size, page * size)
 

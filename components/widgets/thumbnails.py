@@ -55,6 +55,7 @@ def blank(text: str = "Computing…") -> html.Span:
 
 
 def awaited(view: View) -> html.Span:
+    """In place of a picture that needs a job."""
     return blank("Stopped" if view.stopped else "Computing…")
 
 
