@@ -26,6 +26,7 @@ from clusterdeck.components.charts.figures import (
 from clusterdeck.components.charts.scatter import Overlay, markers, point_size, ring
 from clusterdeck.components.page import Content, Page, Panel, View
 from clusterdeck.components.panels import evidence, map
+from clusterdeck.components.panels.one_setting import k_axis
 from clusterdeck.components.panels.selection import row_panel, selection_panel
 from clusterdeck.components.widgets import messages, row_table
 from clusterdeck.compute.analysis import maps
@@ -197,10 +198,9 @@ def criteria(view: View) -> Content:
         value, k, shape = min(sound)
         traces.append(markers(np.array([[k, value]]), symbol="star", size=13, color=INK))
         offer = best_offer(analysis, k, shape)
-    every = 2 if any(k > gmm.USUAL_K for _, k, _ in sound) else 1
     figure = chart(
         traces,
-        axis("k", dtick=every, showgrid=False),
+        k_axis([analysis.clustering.resolved["k"], *(k for _, k, _ in sound)]),
         axis(name.upper()),
         showlegend=True,
         legend={"indentation": -8},

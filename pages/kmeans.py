@@ -20,7 +20,7 @@ from clusterdeck.components.charts.figures import (
 from clusterdeck.components.charts.scatter import Overlay, markers
 from clusterdeck.components.page import Content, Page, Panel, View
 from clusterdeck.components.panels import evidence, map
-from clusterdeck.components.panels.one_setting import curve, growth
+from clusterdeck.components.panels.one_setting import curve, growth, k_axis
 from clusterdeck.components.panels.selection import row_panel, selection_panel
 from clusterdeck.components.widgets import messages
 from clusterdeck.compute.analysis import maps
@@ -89,7 +89,7 @@ def over_k(score: str, view: View) -> Content:
         "kmeans.k",
         {k: (value, f"k = {k}: {score} {value:,.4g}") for k, value in values.items()},
         clustering.resolved["k"],
-        axis("k", dtick=1 + len(values) // 20, showgrid=False),
+        k_axis([*values, clustering.resolved["k"]]),
         axis(score.capitalize()),
         annotations=[{"x": best, "y": values[best], "text": said} | beside],
     )

@@ -165,3 +165,9 @@ def test_the_silhouette_plot_says_when_it_leaves_clusters_out(k, told):
     shown = kmeans.profile(View(link(f"data=moons&method=kmeans&kmeans.k={k}")))
     assert len(shown.figure["data"]) == 40
     assert (f"40 largest of {k} clusters" in to_json(shown.bottom)) == told
+
+
+@pytest.mark.parametrize("k", [3, 50])
+def test_the_ticks_of_k_thin_out_when_the_k_in_use_lies_past_the_sweep(k):
+    figure = kmeans.over_k("inertia", View(link(f"data=moons&method=kmeans&kmeans.k={k}"))).figure
+    assert 10 <= max(k, 12) / figure["layout"]["xaxis"]["dtick"] <= 13

@@ -1,16 +1,21 @@
 """A sweep of one setting: a score along it, and where rows go as it asks for more and more clusters."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from clusterdeck.components.charts.figures import ACCENT, MUTED, chart, rule, targets
+from clusterdeck.components.charts.figures import ACCENT, MUTED, axis, chart, rule, targets
 from clusterdeck.components.charts.flow import flow
 from clusterdeck.components.page import Content, Figure
 from clusterdeck.components.widgets import messages
 from clusterdeck.compute.analysis.analysis import Analysis
 from clusterdeck.compute.scoring import scores
+
+
+def k_axis(ks: Iterable[int]) -> dict[str, Any]:
+    """With a tick at each count up to 12, and fewer beyond. `ks` includes the k in use, which may lie past a sweep."""
+    return axis("k", dtick=1 + max(ks) // 13, showgrid=False)
 
 
 def curve(

@@ -14,7 +14,7 @@ from clusterdeck.compute.methods.gmm.fitting import (
     sample,
     starts,
 )
-from clusterdeck.compute.methods.gmm.selection import USUAL_K, best_k, curve, grid
+from clusterdeck.compute.methods.gmm.selection import best_k, curve, grid
 from clusterdeck.compute.methods.method import Measure, Method, Values, at_most_rows, counts_to, k_within
 from clusterdeck.compute.problem import Note, Problem
 from clusterdeck.compute.settings.declarations import choice, count, number
@@ -24,7 +24,6 @@ from clusterdeck.compute.wording import counted, listed
 __all__ = [
     "METHOD",
     "SHAPES",
-    "USUAL_K",
     "best_k",
     "collapsed_components",
     "curve",
