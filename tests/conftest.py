@@ -31,7 +31,7 @@ settings.load_profile("seeded")
 
 
 # These go first, after the browser's, so that neither process ends on a long file while the other idles.
-LONG = ("test_lessons", "test_suggest", "test_evidence", "test_pages", "test_deleting", "test_pool")
+LONG = ("test_lessons", "test_suggest", "test_gaps", "test_pages", "test_deleting", "test_pool")
 
 
 def pytest_collection_modifyitems(items):

@@ -224,7 +224,7 @@ def test_the_memory_estimate_of_a_linkage_matches_a_real_run(monkeypatch):
     hierarchical.dendrogram(
         on(space.x[: hierarchical.SMALL + 1]).clustering.space, "average"
     )  # compiling takes memory too
-    monkeypatch.setattr(hierarchical, "need_memory", lambda size, what: estimates.append(size))
+    monkeypatch.setattr(hierarchical.merging, "need_memory", lambda size, what: estimates.append(size))
     Path("/proc/self/clear_refs").write_text("5")  # starts the record afresh
     before = peak()
     hierarchical.dendrogram(space, "average")

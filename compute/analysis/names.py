@@ -9,8 +9,11 @@ from functools import cached_property
 import numpy as np
 
 from clusterdeck.compute.analysis.clustering import Clustering
+from clusterdeck.compute.engine.steps import Call, step
 from clusterdeck.compute.evaluate.profiles import descriptions
+from clusterdeck.compute.features.preparation import Preparation, prepared
 from clusterdeck.compute.problem import Note
+from clusterdeck.compute.scoring.fit import Fit
 from clusterdeck.compute.wording import listed
 
 MOST_NAMES, LONGEST = 500, 80
@@ -38,14 +41,19 @@ def name_in(entry: str) -> str:
     return entry.partition(":")[2].strip()[:LONGEST]
 
 
+@step("Choosing rows for a name", lambda prep, *_: len(prepared(prep).rows) * 1e-8)
+def _anchor(prep: Preparation, call: Call[Fit], cluster: int) -> str:
+    rows = prepared(prep).rows[call.get().labels == cluster]
+    return written(np.random.default_rng(0).choice(rows, min(ANCHORS, len(rows)), replace=False))
+
+
 @dataclass(frozen=True)
 class ClusterNames:
     clustering: Clustering
 
     def anchor(self, cluster: int) -> str:
         """What a new name for this cluster is anchored to: rows from all over it, not its core."""
-        rows = self.clustering.data.prepared.rows[self.clustering.plain.labels == cluster]
-        return written(np.random.default_rng(0).choice(rows, min(ANCHORS, len(rows)), replace=False))
+        return _anchor(self.clustering.data.preparation, self.clustering.call, cluster)
 
     def whereabouts(self, entry: str) -> tuple[np.ndarray, np.ndarray]:
         """Those of an entry's rows that are clustered, and the cluster of each."""

@@ -1,6 +1,7 @@
 """What every clustering method returns."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -22,11 +23,13 @@ class Fit:
     names: tuple[str, ...] = ()  # each cluster's, if they come with names
     detail: Any = None  # what the method's own page needs
 
-    @property
+    @cached_property
     def sizes(self) -> np.ndarray:
-        return np.bincount(self.labels[self.labels >= 0])
+        sizes = np.bincount(self.labels[self.labels >= 0])
+        sizes.setflags(write=False)  # it is shared, like the fit
+        return sizes
 
-    @property
+    @cached_property
     def clusters(self) -> int:
         return int(self.labels.max()) + 1
 
@@ -35,7 +38,7 @@ class Fit:
         """The clusters, and then -1 if there is noise."""
         return [*range(self.clusters), *([-1] if self.noise else [])]
 
-    @property
+    @cached_property
     def noise(self) -> int:
         return int((self.labels < 0).sum())
 

@@ -1,16 +1,14 @@
 """An algorithm one step at a time, ending in its real fit."""
 
-from typing import Any
-
 from clusterdeck.compute.engine.steps import step
 from clusterdeck.compute.methods import METHODS
 from clusterdeck.compute.methods.animation import Frame
+from clusterdeck.compute.methods.method import Items
 from clusterdeck.compute.problem import Changes, Problem
 from clusterdeck.compute.scoring.scores import ari
 from clusterdeck.compute.spaces.space import Space
 
 STAND_IN = "dbscan"  # for a method that cannot be played
-Items = tuple[tuple[str, Any], ...]
 
 
 def _cost(space: Space, name: str, values: Items) -> float:
