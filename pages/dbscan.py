@@ -25,10 +25,11 @@ from clusterdeck.compute.analysis.analysis import Analysis
 from clusterdeck.compute.analysis.maps import Map
 from clusterdeck.compute.geometry import sphere
 from clusterdeck.compute.methods import dbscan
+from clusterdeck.compute.spaces.space import Space
 from clusterdeck.compute.wording import counted
 
 SPOKES = 300
-ROUND = ("euclidean", "manhattan", "haversine")  # the metrics in which eps has an outline
+OUTLINED = ("euclidean", "manhattan", "haversine")  # the metrics in which eps has an outline
 
 
 def neighbours(analysis: Analysis, place: int) -> np.ndarray:
@@ -36,6 +37,14 @@ def neighbours(analysis: Analysis, place: int) -> np.ndarray:
     distances = analysis.clustering.space.point_set().distances_from(place)
     inside = np.flatnonzero(distances <= analysis.clustering.resolved["eps"])
     return inside[np.argsort(distances[inside], kind="stable")]
+
+
+def _within_eps(space: Space, place: int, eps: float) -> np.ndarray:
+    """The outline of a point's neighbourhood in a plane: a circle or, under Manhattan distance, a diamond."""
+    if space.metric == "haversine":
+        return sphere.circle(space.x[place], eps)
+    turn = np.linspace(0, 2 * np.pi, 5 if space.metric == "manhattan" else 80)
+    return space.x[place] + eps * np.column_stack([np.cos(turn), np.sin(turn)])
 
 
 def overlay(view: View, shown: Map) -> Overlay:
@@ -52,16 +61,8 @@ def overlay(view: View, shown: Map) -> Overlay:
         return result
     result.over.append(spokes(shown.points, place, neighbours(analysis, place)[:SPOKES]))
     carry, space = maps.carrier(analysis, shown), analysis.clustering.space
-    if carry and space.x.shape[1] == shown.points.shape[1] == 2 and space.metric in ROUND:
-        eps, turn = (
-            analysis.clustering.resolved["eps"],
-            np.linspace(0, 2 * np.pi, 5 if space.metric == "manhattan" else 80),
-        )
-        edge = carry(
-            sphere.circle(space.x[place], eps)
-            if space.metric == "haversine"
-            else space.x[place] + eps * np.column_stack([np.cos(turn), np.sin(turn)])
-        )
+    if carry and space.x.shape[1] == shown.points.shape[1] == 2 and space.metric in OUTLINED:
+        edge = carry(_within_eps(space, place, analysis.clustering.resolved["eps"]))
         result.under.append(ring(shown, edge, color=INK, width=1.2, dash="dash"))
         if (shown.lengths != 1).any() and not shown.locate:
             result.caption += " eps is in scaled units, not those of the axes."
@@ -73,15 +74,9 @@ def why(view: View) -> Content | None:
     analysis = view.analysis
     if (place := analysis.data.position_of(analysis.settings.row)) is None:
         return None
-    roles, near, needed = (
-        analysis.clustering.fit.columns["role"],
-        neighbours(analysis, place),
-        analysis.clustering.resolved["min_samples"],
-    )
-    cores = near[
-        (roles.codes[near] == 0)
-        & (analysis.clustering.fit.labels[near] == analysis.clustering.fit.labels[place])
-    ]
+    fit, needed = analysis.clustering.fit, analysis.clustering.resolved["min_samples"]
+    roles, near = fit.columns["role"], neighbours(analysis, place)
+    cores = near[(roles[near] == "core") & (fit.labels[near] == fit.labels[place])]
     eps = f"{analysis.clustering.resolved['eps']:g}{analysis.clustering.space.unit}"
     text = f"It has {counted(len(near), 'point')} within eps {eps}, itself included, "
     if roles[place] == "core":
@@ -91,7 +86,7 @@ def why(view: View) -> Content | None:
         text += f"short of the {needed} that a core point needs. But {core}, a core point, is in reach."
     else:
         text += f"short of the {needed} that a core point needs, and no core point is within reach."
-        if (roles.codes[near] == 1).any():
+        if (roles[near] == "border").any():
             text += " A border point is, but only core points take others in."
     if len(near) > SPOKES:
         text += f" Lines go to the nearest {SPOKES}."
@@ -103,55 +98,32 @@ def why(view: View) -> Content | None:
     return Content([html.Div(head, className="row"), html.P(text)])
 
 
-def _reach(analysis: Analysis) -> tuple[np.ndarray, float]:
-    """The sorted k-distances, and the largest eps worth showing: a far outlier would flatten the curve."""
-    reach = np.sort(
-        dbscan.core_distances(analysis.clustering.space, max(2, analysis.clustering.resolved["min_samples"]))
-    )
-    return reach, float(min(reach[-1], 3 * np.quantile(reach, 0.95)) * 1.1 or reach[-1] or 1)
-
-
 def k_distance(view: View) -> Content:
-    analysis = view.analysis
-    eps, count = analysis.clustering.resolved["eps"], max(2, analysis.clustering.resolved["min_samples"])
-    (reach, top), space = _reach(analysis), analysis.clustering.space
-    ranks = np.unique(
-        np.linspace(0, len(reach) - 1, 1500).round().astype(int)
-    )  # it only rises, so this loses nothing
-    curve = outline(np.column_stack([ranks + 1, reach[ranks]]), color=INK, width=2)
-    bend = dbscan.knee_eps(space, count)
-    at = np.array([[np.searchsorted(reach, bend, "right"), bend]])
-    knee = clickable(
-        markers(at, size=10, color=ACCENT, symbol="diamond"),
-        [(f"The knee, {bend:g}{space.unit}", {"dbscan.eps": bend})],
+    space, resolved = view.analysis.clustering.space, view.analysis.clustering.resolved
+    found = dbscan.k_distances(space, resolved["min_samples"])
+    bend, use, top = (
+        f"{found.knee:g}{space.unit}",
+        {"dbscan.eps": found.knee},
+        max(found.top, resolved["eps"]),
     )
+    mark = markers(np.array([[found.core_rows, found.knee]]), size=10, color=ACCENT, symbol="diamond")
+    label = {"mode": "markers+text", "text": ["knee"], "textposition": "top left", "cliponaxis": False}
     figure = chart(
-        [
-            curve,
-            knee
-            | {"mode": "markers+text", "text": ["knee"], "textposition": "top left", "cliponaxis": False},
-        ],
+        [outline(found.curve, color=INK, width=2), clickable(mark, [(f"The knee, {bend}", use)]) | label],
         axis("Rows, from densest to sparsest"),
-        axis(f"{space.unit.strip() or 'Distance'} to neighbour {count}", range=[0, max(top, eps) * 1.08]),
-        **draggable("dbscan.eps", "y", eps, "eps", top / 200, max(top, eps)),
+        axis(f"{space.unit.strip() or 'Distance'} to neighbour {found.k}", range=[0, top * 1.08]),
+        **draggable("dbscan.eps", "y", resolved["eps"], "eps", found.top / 200, top),
     )
     said = html.Span("Rows under the line are core. A row is its own first neighbour.")
-    return Content(
-        figure=figure,
-        bottom=html.Div(
-            [said, messages.button(f"Use the knee, {bend:g}{space.unit}", {"dbscan.eps": bend})],
-            className="note",
-        ),
-    )
+    offer = messages.button(f"Use the knee, {bend}", use)
+    return Content(figure=figure, bottom=html.Div([said, offer], className="note"))
 
 
 def over_eps(view: View) -> Content:
-    analysis = view.analysis
-    eps, (reach, top) = analysis.clustering.resolved["eps"], _reach(analysis)
-    radii = np.linspace(max(reach[0] * 0.8, top / 200), top * 1.2, 300)
-    counts, noise = dbscan.curves(
-        analysis.clustering.space, analysis.clustering.resolved["min_samples"], tuple(radii.tolist())
-    )
+    space, resolved = view.analysis.clustering.space, view.analysis.clustering.resolved
+    eps, found = resolved["eps"], dbscan.k_distances(space, resolved["min_samples"])
+    radii = np.linspace(max(found.curve[0, 1] * 0.8, found.top / 200), found.top * 1.2, 300)
+    counts, noise = dbscan.curves(space, resolved["min_samples"], tuple(radii.tolist()))
     lines = [
         outline(np.column_stack([radii, counts]), color=INK, width=2, shape="hv"),
         outline(np.column_stack([radii, noise]), color=NOISE, width=2) | {"yaxis": "y2", "fill": "tozeroy"},
@@ -163,11 +135,7 @@ def over_eps(view: View) -> Content:
     )
     figure = chart(
         lines,
-        axis(
-            analysis.clustering.space.titled("eps"),
-            anchor="y2",
-            range=[min(radii[0], eps), max(radii[-1], eps)],
-        ),
+        axis(space.titled("eps"), anchor="y2", range=[min(radii[0], eps), max(radii[-1], eps)]),
         axis("Clusters", domain=[0.45, 1], **scale),
         yaxis2=axis("Noise", domain=[0, 0.38], range=[0, 1], tickformat=".0%"),
         **draggable("dbscan.eps", "x", eps, "eps", radii[0], radii[-1]),

@@ -15,7 +15,8 @@ from clusterdeck.compute.evaluate.profiles import Profile
 from clusterdeck.compute.problem import Note
 from clusterdeck.compute.wording import counted, percent, readable
 
-MAPPED, SHEET = 12, 24
+MAPPED = 12  # features in the heat map
+SHEET = 24  # pictures on a card
 
 
 def _members(analysis: Analysis, found: list[int]) -> html.Div:
@@ -65,7 +66,9 @@ def _heading(analysis: Analysis, profile: Profile, editable: bool) -> html.Div:
 
 def _actions(analysis: Analysis, profile: Profile) -> html.Div:
     inside = rows.inside_button(analysis, str(profile.cluster)) if profile.size > 1 else None
-    return html.Div([inside, editing.of_cluster(analysis, profile.cluster)], className="row wrap")
+    return html.Div(
+        [inside, editing.of_cluster(analysis, profile.cluster, profile.size)], className="row wrap"
+    )
 
 
 def card(analysis: Analysis, profile: Profile, editable: bool = True) -> html.Div:
@@ -73,7 +76,7 @@ def card(analysis: Analysis, profile: Profile, editable: bool = True) -> html.Di
         [
             [*rows.breakable(trait.column), " (median)" * (trait.average == "median")],
             *trait.sides,
-            f"{'▲' if trait.effect > 0 else '▼'} {abs(trait.effect):.1f}",
+            rows.effect(trait.effect),
         ]
         for trait in profile.traits
     ]

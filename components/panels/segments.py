@@ -1,5 +1,6 @@
 """The segment table: a row for each cluster, with its size, outcomes, shares of totals and averages."""
 
+from collections import Counter
 from dataclasses import dataclass
 from textwrap import shorten
 from typing import Any
@@ -10,7 +11,7 @@ from dash import html
 from clusterdeck.components.page import Content
 from clusterdeck.components.widgets import messages, pictures, rows
 from clusterdeck.compute.analysis.segments import Segments, figure
-from clusterdeck.compute.evaluate.tallies import ALL, Tally
+from clusterdeck.compute.evaluate.tallies import ALL, Group, Tally
 from clusterdeck.compute.wording import percent
 
 SPELT_OUT = 4  # an outcome with up to this many categories gets a column for each
@@ -19,8 +20,6 @@ TIMES = (1.25, 2)  # the same for a share of a total, against the share of rows
 EXAMPLES = 10  # pictures
 FEW = 3  # columns, up to which there is room for a bar of the size
 MARKS = "¹²³⁴"  # of the survey questions that are spelt out under the table
-
-Group = int | str
 
 
 @dataclass(frozen=True)
@@ -36,6 +35,7 @@ def _cell(text: Any, steps: int = 0, sign: float = 0, title: str | None = None, 
 
 
 def _against_all(value: float, overall: float, spread: float) -> tuple[int, float]:
+    """How many steps of tint a value gets, and its gap to all rows in standard deviations."""
     gap = (value - overall) / spread if spread and not np.isnan(value) else 0
     return sum(abs(gap) >= shade for shade in SHADES), gap
 
@@ -53,6 +53,7 @@ def _rates(values: Any, groups: list[Group], tally: Tally) -> list[html.Td]:
 
 
 def _summed_up(tally: Tally, groups: list[Group], outcome: bool) -> list[_Column]:
+    """One column of the table for a tally; or, for an outcome with few categories, one for each."""
     name, column = tally.column.name, tally.column
     if tally.kind == "rate":
         return [_Column(name, f"% {tally.counted}", _rates(tally.means, groups, tally))]
@@ -125,10 +126,8 @@ def _about(segments: Segments, groups: list[Group], roomy: bool) -> tuple[str, l
         cells = [_cell(facts.get(c, ""), title=facts.get(c), kind="words") for c in clusters]
     elif roomy:
         largest = segments.sizes.drop(ALL).max()
-        heading, cells = (
-            "Size",
-            [_cell(rows.bar(c, segments.sizes[c], largest), kind="words bar") for c in clusters],
-        )
+        heading = "Size"
+        cells = [_cell(rows.bar(c, segments.sizes[c], largest), kind="words bar") for c in clusters]
     else:
         return None
     return heading, [*cells, html.Td()]
@@ -199,7 +198,10 @@ def order_menu(segments: Segments) -> html.Select | None:
     if not segments.sortable or segments.analysis.clustering.fit.clusters < 3:
         return None
     options: dict[str, dict[str, Any]] = {"Largest first": {"segments.sort": None}}
-    options |= {f"Highest {name[:60]} first": {"segments.sort": name} for name in segments.sortable}
+    # A block of questions shares its start, and two options with one text would be one option.
+    starts = Counter(name[:60] for name in segments.sortable)
+    for name in segments.sortable:
+        options[f"Highest {name if starts[name[:60]] > 1 else name[:60]} first"] = {"segments.sort": name}
     asked = segments.analysis.settings.segment_sort
     current = next((text for text, one in options.items() if one["segments.sort"] == asked), "Largest first")
     return messages.select("Order of the clusters", options, current)

@@ -19,6 +19,7 @@ from clusterdeck.compute.problem import Problem
 from clusterdeck.compute.wording import counted, readable
 
 CLUSTERS = 12  # on a page of them
+OFFERED = 200  # clusters in a menu
 LONGEST_PART = 30_000  # characters
 
 
@@ -43,6 +44,7 @@ def _pinned(analysis: Analysis, row: int) -> str:
 
 
 def card(analysis: Analysis, row: int) -> dict[str, Any] | None:
+    """What the hover card and the panel of a source row show. None for a row that is in no result."""
     place, pinned = analysis.data.position_of(row), _pinned(analysis, row)
     if place is None and not pinned:
         return None
@@ -90,6 +92,11 @@ def bar(cluster: int, value: float, most: float) -> html.Meter:
     return html.Meter(value=str(value), max=str(most), className=colour_class(cluster), title=f"{value:.3g}")
 
 
+def effect(size: float) -> str:
+    """A difference in standard deviations, as in "▲ 1.2"."""
+    return f"{'▲' if size > 0 else '▼'} {abs(size):.1f}"
+
+
 def breakable(name: str) -> list[Any]:
     """So that NumWebPurchases and flight_miles can wrap."""
     words = re.split(r"(?<=[a-z])(?=[A-Z][a-z])|(?<=[_.])(?=[^\W\d])", name[:120])
@@ -115,6 +122,7 @@ def selected_positions(view: View) -> np.ndarray:
 
 
 def inside_button(analysis: Analysis, part: str) -> Any:
+    """`part` is a cluster's number, or packed rows."""
     if len(part) > LONGEST_PART:
         return messages.hint("Too many rows for a link: explore a cluster instead.")
     return messages.button("Explore inside", links.inside(analysis, part), path="/")
@@ -148,6 +156,7 @@ def paged(analysis: Analysis, groups: list[int], size: int = CLUSTERS) -> tuple[
 
 
 def page_of(asked: int, total: int, size: int) -> tuple[int, slice]:
+    """The existing page nearest to the one asked for, counted from 1, and its items."""
     page = max(1, min(asked, -(-total // size)))
     return page, slice((page - 1) * size, page * size)
 
