@@ -120,7 +120,7 @@
     deck.showFigures({}, toBase64(bits));
   };
   // A thinned map lacks most of its rows, so the server says which of them an outline holds.
-  const CORNERS = 1000; // as in components/server/drawing.py
+  const CORNERS = 1000; // as in components/server/lassoing.py
   let outlines = 0;
   const selectWithin = async (plot, { meta }, { lassoPoints, range }) => {
     const { x, y } = lassoPoints ?? { x: [0, 1, 1, 0].map((end) => range.x[end]), y: [0, 0, 1, 1].map((end) => range.y[end]) };

@@ -118,9 +118,8 @@ def sklearn_hdbscan(case):
 
 
 def package_hdbscan(case, name):
-    model = __import__(name).HDBSCAN(
-        min_cluster_size=SIZE, min_samples=MIN_SAMPLES - 1
-    )  # they count one less
+    # They count one less.
+    model = __import__(name).HDBSCAN(min_cluster_size=SIZE, min_samples=MIN_SAMPLES - 1)
     return lambda: (model.fit(case.unit).labels_, model.single_linkage_tree_.to_numpy()[:, 2].sum())
 
 

@@ -130,10 +130,8 @@ def run(name, size):
         if module.__name__.startswith("clusterdeck") and vars(module).get("need_memory") is need_memory:
             module.need_memory = lambda size, what: needs.append(size)
     for step, (estimate, call, whole) in computed.items():
-        if step in (
-            sources.table,
-            gmm.starts,
-        ):  # one's estimate only sends it to a worker; a fit counts the other
+        # One's estimate only sends it to a worker; a fit counts the other.
+        if step in (sources.table, gmm.starts):
             continue
         needs.clear()
         step.cost(*call.args)
@@ -141,9 +139,8 @@ def run(name, size):
         before = measuring.private()
         with measuring.measured(measuring.private, 0.002) as took:
             _, seconds = timed(lambda step=step, call=call: step.function(*call.args))
-        if (
-            step.parts or step in (stability.resample, gmm.fit) or ".suggest." in repr(step)
-        ):  # these count their parts
+        # These count their parts.
+        if step.parts or step in (stability.resample, gmm.fit) or ".suggest." in repr(step):
             seconds = whole
         grown, needed = took.peak - before, max(needs, default=0)
         if max(estimate, seconds) > LEAST_SECONDS or max(grown, needed) > LEAST_BYTES:

@@ -53,9 +53,8 @@ class View:
     submit: Callable[[Call], None] = lambda call: None
     jobs: list[str] = field(default_factory=list)
     asked: set[str] = field(default_factory=set)  # the jobs that it needed, stopped or not
-    missed: list[Stopped] = field(
-        default_factory=list
-    )  # why something that a panel did without is not coming
+    # Why something that a panel did without is not coming.
+    missed: list[Stopped] = field(default_factory=list)
     errors: list[Problem] = field(default_factory=list)  # each is also named beside its setting's control
     spare_seconds: float = SPARE_SECONDS
     unhurried: bool = True  # False while someone waits for this drawing
@@ -120,9 +119,8 @@ class Panel:
     draw: Callable[[View], Content | None]  # None hides the panel
     place: Literal["head", "lead", "side", "third", "half", "wide"] = "half"
     plot: Literal["", "short", "tall", "fill"] = ""  # its figure's height, if it has one
-    meanwhile: Callable[[View], Content | None] = lambda view: (
-        None
-    )  # in place of a blank, until it can be drawn
+    # In place of a blank, until it can be drawn.
+    meanwhile: Callable[[View], Content | None] = lambda view: None
 
 
 @dataclass(frozen=True)
@@ -131,12 +129,10 @@ class Page:
     title: str
     controls: Callable[[Analysis], Sequence[str]]  # the settings in plain sight
     panels: tuple[Panel, ...]
-    folded: dict[str, Sequence[str]] = field(
-        default_factory=dict
-    )  # more, by heading, before those of every page
-    highlight: Callable[[Analysis], np.ndarray | None] = lambda analysis: (
-        None
-    )  # source rows that the link selects
+    # More, by heading, before those of every page.
+    folded: dict[str, Sequence[str]] = field(default_factory=dict)
+    # Source rows that the link selects.
+    highlight: Callable[[Analysis], np.ndarray | None] = lambda analysis: None
     narrow: Callable[[Analysis], Analysis] = lambda analysis: analysis  # to the part of it that it can show
     wide_side: bool = True
     clusters: bool = True  # whether it shows a clustering

@@ -12,7 +12,7 @@ from clusterdeck.components.panels.selection import row_panel, selection_panel
 from clusterdeck.components.widgets import messages, row_table, thumbnails
 from clusterdeck.compute.analysis import links, maps, selection
 from clusterdeck.compute.analysis.analysis import Analysis
-from clusterdeck.compute.analysis.pinned import Pair
+from clusterdeck.compute.analysis.pinned import Comparison
 from clusterdeck.compute.analysis.settings import SETTINGS
 from clusterdeck.compute.methods import METHODS, kmeans
 from clusterdeck.compute.methods.method import Method
@@ -25,7 +25,7 @@ def pinned(view: View) -> Content | None:
     analysis = view.analysis
     if analysis.settings.pin is None:
         return None
-    pair = view.once(Pair)
+    pair = view.once(Comparison)
     other = pair.other
     shown = view.soon(lambda: maps.draw(other)) or maps.draw(other, "pca")
     matched = pair.drawn({key: analysis.settings[key] for key in ("row", "present")})
@@ -57,7 +57,7 @@ def pinned(view: View) -> Content | None:
 def moves(view: View) -> Content | None:
     if view.analysis.settings.pin is None:
         return None
-    pair = view.once(Pair)
+    pair = view.once(Comparison)
     count = int(pair.changed.sum())
     moved = f"{counted(count, 'row')} changed ({percent(pair.changed.mean())})"
     said: list = [
@@ -86,7 +86,7 @@ def changed(view: View) -> Content | None:
         return None
     if not (table := row_table.clustered(view, "changed", "Rows that changed")):
         return None
-    pair = view.once(Pair)
+    pair = view.once(Comparison)
     head = [
         html.Strong(f"{counted(int(pair.changed.sum()), 'row')} ({percent(pair.changed.mean())})"),
         messages.button("Show on the maps", {"branch": 0}, data_scroll="panel-map"),
@@ -97,7 +97,7 @@ def changed(view: View) -> Content | None:
 def highlight(analysis: Analysis) -> np.ndarray | None:
     if analysis.settings.branch is None or analysis.settings.pin is None:
         return None
-    pair = Pair(analysis)
+    pair = Comparison(analysis)
     return pair.rows[pair.changed]
 
 

@@ -19,6 +19,7 @@ from sklearn.metrics import adjusted_rand_score, silhouette_samples
 from clusterdeck.compute.analysis import maps
 from clusterdeck.compute.geometry import trees
 from clusterdeck.compute.geometry.chain import chain_linkage
+from clusterdeck.compute.geometry.graph import neighbour_graph
 from clusterdeck.compute.geometry.points import PointSet
 from clusterdeck.compute.geometry.silhouette import silhouettes
 from clusterdeck.compute.geometry.ward import ward
@@ -86,7 +87,7 @@ def test_linkages_equal_scipy(x, metric, method):
 def test_spanning_trees_are_minimal(x, metric, min_samples):
     point_set, distances = PointSet(x, metric), cdist(x, x, SCIPY[metric])
     assert point_set.pairs() == pytest.approx(pdist(x, SCIPY[metric]), abs=1e-9)
-    graph = trees.neighbour_graph(point_set, 5)
+    graph = neighbour_graph(point_set, 5)
     assert graph.distances == pytest.approx(np.sort(distances)[:, :5], abs=1e-9)
     core = np.sort(distances)[:, min_samples - 1]
     reach = squareform(np.maximum(distances, np.maximum.outer(core, core)), checks=False)
@@ -120,7 +121,7 @@ def test_the_search_is_exact_across_boxes(kind, dims, k, metric):
         random.normal(size=(1100, dims)) + random.normal(0, 3, (5, dims))[random.integers(0, 5, 1100)]
     )
     point_set, some = PointSet(x, metric), np.arange(0, len(x), len(x) // 300)
-    graph, distances = trees.neighbour_graph(point_set, k), cdist(x[some], x, SCIPY[metric])
+    graph, distances = neighbour_graph(point_set, k), cdist(x[some], x, SCIPY[metric])
     np.testing.assert_allclose(graph.distances[some], np.sort(distances)[:, :k], rtol=1e-12)
     np.testing.assert_allclose(
         graph.distances[some], np.take_along_axis(distances, graph.rows[some], 1), rtol=1e-12
@@ -201,7 +202,7 @@ def test_a_processor_with_fewer_registers_finds_the_same_neighbours(tmp_path):
         import sys, numpy as np
         from clusterdeck.compute.geometry import points, scan, trees
         assert scan.STRIDE == 2
-        np.save(sys.argv[1], trees.neighbour_graph(points.PointSet(np.load(sys.argv[1])), 9).rows)
+        np.save(sys.argv[1], neighbour_graph(points.PointSet(np.load(sys.argv[1])), 9).rows)
     """
     plainest = os.environ | {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": ""}
     subprocess.run([sys.executable, "-c", code, tmp_path / "x.npy"], cwd=ROOT, env=plainest, check=True)
@@ -221,9 +222,8 @@ def test_the_memory_estimate_of_a_linkage_matches_a_real_run(monkeypatch):
         return 1024 * int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0])
 
     space, estimates = on(np.random.default_rng(0).normal(size=(5000, 2))).clustering.space, []
-    hierarchical.dendrogram(
-        on(space.x[: hierarchical.SMALL + 1]).clustering.space, "average"
-    )  # compiling takes memory too
+    # Compiling takes memory too.
+    hierarchical.dendrogram(on(space.x[: hierarchical.SMALL + 1]).clustering.space, "average")
     monkeypatch.setattr(hierarchical.merging, "need_memory", lambda size, what: estimates.append(size))
     Path("/proc/self/clear_refs").write_text("5")  # starts the record afresh
     before = peak()

@@ -16,7 +16,7 @@ from clusterdeck.components.server.drawing import Request, draw
 from clusterdeck.components.widgets import row_table, rows
 from clusterdeck.compute.analysis import lists, selection, subsets
 from clusterdeck.compute.analysis.listing import Asked
-from clusterdeck.compute.analysis.pinned import Pair
+from clusterdeck.compute.analysis.pinned import Comparison
 from clusterdeck.compute.analysis.segments import Segments
 from clusterdeck.pages import apply, clusters, compare, explore, gmm
 
@@ -165,7 +165,7 @@ def test_ambiguous_rows_are_all_listed_and_give_way_to_a_selection():
 @pytest.mark.parametrize("pin", ["kmeans.k=3", "kmeans.k=6&sample=90", "dbscan.eps=0.5"])
 def test_a_pinned_cluster_has_one_number_everywhere(pin):
     search = f"data=iris&map=pca&kmeans.k=4&sample=120&pin={quote(pin + '&map=pca')}"
-    pair, slots = Pair(analysis := link(search)), drawing(compare.PAGE, search)["slots"]
+    pair, slots = Comparison(analysis := link(search)), drawing(compare.PAGE, search)["slots"]
     file = downloaded(compare.PAGE, search, ".changed.csv")
     assert len(file) and (file["cluster_name"] != file["pinned_name"]).all()
     assert file["row"].tolist() == pair.rows[pair.changed].tolist()
@@ -181,7 +181,7 @@ def test_a_pinned_cluster_has_one_number_everywhere(pin):
 
 def test_a_pinned_clusters_name_goes_with_its_matched_number():
     pinned = "kmeans.k=2&name=0.1.2.3:Small"  # setosa is the second of two by size
-    pair = Pair(link(f"data=iris&method=column&column.name=species&pin={quote(pinned)}"))
+    pair = Comparison(link(f"data=iris&method=column&column.name=species&pin={quote(pinned)}"))
     assert pair.other.names.given == {1: "Small"} and pair.names.given == {0: "Small"}
     assert not pair.drawn({}).clustering.fit.labels[:50].any()
 

@@ -20,6 +20,7 @@ from clusterdeck.compute.export.script import script
 from clusterdeck.compute.export.summary import summary
 from clusterdeck.compute.geometry import modularity, trees, ward
 from clusterdeck.compute.geometry.fuzzy import fuzzy_graph
+from clusterdeck.compute.geometry.graph import approximate_graph, neighbour_graph
 from clusterdeck.compute.geometry.points import PointSet
 from clusterdeck.compute.methods import leiden
 from clusterdeck.compute.saved.labelling import neighbours
@@ -41,7 +42,7 @@ SHAPES = {
 @pytest.mark.parametrize("shape", SHAPES)
 def test_the_recall_is_high_and_is_what_it_says(shape, metric):
     x = SHAPES[shape]
-    graph = trees.approximate_graph(PointSet(x, metric), 32)
+    graph = approximate_graph(PointSet(x, metric), 32)
     every = cdist(x, x, metric.replace("manhattan", "cityblock"))
     listed = np.take_along_axis(every, graph.rows, axis=1)
     assert graph.distances == pytest.approx(listed, rel=1e-9, abs=1e-12)
@@ -53,7 +54,7 @@ def test_the_recall_is_high_and_is_what_it_says(shape, metric):
 
 def test_rows_that_float32_cannot_tell_apart_are_searched_exactly():
     x = CLOUD[:1200] + 1e10 * (np.arange(1200) % 3)[:, None]
-    graph = trees.approximate_graph(PointSet(x), 16)
+    graph = approximate_graph(PointSet(x), 16)
     assert graph.recall is None and (graph.rows == cdist(x, x).argsort(axis=1)[:, :16]).all()
 
 
@@ -62,7 +63,7 @@ def test_the_number_of_threads_has_no_say(monkeypatch):
     for count in (1, 5):
         with ThreadPoolExecutor(count) as pool:
             monkeypatch.setattr(threads, "_pool", lambda pool=pool: (pool, libraries))
-            found.append(trees.approximate_graph(PointSet(CLOUD), 32))
+            found.append(approximate_graph(PointSet(CLOUD), 32))
     assert all(map(np.array_equal, *found))
 
 
@@ -70,7 +71,7 @@ def test_the_number_of_threads_has_no_say(monkeypatch):
 def test_islands_are_joined_about_where_they_are_nearest(centres):
     x = make_blobs(4000, 10, centers=centres, cluster_std=0.5, random_state=1)[0]
     points = PointSet(x)
-    graph = trees.approximate_graph(points, 32)
+    graph = approximate_graph(points, 32)
     lengths = trees.spanning_tree(graph, trees.bridges(points, graph), 1).length
     true = linkage(x, "single")[:, 2]
     assert lengths[-centres:] == pytest.approx(true[-centres:], rel=0.03)
@@ -103,7 +104,7 @@ def test_a_method_that_reads_no_neighbours_claims_no_recall():
 
 @pytest.mark.parametrize("resolution", [0.3, 1, 4])
 def test_our_leiden_scores_as_the_library_does_and_its_clusters_are_connected(resolution):
-    graph = fuzzy_graph(trees.neighbour_graph(PointSet(CLOUD[:, :4]), 15), 15)
+    graph = fuzzy_graph(neighbour_graph(PointSet(CLOUD[:, :4]), 15), 15)
 
     def quality(labels):
         inside, degree = leiden.kept_inside(graph, labels)

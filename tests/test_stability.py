@@ -18,7 +18,7 @@ from clusterdeck.compute.evaluate.evidence.stability import (
     resample,
     stability,
 )
-from clusterdeck.compute.geometry.trees import Graph
+from clusterdeck.compute.geometry.graph import Graph
 from clusterdeck.compute.methods import METHODS, gmm
 
 SETTINGS = [

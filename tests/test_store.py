@@ -136,9 +136,8 @@ def run(*arguments, before="", **environment):
 
 def test_run_answers_on_a_full_disk_and_keeps_the_cache():
     kept = link("data=iris&method=kmeans&kmeans.k=3")
-    assert (
-        kept.clustering.fit.clusters == 3 and kept.clustering.silhouettes.size
-    )  # which also compiles what the command needs
+    # Which also compiles what the command needs.
+    assert kept.clustering.fit.clusters == 3 and kept.clustering.silhouettes.size
     no_room = "resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0))"
     done = run("wine", "method=kmeans", "kmeans.k=4", before=no_room)
     assert done.returncode == 0, done.stderr

@@ -36,9 +36,8 @@ class Top:
 
     leaves: list[int]  # from left to right
     merges: dict[int, tuple[int, int]]  # each with its two sides, from lowest to highest
-    runs: dict[int, list[int]] = field(
-        default_factory=dict
-    )  # the merges of each such leaf, from highest to lowest
+    # The merges of each such leaf, from highest to lowest.
+    runs: dict[int, list[int]] = field(default_factory=dict)
 
 
 def _sides(tree: Dendrogram, node: int) -> tuple[int, int]:

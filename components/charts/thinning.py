@@ -11,12 +11,8 @@ from clusterdeck.compute.analysis.maps import Map
 EVERY_ROW = 30_000  # a map, or a zoomed view, of up to this many rows draws them all
 SAMPLE, COVER = 10_000, 5_000  # rows in the sample; at most so many more for each kind of blank
 CELLS = 2**16  # in the finest grid: one is about as wide as a point
-AROUND = (
-    3,
-    1.5,
-    1.1,
-    1,
-)  # how far past a zoomed view the detail may reach, for panning and for wider screens
+# How far past a zoomed view the detail may reach, for panning and for wider screens.
+AROUND = (3, 1.5, 1.1, 1)
 
 
 @dataclass(frozen=True)

@@ -98,7 +98,7 @@ class Result:
             frame, flat = flattened(data)
             table = reading.read_table(flat, "", ReadOptions())
         roles = self._analysis.data.roles
-        table = rollup.alike(self._analysis.data.table, table, [*roles.features, roles.content])
+        table = rollup.alike(self._analysis.data.table, table, roles.clustered)
         index = row_index(table, frame)
         return pd.DataFrame(self._analysis.spaces.transform(table), index, self._analysis.spaces.dims)
 

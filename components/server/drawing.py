@@ -2,7 +2,6 @@
 
 import base64
 import hashlib
-import logging
 import threading
 from collections.abc import Callable
 from contextlib import suppress
@@ -12,16 +11,15 @@ from typing import Any
 
 import numpy as np
 from cachetools import TTLCache
-from dash import html
-from pydantic import BaseModel, Field, FiniteFloat
+from pydantic import BaseModel, Field
 
 from clusterdeck.components import web
 from clusterdeck.components.charts import colouring, thinning
 from clusterdeck.components.export import exports
 from clusterdeck.components.frame import controls, knock_on, lesson, shell
-from clusterdeck.components.page import Content, Page, Panel, Stopped, View, if_ready, to_json
+from clusterdeck.components.page import Page, Stopped, View, if_ready, to_json
 from clusterdeck.components.panels.editing import before_refit
-from clusterdeck.components.widgets import messages
+from clusterdeck.components.server.slots import panel_slots
 from clusterdeck.compute.analysis import links, rereading, selection, subsets
 from clusterdeck.compute.analysis.analysis import Analysis
 from clusterdeck.compute.analysis.settings import Settings
@@ -47,9 +45,8 @@ class Request(BaseModel):
     number: int = 0
     path: str = "/"
     search: str = Field("", max_length=200_000)
-    read_as: str = Field(
-        "", max_length=2000
-    )  # an earlier reading of the file, which the settings still refer to
+    # An earlier reading of the file, which the settings still refer to.
+    read_as: str = Field("", max_length=2000)
     frame: str | None = None  # the page whose frame it has
     have: dict[str, str] = {}  # a hash for each part that it shows
     stopped: dict[str, tuple[str, str, str, Changes]] = {}
@@ -57,17 +54,6 @@ class Request(BaseModel):
     export: str = ""  # the extension of a file that it is waiting for
     edit: editing.Wanted | None = None  # one that it is waiting for
     idle: bool = False  # it has rested at this address, so work that nobody asked for may start
-
-
-class Lasso(BaseModel):
-    """An outline on a thinned map, which only the server can fill with rows."""
-
-    path: str
-    search: str = Field(max_length=200_000)
-    panel: str
-    map: str  # the key of the one that it was drawn on
-    outline: list[tuple[FiniteFloat, FiniteFloat]] = Field(min_length=3, max_length=1000)
-    hidden: list[str] = Field([], max_length=100)  # entries of the legend
 
 
 # A class opens the same few links at once, so finished drawings are kept for a while.
@@ -139,27 +125,13 @@ def _zooms(texts: list[str]) -> dict[str, np.ndarray]:
     return found
 
 
-def lassoed(page: Page, lasso: Lasso) -> np.ndarray:
-    """The source rows inside it. The panel is drawn again, since it alone knows its map and its legend."""
-    settings, _ = Settings.sifted(links.on_page(Query.parse(lasso.search), page.path))
-    view = View(Analysis(settings), spare_seconds=0)
-    _narrow(page, view)
-    for panel in page.panels:
-        if panel.name == lasso.panel:
-            panel.draw(view)
-    whole = view.thinned.get(lasso.panel)
-    if not whole or whole.shown.key != lasso.map or whole.shown.points.shape[1] != 2:
-        raise Problem("The map has changed since that lasso.", "Draw it again.")
-    return whole.lassoed(np.array(lasso.outline), lasso.hidden)
-
-
 def _reread(query: Query, read_as: str) -> tuple[Query, str]:
     """The settings carried over from an earlier reading, and what they lost on the way."""
     query, lost = rereading.reread(Query.parse(read_as), query)
     return query, f"What does not fit this reading was cleared: {listed(lost)}." if lost else ""
 
 
-def _narrow(page: Page, view: View) -> None:
+def narrow(page: Page, view: View) -> None:
     """Give the view the analysis that this page shows."""
     given = view.analysis = Analysis(view.analysis.settings, unedited=page.path in OF_THE_FIT_ITSELF)
     view.analysis = if_ready(lambda: page.narrow(given)) or given
@@ -177,7 +149,7 @@ def _draw(
     page: Page, request: Request, view: View, have: dict[str, str], mistakes: dict[str, Problem]
 ) -> dict[str, Any]:
     """`mistakes` are the address's bad settings, which the analysis leaves out."""
-    _narrow(page, view)
+    narrow(page, view)
     analysis = view.analysis
     step = lesson.current(analysis, page)
     view.selection = if_ready(lambda: page.highlight(analysis))
@@ -191,7 +163,7 @@ def _draw(
     slots: dict[str, Any] = {}
     for panel in page.panels:
         wanted = not step or step.shows(panel.name)
-        slots |= _panel(panel if wanted else replace(panel, draw=lambda view: None), view, have)
+        slots |= panel_slots(panel if wanted else replace(panel, draw=lambda view: None), view, have)
     errors = {problem.setting: problem for problem in view.errors if problem.setting} | mistakes
     settings, values = controls.slots(
         page, step.controls if step else page.controls(analysis), analysis, errors
@@ -216,8 +188,8 @@ def _draw(
         if view.selection is None
         else base64.b64encode(subsets.to_bits(view.selection)).decode(),
         "stopped": [job for job in view.stopped if job in view.asked],  # an export is always tried afresh
-        "export": _export(view, request.export) if request.export else None,
-        "edit": _edit(view, request.edit, page) if request.edit else None,
+        "export": _errand(view, partial(_export, view, request.export)) if request.export else None,
+        "edit": _errand(view, partial(_edit, view, request.edit, page)) if request.edit else None,
         "refit": if_ready(lambda: before_refit(analysis)),
         "jobs": view.jobs,
         "extras": bool(view.extras),
@@ -252,64 +224,24 @@ def _carried(analysis: Analysis, page: Page) -> dict[str, str] | None:
     return None if own else {"name": analysis.settings.method, "title": analysis.clustering.method.title}
 
 
-def _export(view: View, extension: str) -> dict[str, str] | None:
-    """Where to fetch the file or why not, or None while it is being written."""
+def _errand(view: View, work: Callable[[], dict[str, Any]]) -> dict[str, Any] | None:
+    """What the browser is waiting for, or why it failed, or None while a job is on it."""
     try:
-        name, _ = exports.download(asked := restated(view.analysis, view.selection, extension), extension)
+        return work()
     except Pending as pending:
         stopped = view.wait_for(pending)
         return {"failed": str(stopped)} if stopped else None
     except Problem as problem:
         return {"failed": str(problem)}
+
+
+def _export(view: View, extension: str) -> dict[str, Any]:
+    """Where to fetch the file."""
+    name, _ = exports.download(asked := restated(view.analysis, view.selection, extension), extension)
     return {"name": name, "path": f"api/export/{extension[1:]}", "search": str(asked.settings.query)}
 
 
-def _edit(view: View, wanted: editing.Wanted, page: Page) -> dict[str, Any] | None:
-    """Where the edited result is or why there is none, or None while it is being worked out."""
-    try:
-        changes, done = editing.edit(Analysis(view.analysis.settings), wanted, view.selection)
-    except Pending as pending:
-        stopped = view.wait_for(pending)
-        return {"failed": str(stopped)} if stopped else None
-    except Problem as problem:
-        return {"failed": str(problem)}
+def _edit(view: View, wanted: editing.Wanted, page: Page) -> dict[str, Any]:
+    """Where the edited result is."""
+    changes, done = editing.edit(Analysis(view.analysis.settings), wanted, view.selection)
     return {"changes": changes, "done": done, "path": "/" if page.path in OF_THE_FIT_ITSELF else page.path}
-
-
-def _panel(panel: Panel, view: View, have: dict[str, str]) -> dict[str, Any]:
-    """The one error boundary: a panel waits or fails alone."""
-    problem: Problem | None = None
-    content = None
-    try:
-        content = panel.draw(view)
-    except Pending as pending:
-        problem = view.wait_for(pending)
-        if not problem:
-            return _waiting(panel, view, have)
-    except Problem as raised:
-        problem = raised
-    except Exception:
-        logging.exception("The panel %s failed on %s", panel.name, view.analysis.settings.given.keys())
-        problem = Stopped("This panel could not be drawn.", "The server's log has the details.")
-    if problem and str(problem) not in map(str, view.errors):  # one cause is told once
-        view.errors.append(problem)
-        content = Content(html.Div(messages.failure(problem, retry=isinstance(problem, Stopped))))
-    state = "gone" if content is None else "ready" if content.figure else "bare"
-    return _slots(panel, state, content or Content())
-
-
-def _waiting(panel: Panel, view: View, have: dict[str, str]) -> dict[str, Any]:
-    """The old picture stays, dimmed. With none, the panel shows what it can already."""
-    old = have.get(shell.slot(panel, "top"))
-    if not old and (content := if_ready(lambda: panel.meanwhile(view))):
-        return _slots(panel, "waiting", content)
-    return {shell.slot(panel): {"className": shell.panel_class(panel, "waiting" if old else "fresh")}}
-
-
-def _slots(panel: Panel, state: str, content: Content) -> dict[str, Any]:
-    slots: dict[str, Any] = {
-        shell.slot(panel): {"className": shell.panel_class(panel, state)},
-        shell.slot(panel, "top"): {"children": content.top},
-        shell.slot(panel, "bottom"): {"children": content.bottom},
-    }
-    return slots | ({f"graph:{panel.name}": content.figure} if panel.plot else {})

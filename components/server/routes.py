@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from clusterdeck.components import web
 from clusterdeck.components.export import exports
-from clusterdeck.components.server import drawing, reach
+from clusterdeck.components.server import lassoing, reach
 from clusterdeck.components.widgets import pictures, rows
 from clusterdeck.compute.analysis import subsets
 from clusterdeck.compute.analysis.analysis import Analysis
@@ -84,12 +84,12 @@ def hovered(row: int) -> dict[str, Any]:
 def lasso() -> dict[str, str | None]:
     """The setting `select` for an outline on a thinned map; None if it holds no row."""
     try:
-        drawn = drawing.Lasso.model_validate_json(request.get_data())
+        drawn = lassoing.Lasso.model_validate_json(request.get_data())
     except ValidationError:
         raise Problem("This lasso is malformed.") from None
     page = current_app.config["PAGES"].get(drawn.path.rstrip("/") or "/") or abort(404)
     with steps.quick():
-        inside = drawing.lassoed(page, drawn)
+        inside = lassoing.lassoed(page, drawn)
     return {"select": subsets.pack(inside) if inside.size else None}
 
 

@@ -13,7 +13,7 @@ from clusterdeck.components.page import View, if_ready
 from clusterdeck.components.widgets import messages, pictures
 from clusterdeck.compute.analysis import links, lists, selection
 from clusterdeck.compute.analysis.analysis import Analysis
-from clusterdeck.compute.analysis.pinned import Pair
+from clusterdeck.compute.analysis.pinned import Comparison
 from clusterdeck.compute.engine.steps import Pending
 from clusterdeck.compute.problem import Problem
 from clusterdeck.compute.wording import counted, readable
@@ -38,7 +38,7 @@ def _cluster(analysis: Analysis, place: int) -> str:
 
 def _pinned(analysis: Analysis, row: int) -> str:
     """The row's cluster in the pinned result; empty if it has none there, or that is not at hand."""
-    pair = None if analysis.settings.pin is None else if_ready(lambda: Pair(analysis))
+    pair = None if analysis.settings.pin is None else if_ready(lambda: Comparison(analysis))
     cluster = pair.cluster_of(row) if pair else None
     return "" if not pair or cluster is None else if_ready(lambda: numbered(pair.names.of, cluster)) or ""
 

@@ -2,6 +2,7 @@
 
 from clusterdeck.compute.analysis.settings import Settings
 from clusterdeck.compute.data.reading.content import IN_VECTORS
+from clusterdeck.compute.data.reading.roles import IS_TRUTH
 from clusterdeck.compute.data.roles import Roles, written_codes
 from clusterdeck.compute.data.table import Table
 from clusterdeck.compute.problem import Note
@@ -11,9 +12,9 @@ from clusterdeck.compute.wording import listed
 def explain(table: Table, roles: Roles, settings: Settings, shared_unit: bool) -> list[Note]:
     """`shared_unit` says that the features were left unscaled as measurements of one kind."""
     reasons: dict[str, list[str]] = {}
-    used = {*roles.features, roles.content}
+    used = set(roles.clustered)
     in_use = {
-        roles.truth: "it holds the known labels",
+        roles.truth: IS_TRUTH,
         **dict.fromkeys(roles.reserved, "it holds your own labels"),
         **dict.fromkeys(roles.outcomes, "it is an outcome, to report for each cluster"),
     }

@@ -6,7 +6,7 @@ import numpy as np
 
 from clusterdeck.compute.analysis.analysis import Analysis
 from clusterdeck.compute.analysis.listing import Listing, Measure
-from clusterdeck.compute.analysis.pinned import Pair
+from clusterdeck.compute.analysis.pinned import Comparison
 from clusterdeck.compute.analysis.segments import Segments
 from clusterdeck.compute.data import sources
 from clusterdeck.compute.evaluate import contrasts
@@ -55,7 +55,7 @@ def _of_mixture(analysis: Analysis, selected: np.ndarray | None) -> Listing:
 def _against_pinned(analysis: Analysis, selected: np.ndarray | None) -> Listing:
     if analysis.settings.pin is None:
         return _plain(analysis, selected)
-    pair, then = Pair(analysis), np.full(len(analysis.data.prepared.rows), np.nan)
+    pair, then = Comparison(analysis), np.full(len(analysis.data.prepared.rows), np.nan)
     then[pair.here] = pair.then
     positions = pair.here[pair.changed] if selected is None else selected
     return _listing(analysis, positions, "Now", pinned=Measure("Pinned", then[positions], pair.names.of))

@@ -33,7 +33,7 @@ def _numbers(prep: Preparation, fit: Call[Fit], other: Preparation, pinned: Call
     return numbers
 
 
-class Pair:
+class Comparison:
     """The current result and the pinned one, on the rows that both clustered. `then` is in the matched numbers."""
 
     def __init__(self, analysis: Analysis):

@@ -7,7 +7,7 @@ import pandas as pd
 
 from clusterdeck.compute.analysis import subsets
 from clusterdeck.compute.analysis.analysis import Analysis
-from clusterdeck.compute.analysis.pinned import Pair
+from clusterdeck.compute.analysis.pinned import Comparison
 from clusterdeck.compute.problem import Changes
 from clusterdeck.compute.wording import readable
 
@@ -43,7 +43,7 @@ def rows(analysis: Analysis) -> np.ndarray | None:
     every = analysis.data.prepared.rows
     wanted = np.ones(len(every), bool) if cluster is None else analysis.clustering.plain.labels == cluster
     if pinned is not None:
-        pair = Pair(analysis)
+        pair = Comparison(analysis)
         wanted &= np.isin(every, pair.rows if pinned == ANY else pair.rows[pair.then == int(pinned)])
     if known is not None:
         codes, levels = pd.factorize(analysis.data.column(analysis.data.roles.truth))
@@ -57,7 +57,7 @@ def worded(analysis: Analysis) -> str:
     said = [] if cluster is None else [analysis.names.of(cluster) + " now" * (pinned is not None)]
     if pinned is not None:
         said.append(
-            f"{'Also' if pinned == ANY else Pair(analysis).names.of(int(pinned))} in the pinned result"
+            f"{'Also' if pinned == ANY else Comparison(analysis).names.of(int(pinned))} in the pinned result"
         )
     said += [] if known is None else [f"{analysis.data.roles.truth} is {known[:80] or 'empty'}"]
     return " · ".join(said)

@@ -36,6 +36,11 @@ class Roles:
         """The text, vectors or images that are clustered, if any are."""
         return self.text or self.vectors or self.images
 
+    @property
+    def clustered(self) -> tuple[str, ...]:
+        """The features, and then the content."""
+        return (*self.features, *filter(None, [self.content]))
+
     def reassigned(self, columns: list[str], role: Role) -> Changes:
         """The settings that give these columns another role, and leave every other column its own."""
         keys = {"truth": "truth", "name": "rowname"} | {one: one for one in CONTENT_ROLES}

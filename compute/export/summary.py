@@ -16,7 +16,7 @@ def summary(analysis: Analysis, sweep: bool = False) -> dict[str, Any]:
     result: dict[str, Any] = {
         "rows": len(analysis.data.table.frame),
         "used": len(fit.labels),
-        "features": [*roles.features, *filter(None, [roles.content])],
+        "features": list(roles.clustered),
         "settings": links.resolved(analysis),
         "clusters": fit.clusters,
         "noise": fit.noise,

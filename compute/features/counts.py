@@ -18,6 +18,7 @@ from clusterdeck.compute.problem import Changes, Note, Problem
 from clusterdeck.compute.settings.common import Preparing
 from clusterdeck.compute.wording import amount, counted
 
+NO_COUNTS = "all its counts are zero"
 STRAYS = 5  # columns of another kind, such as an age or a total, that a wide table may hold
 SEEMS = {
     "counts": "raw counts",
@@ -64,7 +65,7 @@ class Cells(Content):
         key, used = "" if self.alone else self.columns[0], rows if empty.all() else rows[~empty]
         fitted = Reduction.fit(expression, key, used, self.components)
         x = fitted.of(expression.values, rows, fitted.variable)
-        return Encoded(fitted, x, {"all its counts are zero": empty}, [self._done(fitted), *self._remarks()])
+        return Encoded(fitted, x, {NO_COUNTS: empty}, [self._done(fitted), *self._remarks()])
 
     def _done(self, fitted: Reduction) -> Note:
         said = f"Each row was scaled to the median total, {amount(fitted.total)}, and became log(1 + x). "

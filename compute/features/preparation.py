@@ -15,12 +15,15 @@ from clusterdeck.compute.features.content import Content
 from clusterdeck.compute.features.correlation import centred
 from clusterdeck.compute.features.fitted import Encoder, FittedPreparation
 from clusterdeck.compute.features.numbers import Codes, Numbers, as_matrix
-from clusterdeck.compute.geometry.trees import distinct_rows
+from clusterdeck.compute.geometry.duplicates import distinct_rows
 from clusterdeck.compute.problem import Note, Problem
 from clusterdeck.compute.wording import counted, listed, percent
 
 TIED_COLUMNS = 6  # in more, even ratings seldom repeat a whole row
 UNSAMPLED = "not in the sample"
+MOSTLY_MISSING = "most of its values are missing"
+NO_PATTERN = "all its values are equal, so it has no pattern to correlate"
+NO_DIRECTION = "all its values are zero, so it has no direction under cosine distance"
 CONTENT_SHARE = 0.9  # of the squared distance, under `scale=balanced`
 
 
@@ -136,7 +139,7 @@ def prepared(prep: Preparation) -> Prepared:
         notes += encoded.notes
     if numeric:
         x = x if len(rows.kept) == len(x) else x[rows.kept]
-        notes += _gaps(x, numeric)
+        notes += map(Note, imputed(x, numeric, "the column's"))
         answers = {name: read.columns[name].answers for name in numeric if name in read.words}
         blocks.append((Numbers.fit(x, numeric, prep.missing, prep.log, prep.scale, answers), x))
     if others:
@@ -155,11 +158,11 @@ def prepared(prep: Preparation) -> Prepared:
     x = x if fitted.kept.all() else x[:, fitted.kept]
     if prep.correlation:
         flat = ~(x := centred(x)).any(axis=1)
-        rows.drop(flat, "all its values are equal, so it has no pattern to correlate")
+        rows.drop(flat, NO_PATTERN)
         x = x[~flat]
     if prep.cosine:
         zero = ~x.any(axis=1)
-        rows.drop(zero, "all its values are zero, so it has no direction under cosine distance")
+        rows.drop(zero, NO_DIRECTION)
         x = x[~zero]
     x = np.ascontiguousarray(x)
     owners = [column for column, _ in fitted.outputs]
@@ -173,7 +176,7 @@ def _usable(prep: Preparation, gaps: np.ndarray) -> _Rows:
     rows = _Rows(len(gaps))
     if prep.subset:
         rows.drop(~np.isin(rows.kept, prep.subset.get()), "outside the explored part")
-    rows.drop(gaps[rows.kept] > len(prep.plain) / 2, "most of its values are missing")
+    rows.drop(gaps[rows.kept] > len(prep.plain) / 2, MOSTLY_MISSING)
     if prep.sample and prep.sample < len(rows.kept):
         chosen = np.random.default_rng(prep.seed).choice(len(rows.kept), prep.sample, replace=False)
         rows.drop(~np.isin(np.arange(len(rows.kept)), chosen), UNSAMPLED)
@@ -192,11 +195,12 @@ def _content_weight(blocks: tuple[np.ndarray, ...]) -> float:
     )
 
 
-def _gaps(x: np.ndarray, names: list[str]) -> list[Note]:
+def imputed(x: np.ndarray, names: list[str], whose: str) -> list[str]:
+    """A sentence on the gaps in these columns, if they have any. `whose` median fills them."""
     if not (counts := np.isnan(x).sum(axis=0)).any():
         return []
     where = listed(f"{names[c]} ({counts[c]:,})" for c in np.flatnonzero(counts))
-    return [Note(f"{counted(counts.sum(), 'missing value')} imputed with the column's median: {where}.")]
+    return [f"{counted(counts.sum(), 'missing value')} imputed with {whose} median: {where}."]
 
 
 def _oddities(x: np.ndarray, prep: Preparation, shares: dict[str, float]) -> list[Note]:

@@ -139,11 +139,8 @@ class Cells:
         gaps, _, home_gaps = _to_centres(points, self.centres, self.manhattan)
         found, costs = np.full((len(x), k), -1, np.int32), np.full((len(x), k), UNFOUND)
         terms = points, own.astype(np.int32), spread.astype(np.float32), np.zeros_like(points)
-        for share in (
-            0,
-            0.4,
-            1,
-        ):  # the nearest cells first, so that fewer points and cells seem worth it later
+        # The nearest cells first, so that fewer points and cells seem worth it later.
+        for share in (0, 0.4, 1):
             _visit(*terms, gaps, home_gaps, share * effort, *self.panels, self.manhattan, found, costs)
         exact = np.empty(costs.shape)
         _measure(x, spread, self.x, self.spread, self.manhattan, found, exact)

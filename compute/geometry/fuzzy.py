@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from clusterdeck.compute.engine.threads import blocks, in_parallel
-from clusterdeck.compute.geometry.trees import Graph
+from clusterdeck.compute.geometry.graph import Graph
 
 HALVINGS = 20
 

@@ -3,7 +3,8 @@
 import numpy as np
 
 from clusterdeck.compute.engine.threads import blocks
-from clusterdeck.compute.geometry.trees import Edges, Graph
+from clusterdeck.compute.geometry.graph import Graph
+from clusterdeck.compute.geometry.trees import Edges
 
 MOST_AXES = 50
 

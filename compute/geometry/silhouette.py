@@ -131,9 +131,8 @@ def _add_up(
 ) -> None:  # fmt: skip
     """Sum the distances from each query to the rows in each slot. `bend` is 1 / a sphere's diameter, or 0."""
     panel, near, spare = blank(points.shape[1]), blank(STRIDE), blank(1)
-    before = np.zeros(
-        (WINDOW + 1, WIDTH)
-    )  # the sum over the window's earlier rows, wherever a run begins or ends
+    # The sum over the window's earlier rows, wherever a run begins or ends.
+    before = np.zeros((WINDOW + 1, WIDTH))
     for start in range(0, queries.size, WIDTH):
         mine = queries[start : start + WIDTH]
         fill(panel, points, mine)

@@ -1,4 +1,4 @@
-"""Neighbour graphs, mutual-reachability spanning trees, and linkages made from edges."""
+"""Mutual-reachability spanning trees, and linkages made from edges."""
 
 from typing import NamedTuple
 
@@ -7,52 +7,18 @@ import pandas as pd
 
 from clusterdeck.compute.engine.sampling import shuffled_rows
 from clusterdeck.compute.engine.steps import progress
-from clusterdeck.compute.engine.threads import blocks
-from clusterdeck.compute.geometry import approximate
 from clusterdeck.compute.geometry.compiled import kernel
+from clusterdeck.compute.geometry.graph import Graph, place_in_group
 from clusterdeck.compute.geometry.points import PointSet
 from clusterdeck.compute.geometry.search import nearest
 
 SCOUTS, SCOUTING_ROUNDS = 512, 4
 
 
-class Graph(NamedTuple):
-    """Each row's nearest rows in order, itself first."""
-
-    rows: np.ndarray
-    distances: np.ndarray
-    recall: float | None = None  # as measured, if the search was approximate
-
-
 class Edges(NamedTuple):
     a: np.ndarray
     b: np.ndarray
     length: np.ndarray
-
-
-def neighbour_graph(point_set: PointSet, k: int) -> Graph:
-    n = len(point_set)
-    if n == 1:
-        return Graph(np.zeros((1, 1), np.int32), np.zeros((1, 1)))
-    rows, costs = nearest(point_set, np.arange(n), min(k, n) - 1, report=True)
-    return Graph(rows, point_set.distance(costs))
-
-
-def approximate_graph(point_set: PointSet, k: int) -> Graph:
-    """Only the first k copies of a row can be found: more would never be listed, and would crowd one cell."""
-    if (n := len(point_set)) <= k:
-        return neighbour_graph(point_set, k)
-    copy_of = distinct_rows(point_set.x)[1]
-    members = np.flatnonzero(_place_in_group(copy_of) < k)
-    rows, costs, recall = approximate.nearest(point_set, np.arange(n), k - 1, members, report=True)
-    return Graph(rows, point_set.distance(costs), recall)
-
-
-def _place_in_group(groups: np.ndarray) -> np.ndarray:
-    """For each entry, how many before it have the same value."""
-    order, places = np.argsort(groups, kind="stable"), np.empty(len(groups), np.int64)
-    places[order] = np.arange(len(groups)) - np.searchsorted(groups[order], groups[order])
-    return places
 
 
 def bridges(point_set: PointSet, graph: Graph) -> Edges:
@@ -106,12 +72,12 @@ def _scout(point_set: PointSet, forest: "_Forest", rows: np.ndarray, core: np.nd
     each = max(1, SCOUTS // len(np.unique(group[rows])))
     rows = rows[shuffled_rows(len(rows), len(rows))]
     for _ in range(SCOUTING_ROUNDS):
-        rows = rows[_place_in_group(group[rows]) < each]
+        rows = rows[place_in_group(group[rows]) < each]
         found, costs = nearest(point_set, rows, 1, group, core)
         asked[rows], ends, lengths = True, found[:, 1], point_set.distance(costs[:, 1])
         forest.add(Edges(rows, ends, lengths))
         order = np.argsort(lengths, kind="stable")
-        leaders = order[_place_in_group(group[rows[order]]) == 0]
+        leaders = order[place_in_group(group[rows[order]]) == 0]
         around = forest.graph.rows[np.append(rows[leaders], ends[leaders])].T.ravel()
         rows = pd.unique(np.append(ends[order], around))
         if not (rows := rows[~asked[rows]]).size:
@@ -256,30 +222,6 @@ def first_positions(linkage: np.ndarray, size: np.ndarray) -> np.ndarray:
         node, left, right = len(linkage) + 1 + merge, int(linkage[merge, 0]), int(linkage[merge, 1])
         start[left], start[right] = start[node], start[node] + size[left]
     return start
-
-
-def distinct_rows(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The first of each set of identical rows, in order, and every row's place among those."""
-    first = np.arange(len(x))
-    shared = np.flatnonzero(pd.Series(_hashes(x)).duplicated(keep=False))  # only these can be copies
-    seen: dict[bytes, int] = {}
-    for part in blocks(len(shared), 4096):
-        rows = shared[part]
-        first[rows] = [
-            seen.setdefault(row.tobytes(), i) for i, row in zip(rows.tolist(), x[rows] + 0.0, strict=True)
-        ]
-    own = first == np.arange(len(x))
-    return np.flatnonzero(own), (np.cumsum(own) - 1)[first]
-
-
-def _hashes(x: np.ndarray) -> np.ndarray:
-    """One number for each row, the same for identical rows."""
-    factors = np.random.default_rng(0).integers(2**63, size=x.shape[1], dtype=np.uint64) * 2 + 1
-    hashes = np.empty(len(x), np.uint64)
-    for part in blocks(len(x), 50_000 // (x.shape[1] + 1) + 1):
-        bits = np.add(x[part], 0.0, dtype=np.float64).view(np.uint64)
-        hashes[part] = (bits ^ bits >> 32) @ factors  # round numbers differ only in their high bits
-    return hashes
 
 
 def components(edges: Edges, count: int) -> np.ndarray:

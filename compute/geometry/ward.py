@@ -4,9 +4,10 @@ import numpy as np
 
 from clusterdeck.compute.engine.steps import progress
 from clusterdeck.compute.geometry import approximate
+from clusterdeck.compute.geometry.duplicates import distinct_rows
 from clusterdeck.compute.geometry.points import PointSet
 from clusterdeck.compute.geometry.search import nearest
-from clusterdeck.compute.geometry.trees import Edges, distinct_rows, to_linkage
+from clusterdeck.compute.geometry.trees import Edges, to_linkage
 
 KEPT = 8  # candidates remembered for each cluster, so that losing its nearest rarely costs a new search
 FEW_STALE = 10_000  # fewer clusters find theirs exactly in less time than it takes to make cells

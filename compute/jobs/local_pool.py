@@ -50,11 +50,11 @@ class LocalPool(Pool):
             runner.close()
 
     def _tend(self, runner: Runner) -> None:
-        # The first two fill numba's cache for the rest, with the cores to themselves.
-        if runner not in self._runners[:2]:
+        # The first two fill numba's cache for the rest. UMAP has its own to fill, which takes the longest.
+        if runner.queue == "fit" and runner not in self._runners[:2]:
             self._warm.wait(60)
         while not self._closed.is_set():
-            if runner.start():
+            if runner.start() and runner.queue == "fit":
                 self._warm.set()
             if not self.run_next(runner):
                 with self._changed:

@@ -10,6 +10,7 @@ from clusterdeck.compute.engine import config
 from clusterdeck.compute.geometry import trees
 from clusterdeck.compute.geometry.condensed import condense
 from clusterdeck.compute.geometry.fuzzy import fuzzy_graph
+from clusterdeck.compute.geometry.graph import Graph, neighbour_graph
 from clusterdeck.compute.geometry.modularity import leiden
 from clusterdeck.compute.geometry.points import PointSet
 from clusterdeck.compute.geometry.ranks import ranks
@@ -22,16 +23,14 @@ _X = np.random.default_rng(0).normal(size=(100, 3))
 _ROWS = np.arange(len(_X))
 
 
-def _search() -> trees.Graph:
-    return trees.neighbour_graph(PointSet(_X), 10)
+def _search() -> Graph:
+    return neighbour_graph(PointSet(_X), 10)
 
 
-def _ring(rows: int, width: int) -> trees.Graph:
+def _ring(rows: int, width: int) -> Graph:
     """A neighbour graph that needs no search."""
     steps = np.arange(width)
-    return trees.Graph(
-        ((np.arange(rows)[:, None] + steps) % rows).astype(np.int32), np.tile(steps / 1, (rows, 1))
-    )
+    return Graph(((np.arange(rows)[:, None] + steps) % rows).astype(np.int32), np.tile(steps / 1, (rows, 1)))
 
 
 def _communities() -> None:

@@ -80,9 +80,9 @@ def serve(pipe: Connection, queue: str, chosen: config.Config) -> None:
     uncompiled.leave_unused_uncompiled()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group; the parent decides
     end_with_parent()
-    # Pages come first when every core is busy.
+    # When every core is busy, pages come first, and then fits.
     with suppress(psutil.Error):
-        psutil.Process().nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 5))
+        psutil.Process().nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 5 if queue == "fit" else 15))
     from clusterdeck.compute.engine import store
     from clusterdeck.compute.jobs import precompile
 

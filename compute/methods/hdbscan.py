@@ -7,7 +7,8 @@ import numpy as np
 
 from clusterdeck.compute.engine.steps import step
 from clusterdeck.compute.geometry.condensed import Condensed, condense
-from clusterdeck.compute.geometry.trees import Edges, components, distinct_rows, to_linkage
+from clusterdeck.compute.geometry.duplicates import distinct_rows
+from clusterdeck.compute.geometry.trees import Edges, components, to_linkage
 from clusterdeck.compute.methods.dbscan import MAX_MIN_SAMPLES, SHADES, core_distances
 from clusterdeck.compute.methods.method import (
     DensitySearch,

@@ -5,7 +5,8 @@ import warnings
 import numpy as np
 
 from clusterdeck.compute.engine.steps import need_memory, progress, step
-from clusterdeck.compute.geometry.trees import Graph, distinct_rows
+from clusterdeck.compute.geometry.duplicates import distinct_rows
+from clusterdeck.compute.geometry.graph import Graph
 from clusterdeck.compute.spaces.graphs import of_distinct_rows
 from clusterdeck.compute.spaces.space import Space
 

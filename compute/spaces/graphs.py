@@ -5,17 +5,11 @@ from typing import Any
 import numpy as np
 
 from clusterdeck.compute.engine.steps import need_memory, step
+from clusterdeck.compute.geometry.duplicates import distinct_rows
 from clusterdeck.compute.geometry.fuzzy import fuzzy_graph
+from clusterdeck.compute.geometry.graph import Graph, approximate_graph, neighbour_graph
 from clusterdeck.compute.geometry.matrix import DistanceMatrix
-from clusterdeck.compute.geometry.trees import (
-    Edges,
-    Graph,
-    approximate_graph,
-    bridges,
-    distinct_rows,
-    neighbour_graph,
-    spanning_tree,
-)
+from clusterdeck.compute.geometry.trees import Edges, bridges, spanning_tree
 from clusterdeck.compute.spaces.space import Space
 
 

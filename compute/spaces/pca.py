@@ -6,7 +6,7 @@ import numpy as np
 
 from clusterdeck.compute.engine.steps import need_memory, step
 from clusterdeck.compute.features.preparation import Preparation, prepared
-from clusterdeck.compute.geometry.trees import distinct_rows
+from clusterdeck.compute.geometry.duplicates import distinct_rows
 
 WIDE = 100  # above this many columns, work in the first WIDE_COMPONENTS principal components
 WIDE_COMPONENTS = 50

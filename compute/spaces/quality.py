@@ -6,10 +6,10 @@ import numpy as np
 
 from clusterdeck.compute.engine.sampling import seeded_rows
 from clusterdeck.compute.engine.steps import Call, step
+from clusterdeck.compute.geometry.graph import neighbour_graph
 from clusterdeck.compute.geometry.matrix import DistanceMatrix
 from clusterdeck.compute.geometry.points import PointSet
 from clusterdeck.compute.geometry.ranks import ranks
-from clusterdeck.compute.geometry.trees import neighbour_graph
 from clusterdeck.compute.spaces.graphs import neighbours
 from clusterdeck.compute.spaces.space import Space
 

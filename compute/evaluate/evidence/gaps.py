@@ -4,8 +4,8 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import eigsh
 
+from clusterdeck.compute.geometry.graph import neighbour_graph
 from clusterdeck.compute.geometry.points import PointSet
-from clusterdeck.compute.geometry.trees import neighbour_graph
 
 BINS = 192
 WINDOWS = np.array([3, 4, 6, 8, 12, 16, 24, 32, 48, 64])[:, None]  # in bins

@@ -18,7 +18,7 @@ from clusterdeck.compute.evaluate.evidence.matched import (
     untied,
     without_piles,
 )
-from clusterdeck.compute.geometry.trees import distinct_rows
+from clusterdeck.compute.geometry.duplicates import distinct_rows
 from clusterdeck.compute.problem import Note
 from clusterdeck.compute.spaces.pca import WIDE, WIDE_COMPONENTS, pca_solver
 from clusterdeck.compute.spaces.space import Space

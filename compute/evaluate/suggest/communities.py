@@ -9,7 +9,7 @@ from clusterdeck.compute.engine.steps import progress, step
 from clusterdeck.compute.evaluate.suggest import candidates, shapes
 from clusterdeck.compute.evaluate.suggest.candidates import Candidate, agreement, can_lead
 from clusterdeck.compute.evaluate.suggest.valleys import dips
-from clusterdeck.compute.geometry.trees import distinct_rows
+from clusterdeck.compute.geometry.duplicates import distinct_rows
 from clusterdeck.compute.methods import kmeans, leiden
 from clusterdeck.compute.methods.leiden import LADDER, NEIGHBOURS
 from clusterdeck.compute.scoring.fit import Fit

@@ -4,7 +4,7 @@ from clusterdeck.compute.engine.steps import progress, step
 from clusterdeck.compute.evaluate.suggest import candidates
 from clusterdeck.compute.evaluate.suggest.candidates import CLEAR, Candidate, can_lead, different
 from clusterdeck.compute.evaluate.suggest.valleys import refines
-from clusterdeck.compute.geometry.trees import distinct_rows
+from clusterdeck.compute.geometry.duplicates import distinct_rows
 from clusterdeck.compute.methods import METHODS
 from clusterdeck.compute.spaces.space import Space
 

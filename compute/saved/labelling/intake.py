@@ -10,13 +10,16 @@ from clusterdeck.compute.analysis.dataset import Dataset
 from clusterdeck.compute.data import sources
 from clusterdeck.compute.data.orders import rollup
 from clusterdeck.compute.data.orders.plan import Plan
+from clusterdeck.compute.data.reading.annotated import MAIN
 from clusterdeck.compute.data.table import ReadOptions, Table
 from clusterdeck.compute.features.balance import FAR, NEAR
 from clusterdeck.compute.features.categories import Categories
+from clusterdeck.compute.features.counts import NO_COUNTS
 from clusterdeck.compute.features.fitted import FittedPreparation
 from clusterdeck.compute.features.images import ImageEncoder
 from clusterdeck.compute.features.numbers import Numbers
 from clusterdeck.compute.features.places import NOWHERE, Projection
+from clusterdeck.compute.features.preparation import MOSTLY_MISSING, NO_DIRECTION, NO_PATTERN, imputed
 from clusterdeck.compute.features.reduction import Reduction
 from clusterdeck.compute.features.sentences import Sentences
 from clusterdeck.compute.features.text import EMPTY
@@ -65,7 +68,7 @@ class Intake:
         rolling = (
             Rolling(table.plan, table.first, table.today) if isinstance(table, rollup.RolledUp) else None
         )
-        columns = tuple(filter(None, (*data.roles.features, data.roles.content)))
+        columns = data.roles.clustered
         return cls(data.source.options, rolling, columns, fitted, far)
 
     def read(self, file: sources.File) -> tuple[sources.Source, Table]:
@@ -97,20 +100,20 @@ class Intake:
         values = numbers.values(table) if numbers else np.empty((count, 0))
         categories = [encoder for encoder in fitted.encoders if isinstance(encoder, Categories)]
         gaps = np.isnan(values).sum(axis=1) + sum(table.texts(c.column).isna().to_numpy() for c in categories)
-        reasons = {"most of its values are missing": gaps > (values.shape[1] + len(categories)) / 2}
+        reasons = {MOSTLY_MISSING: gaps > (values.shape[1] + len(categories)) / 2}
         reasons |= _without_content(fitted.encoders[0], blocks[0], table)
         reasons["it has a value that is too large"] = ~(np.abs(x) < 1e30).all(axis=1)
         if fitted.correlation:
-            reasons["all its values are equal, so it has no pattern to correlate"] = ~x.any(axis=1)
+            reasons[NO_PATTERN] = ~x.any(axis=1)
         elif directed:
-            reasons["all its values are zero, so it has no direction under cosine distance"] = ~x.any(axis=1)
+            reasons[NO_DIRECTION] = ~x.any(axis=1)
         usable, left_out = np.ones(count, bool), {}
         for reason, out in reasons.items():
             if (out & usable).any():
                 left_out[reason], usable = np.flatnonzero(out & usable), usable & ~out
         rows = np.flatnonzero(usable)
         notes = [f"{counted(len(out), 'row')} left out: {reason}." for reason, out in left_out.items()]
-        notes += _on_gaps(values[rows], numbers.columns) if numbers else []
+        notes += imputed(values[rows], numbers.columns, "the old rows'") if numbers else []
         notes += [note for encoder in categories for note in _on_categories(encoder, table, rows)]
         unknown = [
             np.isnan(values)
@@ -148,20 +151,13 @@ def _without_content(encoder: object, x: np.ndarray, table: Table) -> dict[str, 
     if isinstance(encoder, ImageEncoder):
         return {"its picture could not be read": np.count_nonzero(x, axis=1) == 0}
     if isinstance(encoder, Reduction):
-        if (matrix := table.matrices.get(encoder.matrix or "X")) and matrix.names:
+        if (matrix := table.matrices.get(encoder.matrix or MAIN)) and matrix.names:
             filled = np.asarray((matrix.values != 0).sum(axis=1)).ravel()
         else:
             genes = table.frame[[gene for gene in encoder.genes if gene in table.columns]]
             filled = (genes.notna() & (genes != 0)).to_numpy().sum(axis=1)
-        return {"all its counts are zero": filled == 0}
+        return {NO_COUNTS: filled == 0}
     return {NOWHERE if isinstance(encoder, Projection) else "it has no vector": np.isnan(x.sum(axis=1))}
-
-
-def _on_gaps(values: np.ndarray, names: list[str]) -> list[str]:
-    if not (counts := np.isnan(values).sum(axis=0)).any():
-        return []
-    where = listed(f"{names[c]} ({counts[c]:,})" for c in np.flatnonzero(counts))
-    return [f"{counted(counts.sum(), 'missing value')} imputed with the old rows' median: {where}."]
 
 
 def _on_categories(encoder: Categories, table: Table, rows: np.ndarray) -> list[str]:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from clusterdeck.compute.engine.sampling import seeded_rows
 from clusterdeck.compute.geometry import sphere
-from clusterdeck.compute.geometry.trees import distinct_rows
+from clusterdeck.compute.geometry.duplicates import distinct_rows
 from clusterdeck.compute.saved.labelling.neighbours import Near, nearest, smallest
 
 VOTERS = 7
