@@ -11,6 +11,7 @@ from flask import Flask
 from helpers import link, stored
 from PIL import Image
 from scipy.spatial import KDTree
+from sklearn.decomposition import PCA
 
 from clusterdeck.components.charts import colouring, thinning
 from clusterdeck.components.export.report import report
@@ -20,6 +21,7 @@ from clusterdeck.components.widgets import thumbnails
 from clusterdeck.compute.analysis import lasso, subsets
 from clusterdeck.compute.analysis.maps import Map
 from clusterdeck.compute.data.table import MAX_ROWS
+from clusterdeck.compute.engine import steps
 from clusterdeck.compute.settings.query import Query
 from clusterdeck.pages import PAGES, compare, explore
 
@@ -175,3 +177,18 @@ def test_a_thumbnail_shows_one_row_among_many():
     file = base64.b64decode(thumbnails.image(points, labels).src.partition(",")[2])
     pixels = np.array(Image.open(io.BytesIO(file)))
     assert set(pixels[:, :20].flat) == {0, 1} and set(pixels[:, -20:].flat) == {0, 3}
+
+
+def test_the_rows_are_drawn_while_their_clusters_are_on_the_way_unless_an_old_picture_stays():
+    search = f"data={stored(np.random.default_rng(1).normal(size=(300, 5)))}&map=pca"
+    link(search).data.prepared  # noqa: B018  (as after the job that reads it)
+    jobs = []
+    with Flask(__name__).test_request_context(), steps.quick(0):
+        first = draw(explore.PAGE, Request(search=search), jobs.append)["slots"]
+        have = {"panel-map-top": "of another address"}
+        later = draw(explore.PAGE, Request(search=search, frame="/", have=have), jobs.append)["slots"]
+    (trace,) = json.loads(first["graph:map"][1])["data"]
+    drawn = np.column_stack([np.frombuffer(base64.b64decode(trace[axis]["bdata"]), "<f4") for axis in "xy"])
+    assert np.allclose(np.abs(drawn), np.abs(PCA(2).fit_transform(link(search).data.prepared.x)), atol=1e-4)
+    assert jobs and "waiting" in first["panel-map"][1] and "looking for groups" in first["panel-map-top"][1]
+    assert "waiting" in later["panel-map"][1] and "graph:map" not in later

@@ -1,7 +1,7 @@
 """What all figures share. They are plain dicts, since Plotly's classes spend longer checking than we do drawing.
 
 `var(--name)` is a colour of assets/theme.css, which the browser fills in. These `meta` fields make a figure
-interactive (assets/plots.js and handles.js):
+interactive (assets/plots.js, pointing.js and handles.js):
 
 - a trace's `rows`: the source row of each point, for hover, click and the lasso
 - a trace's `set`: the settings that a click on each point, or heat map cell, changes

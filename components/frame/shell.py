@@ -93,9 +93,7 @@ def panel_class(panel: Panel, state: str) -> str:
 
 
 def _graph(name: str) -> dcc.Graph:
-    return dcc.Graph(
-        {"graph": name}, responsive=True, clear_on_unhover=True, config=GRAPH_CONFIG, className="graph"
-    )
+    return dcc.Graph({"graph": name}, responsive=True, config=GRAPH_CONFIG, className="graph")
 
 
 def _section(panel: Panel) -> html.Section:

@@ -75,10 +75,6 @@ def register(app: Dash, pages: Sequence[Page], pool: Pool, on_drawn: OnDrawn | N
         "ended": Input("ended", "data"),
         "progress": Input("progress", "data"),
         "chosen": Input({"setting": ALL}, "value"),
-        "clicked": Input({"graph": ALL}, "clickData"),
-        "hovered": Input({"graph": ALL}, "hoverData"),
-        "isolated": Input({"graph": ALL}, "restyleData"),
-        "zoomed": Input({"graph": ALL}, "relayoutData"),
     }.items():
         app.clientside_callback(
             ClientsideFunction("deck", name), source, prevent_initial_call=name != "start"

@@ -66,7 +66,7 @@ def _bridges(space: Space, width: int) -> Edges:
     return points.bridges(graph) if isinstance(points, DistanceMatrix) else bridges(points, graph)
 
 
-@step("Building the spanning tree", lambda space, min_samples: len(space) * _width(min_samples) * 4e-8)
+@step("Building the spanning tree", lambda space, min_samples: len(space) * _width(min_samples) * 1.2e-7)
 def tree(space: Space, min_samples: int) -> Edges:
     return spanning_tree(neighbours(space, min_samples), _bridges(space, _width(min_samples)), min_samples)
 
