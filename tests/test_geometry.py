@@ -200,9 +200,9 @@ def test_a_processor_with_fewer_registers_finds_the_same_neighbours(tmp_path):
     np.save(tmp_path / "x.npy", x)
     code = """if True:
         import sys, numpy as np
-        from clusterdeck.compute.geometry import points, scan, trees
+        from clusterdeck.compute.geometry import graph, points, scan
         assert scan.STRIDE == 2
-        np.save(sys.argv[1], neighbour_graph(points.PointSet(np.load(sys.argv[1])), 9).rows)
+        np.save(sys.argv[1], graph.neighbour_graph(points.PointSet(np.load(sys.argv[1])), 9).rows)
     """
     plainest = os.environ | {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": ""}
     subprocess.run([sys.executable, "-c", code, tmp_path / "x.npy"], cwd=ROOT, env=plainest, check=True)

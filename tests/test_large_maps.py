@@ -183,12 +183,17 @@ def test_the_rows_are_drawn_while_their_clusters_are_on_the_way_unless_an_old_pi
     search = f"data={stored(np.random.default_rng(1).normal(size=(300, 5)))}&map=pca"
     link(search).data.prepared  # noqa: B018  (as after the job that reads it)
     jobs = []
-    with Flask(__name__).test_request_context(), steps.quick(0):
-        first = draw(explore.PAGE, Request(search=search), jobs.append)["slots"]
-        have = {"panel-map-top": "of another address"}
-        later = draw(explore.PAGE, Request(search=search, frame="/", have=have), jobs.append)["slots"]
+
+    def drawn(search, have):
+        with Flask(__name__).test_request_context(), steps.quick(0):
+            return draw(explore.PAGE, Request(search=search, frame="/", have=have), jobs.append)["slots"]
+
+    first = drawn(search, {})
     (trace,) = json.loads(first["graph:map"][1])["data"]
-    drawn = np.column_stack([np.frombuffer(base64.b64decode(trace[axis]["bdata"]), "<f4") for axis in "xy"])
-    assert np.allclose(np.abs(drawn), np.abs(PCA(2).fit_transform(link(search).data.prepared.x)), atol=1e-4)
+    points = np.column_stack([np.frombuffer(base64.b64decode(trace[axis]["bdata"]), "<f4") for axis in "xy"])
+    assert np.allclose(np.abs(points), np.abs(PCA(2).fit_transform(link(search).data.prepared.x)), atol=1e-4)
     assert jobs and "waiting" in first["panel-map"][1] and "looking for groups" in first["panel-map-top"][1]
+    other = drawn(f"{search}&sample=100", {name: digest for name, (digest, _) in first.items()})
+    assert "100 rows" in other["panel-map-top"][1]
+    later = drawn(search, {"panel-map-top": "of an earlier result"})
     assert "waiting" in later["panel-map"][1] and "graph:map" not in later

@@ -35,7 +35,7 @@ def _scene(shown: Map, axes: list[dict[str, Any]], labels: list[dict[str, Any]])
     scene: dict[str, Any] = {}
     for name, axis, span, length in zip("xyz", axes, ranges, ratio, strict=True):
         title = {
-            "text": axis["title"]["text"].reat_point(" of the variance", ""),
+            "text": axis["title"]["text"].replace(" of the variance", ""),
             "font": {"size": 12, "color": MUTED},
         }
         scene[f"{name}axis"] = axis | look | {"title": title, "range": span, "nticks": int(3 + 4 * length)}

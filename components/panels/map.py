@@ -131,9 +131,7 @@ def _rows_alone(view: View) -> Content:
         shown = maps.draw(analysis, "pca" if analysis.spaces.map_kind == "umap" else "")
     paint = Colouring([Group(np.arange(len(shown.points)), {"color": NOISE})])
     figure, drawn = plotted(view, "map", analysis, shown, paint, interim=True, clusters=False)
-    title = html.P(
-        [html.Strong(counted(len(shown.points), "row")), " · looking for groups…"], className="early"
-    )
+    title = html.P([html.Strong(counted(len(shown.points), "row")), " · looking for groups…"])
     return Content(title, figure, messages.hint(f"The rows, {shown.about}.", html.Br(), drawn))
 
 

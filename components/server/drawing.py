@@ -1,7 +1,6 @@
 """Drawing a page for one address. Only the parts that differ from what the browser shows are sent."""
 
 import base64
-import hashlib
 import threading
 from collections.abc import Callable
 from contextlib import suppress
@@ -17,9 +16,9 @@ from clusterdeck.components import web
 from clusterdeck.components.charts import colouring, thinning
 from clusterdeck.components.export import exports
 from clusterdeck.components.frame import controls, knock_on, lesson, shell
-from clusterdeck.components.page import Page, Stopped, View, if_ready, to_json
+from clusterdeck.components.page import Page, Stopped, View, if_ready
 from clusterdeck.components.panels.editing import before_refit
-from clusterdeck.components.server.slots import panel_slots
+from clusterdeck.components.server.slots import hashed, panel_slots
 from clusterdeck.compute.analysis import links, rereading, selection, subsets
 from clusterdeck.compute.analysis.analysis import Analysis
 from clusterdeck.compute.analysis.settings import Settings
@@ -171,7 +170,6 @@ def _draw(
     slots["lesson"] = {"children": lesson.bar(view, page)}
     slots |= settings | shell.slots(view, [problem for key, problem in mistakes.items() if key not in values])
 
-    texts = {name: to_json(props) for name, props in slots.items()}
     return {
         "frame": page.path,
         "title": " · ".join(
@@ -179,7 +177,7 @@ def _draw(
         ),
         "read": if_ready(lambda: analysis.data.table) is not None,
         "pinned": str(if_ready(lambda: links.pinned(analysis)) or analysis.settings.query),
-        "slots": {name: (hashlib.sha1(text.encode()).hexdigest()[:12], text) for name, text in texts.items()},
+        "slots": {name: hashed(props) for name, props in slots.items()},
         "values": values,
         "kept": if_ready(lambda: knock_on.kept(analysis)) or {},
         "suggested": if_ready(lambda: _suggested(analysis)),

@@ -1,15 +1,24 @@
 """A panel's part of a drawing: its content, or its wait or failure, by the slot that it goes into."""
 
+import hashlib
 import logging
 from typing import Any
 
 from dash import html
 
 from clusterdeck.components.frame import shell
-from clusterdeck.components.page import Content, Panel, Stopped, View, if_ready
+from clusterdeck.components.page import Content, Panel, Stopped, View, if_ready, to_json
 from clusterdeck.components.widgets import messages
 from clusterdeck.compute.engine.steps import Pending
 from clusterdeck.compute.problem import Problem
+
+EARLY = "waiting early"
+
+
+def hashed(props: Any) -> tuple[str, str]:
+    """A slot as it is sent: the hash by which the browser says that it has it, and its JSON."""
+    text = to_json(props)
+    return hashlib.sha1(text.encode()).hexdigest()[:12], text
 
 
 def panel_slots(panel: Panel, view: View, have: dict[str, str]) -> dict[str, Any]:
@@ -35,10 +44,11 @@ def panel_slots(panel: Panel, view: View, have: dict[str, str]) -> dict[str, Any
 
 
 def _waiting(panel: Panel, view: View, have: dict[str, str]) -> dict[str, Any]:
-    """The old picture stays, dimmed. With none, the panel shows what it can already."""
+    """The old picture stays, dimmed. With none but an early one, the panel shows what it can already."""
     old = have.get(shell.slot(panel, "top"))
-    if not old and (content := if_ready(lambda: panel.meanwhile(view))):
-        return _slots(panel, "waiting", content)
+    early = have.get(shell.slot(panel)) == hashed({"className": shell.panel_class(panel, EARLY)})[0]
+    if (early or not old) and (content := if_ready(lambda: panel.meanwhile(view))):
+        return _slots(panel, EARLY, content)
     return {shell.slot(panel): {"className": shell.panel_class(panel, "waiting" if old else "fresh")}}
 
 

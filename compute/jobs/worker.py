@@ -82,7 +82,7 @@ def serve(pipe: Connection, queue: str, chosen: config.Config) -> None:
     end_with_parent()
     # When every core is busy, pages come first, and then fits.
     with suppress(psutil.Error):
-        psutil.Process().nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 5 if queue == "fit" else 15))
+        psutil.Process().nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 5 if queue == "fit" else 10))
     from clusterdeck.compute.engine import store
     from clusterdeck.compute.jobs import precompile
 
