@@ -65,8 +65,10 @@ def run(contender, data, patience, warm_rows=None):
     with suppress(psutil.Error):
         for child in psutil.Process(process.pid).children(recursive=True):
             child.kill()
-    process.join(3 if results else 0)
+    process.join(3)
+    failed = process.exitcode == 1
     process.kill()
+    assert not failed, "a contender failed, which is no timing"
     return sorted(results, key=lambda result: result[0])[len(results) // 2] if results else None
 
 

@@ -11,7 +11,7 @@ from clusterdeck.components.charts import colouring, thinning
 from clusterdeck.components.charts.colouring import Colouring, Group
 from clusterdeck.components.charts.figures import NOISE
 from clusterdeck.components.charts.scatter import Overlay, scatter
-from clusterdeck.components.page import Content, Figure, Panel, View
+from clusterdeck.components.page import Content, Figure, Panel, View, if_ready
 from clusterdeck.components.panels import editing, evidence, levels
 from clusterdeck.components.widgets import messages
 from clusterdeck.compute.analysis import lasso, links, lists, maps
@@ -131,7 +131,8 @@ def _rows_alone(view: View) -> Content:
         shown = maps.draw(analysis, "pca" if analysis.spaces.map_kind == "umap" else "")
     paint = Colouring([Group(np.arange(len(shown.points)), {"color": NOISE})])
     figure, drawn = plotted(view, "map", analysis, shown, paint, interim=True, clusters=False)
-    title = html.P([html.Strong(counted(len(shown.points), "row")), " · looking for groups…"])
+    doing = "computing" if if_ready(lambda: analysis.clustering.fit) else "looking for groups"
+    title = html.P([html.Strong(counted(len(shown.points), "row")), f" · {doing}…"])
     return Content(title, figure, messages.hint(f"The rows, {shown.about}.", html.Br(), drawn))
 
 
