@@ -41,7 +41,7 @@ class Case:
     @cached_property
     def space(self):
         call = points.call(f"{self.x.shape}")
-        call.put(self.x)
+        call.put(self.x.view())  # the cache makes it read-only, which a peer may refuse
         return Space(call, self.metric, self.approximate)
 
     @cached_property
