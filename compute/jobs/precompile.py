@@ -78,13 +78,12 @@ def for_maps(sizes: Sequence[int] = LAYOUTS) -> None:
 
 
 def for_worker(queue: str) -> None:
-    """Of two that start together, one is ready as soon as a first answer can be had. The other compiles the rest."""
+    """Of two that start together, one is ready as soon as the opening page can be had. The other compiles the rest."""
     if queue == "map":
         for_maps(LAYOUTS[-1:])
     elif _run(_search, wait=False):
-        _run(_others)
         for_fits()
     else:
+        _run(_others)
         _import_libraries()
-        _run(_communities)
         _run(_search)
