@@ -69,12 +69,16 @@ def test_a_value_comes_back_as_it_was(monkeypatch, maps, rows):
     assert edges.length.flags.writeable  # or each kernel would be compiled a second time
 
 
-@linux
-@pytest.mark.parametrize("where", ["disk", "redis"])
-def test_a_large_value_is_neither_copied_nor_kept_after_delete(tmp_path, monkeypatch, request, where):
-    if where == "redis":
+@pytest.fixture(params=["disk", "redis"])
+def where(request, monkeypatch):
+    if request.param == "redis":
         request.addfinalizer((server := Redis()).__exit__)
         monkeypatch.setenv("CLUSTERDECK_REDIS_URL", server.url)
+    return request.param
+
+
+@linux
+def test_a_large_value_is_neither_copied_nor_kept_after_delete(tmp_path, where):
     x = np.arange(5.0 * ROWS)
     with allocated() as took:
         store.put(KEY, x)
@@ -98,11 +102,8 @@ def test_pages_are_given_back_after_a_request(tmp_path):
 
 
 @linux
-@pytest.mark.parametrize("where", ["disk", "redis"])
-def test_a_large_download_is_sent_without_being_held(tmp_path, monkeypatch, request, where):
+def test_a_large_download_is_sent_without_being_held(tmp_path, monkeypatch, where):
     if where == "redis":
-        request.addfinalizer((redis := Redis()).__exit__)
-        monkeypatch.setenv("CLUSTERDECK_REDIS_URL", redis.url)
         monkeypatch.setattr(remote, "PIECE", packing.LARGE)
     contents, search = np.random.default_rng(0).bytes(60_000_001), "data=moons&kmeans.k=2"
     monkeypatch.setitem(exports.DOWNLOADS, ".csv", lambda _, path: path.write_bytes(contents))

@@ -28,7 +28,7 @@ def _chip(cluster: int, name: str) -> str:
 def overview(analysis: Analysis) -> str:
     fit, truth = analysis.clustering.fit, analysis.data.roles.truth
     # UMAP could take a minute that nobody asked for.
-    shown = maps.draw(analysis, "pca" if analysis.spaces.map_kind == "umap" else "")
+    shown = maps.without_umap(analysis)
     rows = [
         _cells(
             "td",

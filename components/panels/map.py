@@ -128,7 +128,7 @@ def _rows_alone(view: View) -> Content:
     """The map with no clusters on it yet."""
     analysis = view.analysis
     with quick():  # this runs no kernel, so even a process that is still compiling them can afford it
-        shown = maps.draw(analysis, "pca" if analysis.spaces.map_kind == "umap" else "")
+        shown = maps.without_umap(analysis)
     paint = Colouring([Group(np.arange(len(shown.points)), {"color": NOISE})])
     figure, drawn = plotted(view, "map", analysis, shown, paint, interim=True, clusters=False)
     doing = "computing" if if_ready(lambda: analysis.clustering.fit) else "looking for groups"

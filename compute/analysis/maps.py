@@ -155,6 +155,11 @@ def draw(analysis: Analysis, kind: str = "") -> Map:
     return Map(kind, points, axes + [""] * short, key, "drawn with PCA", basis, pca.middle)
 
 
+def without_umap(analysis: Analysis) -> Map:
+    """The chosen map, or PCA in place of a UMAP."""
+    return draw(analysis, "pca" if analysis.spaces.map_kind == "umap" else "")
+
+
 def _on_features(analysis: Analysis, kind: str, dims: int, key: str) -> Map:
     """The first prepared columns in their own units, each stretched so that the rows lie as they were clustered."""
     x = analysis.data.prepared.x

@@ -4,9 +4,8 @@ import numpy as np
 from scipy.optimize import isotonic_regression
 from scipy.special import ndtr
 
-COARSE_VALUES = (
-    11  # a scale from 0 to 10. Scaling stops at fewer (`FEW_VALUES`), but here any step fakes a gap.
-)
+# A scale from 0 to 10. Scaling stops at fewer (`FEW_VALUES`), but here any step fakes a gap.
+COARSE_VALUES = 11
 
 
 def is_coarse(column: np.ndarray) -> bool:
