@@ -76,7 +76,7 @@
     tip.style.top = `${Math.min(y + 12, innerHeight - tip.offsetHeight - 8)}px`;
   };
   // Plotly hovers again after each redraw, so after a move to another address a card waits for the pointer to move.
-  deck.endHover = () => ((still = true), deck.tooltip());
+  deck.endHover = () => (([still, hoveredRow] = [true, undefined]), deck.tooltip());
   const hovered = (plot, _, event) => {
     const row = rowAt(plot, event?.points[0]);
     if (row === hoveredRow) return; // in 3-D, Plotly reports it at each frame
